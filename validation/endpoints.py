@@ -6,11 +6,11 @@ import numpy as np
 
 from preclin.analyses.growth.endpoints.events import Events
 from preclin.analyses.growth.endpoints.inhibition import HEADINGS, Pair, Sample
-from preclin.analyses.growth.endpoints.mice import Mice
 from preclin.analyses.growth.endpoints.options import EndpointOptions
 from preclin.api.functions import read
-from preclin.core.cohort import gather
 from preclin.models.survival import kaplan_meier
+from preclin.tumours.cohort import gather
+from preclin.tumours.mice import Mice
 from validation._tables import DATA, print_table
 
 LEAST_COVERAGE = 0.92

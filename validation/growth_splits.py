@@ -10,8 +10,8 @@ from preclin.analyses.growth.estimate import estimate
 from preclin.analyses.growth.plan import OPTIONS, welch
 from preclin.analyses.growth.study import Study
 from preclin.core.analysis import Outcome
-from preclin.core.cohort import gather
 from preclin.planning import tally
+from preclin.tumours.cohort import gather
 from validation._tables import DATA, print_table
 from validation.growth import NAMES
 

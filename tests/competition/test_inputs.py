@@ -151,7 +151,7 @@ def test_the_control_may_be_what_the_edits_leave(three):
     for table in (shares, shares[shares.population != "Control"]):
         assert numbers(table, model="exponential") == approx(counts, rel=1e-4, nan_ok=True)
     renamed = shares.replace({"Control": "BFP"})
-    with pytest.raises(InputError, match="--control"):
+    with pytest.raises(InputError, match="control="):
         preclin.competition(renamed)
     assert numbers(renamed, model="exponential", control="BFP") == approx(
         counts, rel=1e-4, nan_ok=True

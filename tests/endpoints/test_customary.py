@@ -12,8 +12,9 @@ from preclin.analyses.growth.options import Options
 from preclin.analyses.growth.study import prepare
 from preclin.core.errors import InputError
 from preclin.inference.ratios import fieller
-from preclin.models.endpoints import PPTP, UNCLASSED, empirical_rates, pptp_class
-from preclin.models.limit import measurement_limit
+from preclin.tumours.curves import empirical_rates
+from preclin.tumours.limit import measurement_limit
+from preclin.tumours.responses import PPTP, UNCLASSED, pptp_class
 
 DAYS = [0, 7, 14, 21]
 CURVES = {

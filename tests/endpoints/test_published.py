@@ -7,8 +7,8 @@ from pytest import approx
 
 import preclin
 from preclin.core.arrays import encode, pad, positions
-from preclin.models.endpoints import MRECIST, best_responses, mrecist_class
-from preclin.models.survival import crossing_time
+from preclin.tumours.events import crossing_time
+from preclin.tumours.responses import MRECIST, best_responses, mrecist_class
 
 DRAP = {
     "tgi_change": [27.07, 56.15, 84.12, 39.35, 92.55],

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from preclin.models.survival import crossing_time, cumulative_incidence, kaplan_meier, log_rank
+from preclin.models.survival import cumulative_incidence, kaplan_meier, log_rank
+from preclin.tumours.events import crossing_time
 
 STUDIES = json.loads(Path(__file__).with_name("survival.json").read_text())
 

@@ -218,7 +218,7 @@ def test_degenerate_studies_give_a_sound_result_or_a_refusal(study, name, option
         ({"control": "Placebo"}, "no arm named 'Placebo'. The arms are 'Vehicle'"),
         ({"window": (0, 99)}, "day 0 to day 28"),
         ({"window": (7, 7)}, "first day before its last"),
-        ({"window": 7}, "--window needs 2 values"),
+        ({"window": 7}, "window= needs 2 values"),
         ({"curve": "wavy"}, "one of spline, linear"),
         ({"limit": -1}, "above 0"),
         ({"limit": 1e6}, "No reading is above the limit"),

@@ -174,9 +174,9 @@ def test_extreme_scenarios_give_a_whole_result(plan, pilot, flags, replicates):
     ("flags", "message"),
     [
         ({"failures": 1}, "None of 200 simulated experiments could be analysed"),
-        ({"power": 80}, "--power needs at most"),
-        ({"replicates": 0}, "--replicates needs 2 or more"),
-        ({"workers": 0}, "--workers needs 1 or more"),
+        ({"power": 80}, "power= needs at most"),
+        ({"replicates": 0}, "replicates= needs 2 or more"),
+        ({"workers": 0}, "workers= needs 1 or more"),
         ({"workers": 2, "scheduler": "unused"}, "Give one"),
         ({"control": "Vehicle"}, "Give --pilot too"),
         ({"start_day": 3}, "Give --pilot too"),

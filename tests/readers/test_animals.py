@@ -3,7 +3,7 @@
 import pytest
 
 import preclin
-from preclin.core.arms import plain_controls
+from preclin.tumours.arms import plain_controls
 
 WIDE = """Group,Mouse,0,7,14,21
 Vehicle,1,100,700,1600,{}

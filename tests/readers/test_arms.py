@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 import preclin
-from preclin.core.arms import plain_controls
+from preclin.tumours.arms import plain_controls
 
 
 def table(header, labels):

@@ -94,7 +94,7 @@ def test_a_box_that_starts_ticked_can_be_cleared():
     "pairs", [[("breaks", "7,5")], [("limit", "1,5")], [("window", "7"), ("window", "")]]
 )
 def test_a_decimal_comma_or_half_a_range_is_never_guessed_at(pairs):
-    with pytest.raises(InputError, match=f"--{pairs[0][0]} needs"):
+    with pytest.raises(InputError, match=f"{pairs[0][0]}.* needs"):
         flags(entered(GROWTH, *pairs))
 
 

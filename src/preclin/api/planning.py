@@ -11,6 +11,7 @@ from preclin.api.result import Result
 from preclin.api.run import read_study
 from preclin.core.dataset import Dataset
 from preclin.core.errors import InputError
+from preclin.core.mentions import Voice, in_python
 from preclin.core.options import build, reject_unknown, settings
 from preclin.core.vocabulary import ReadOptions
 from preclin.planning.checkpoint import Checkpoint, kept
@@ -37,7 +38,7 @@ def plan(analysis: str, **flags: Any) -> Result:
 
 
 @contextmanager
-def planned(entry: Entry, flags: Mapping[str, Any]) -> Iterator[Result]:
+def planned(entry: Entry, flags: Mapping[str, Any], voice: Voice = in_python) -> Iterator[Result]:
     """The plan. Its simulations are kept until the block ends well, so a failed save loses none."""
     reject_unknown(flags, entry.scenario, PlanOptions, ReadOptions)
     given = {name: value for name, value in flags.items() if value is not None}
@@ -51,7 +52,7 @@ def planned(entry: Entry, flags: Mapping[str, Any]) -> Iterator[Result]:
             runner = Runner(question.planning.assess, options.seed, executor, checkpoint)
             result = explain(answer(question, runner), entry.title)
         provenance = _provenance(entry, question, pilot)
-        yield Result(dataclasses.replace(result, provenance=provenance))
+        yield Result(dataclasses.replace(result, provenance=provenance).worded(voice))
 
 
 def _read_pilot(entry: Entry, given: Mapping[str, Any]) -> Dataset | None:

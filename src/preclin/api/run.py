@@ -11,6 +11,7 @@ from preclin.api.catalog import Entry
 from preclin.api.result import Result
 from preclin.api.study import Study
 from preclin.core.arrays import Array
+from preclin.core.mentions import Voice, in_python
 from preclin.core.options import CommonOptions, build, changed, reject_unknown
 from preclin.core.vocabulary import ReadOptions, Vocabulary
 from preclin.readers import read_dataset
@@ -30,7 +31,9 @@ def read_study(
     return Study(read_dataset(source, vocabularies, reading), source, vocabularies, reading)
 
 
-def analyse(entry: Entry, source: Any, flags: Mapping[str, Any]) -> Result:
+def analyse(
+    entry: Entry, source: Any, flags: Mapping[str, Any], voice: Voice = in_python
+) -> Result:
     reject_unknown(flags, entry.options, ReadOptions)
     options = build(entry.options, flags)
     study = read_study(source, entry.vocabularies, flags)
@@ -48,7 +51,7 @@ def analyse(entry: Entry, source: Any, flags: Mapping[str, Any]) -> Result:
         "seed": options.seed,
     }
     notes = (*result.notes, *dataset.notes)
-    return Result(dataclasses.replace(result, notes=notes, provenance=provenance))
+    return Result(dataclasses.replace(result, notes=notes, provenance=provenance).worded(voice))
 
 
 def simulate_columns(entry: Entry, flags: Mapping[str, Any]) -> Mapping[str, Array]:

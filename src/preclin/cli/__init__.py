@@ -4,7 +4,9 @@ import os
 import sys
 from collections.abc import Sequence
 
+from preclin.cli.voice import in_terminal
 from preclin.core.errors import InputError
+from preclin.core.mentions import worded
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -18,8 +20,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         application(arguments)(arguments, exit_on_error=False, print_error=False)
     except (InputError, CycloptsError) as error:
-        hint = " See --help." if isinstance(error, CycloptsError) else ""
-        print(f"preclin: {error}{hint}", file=sys.stderr)
+        text = error.message if isinstance(error, InputError) else f"{error} See --help."
+        print(f"preclin: {worded(text, in_terminal)}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         print("preclin: stopped.", file=sys.stderr)

@@ -11,6 +11,7 @@ from preclin import __version__
 from preclin.api.catalog import CATALOG, Entry
 from preclin.cli.flags import COMMON, with_flags
 from preclin.cli.output import Json, Open, Out, deliver, progress_bar
+from preclin.cli.voice import in_terminal
 from preclin.core.options import DEFAULT_SEED, settings
 from preclin.core.vocabulary import ReadOptions
 
@@ -66,7 +67,7 @@ def _analyse(entry: Entry) -> Command:
         from preclin.api.run import analyse
 
         with progress_bar():
-            result = analyse(entry, files, flags)
+            result = analyse(entry, files, flags, in_terminal)
         deliver(result, out or Path(files[0].stem), json, open)
 
     return with_flags(command, settings(entry.options), settings(ReadOptions))

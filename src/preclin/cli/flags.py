@@ -6,6 +6,8 @@ from typing import Annotated, get_args
 
 from cyclopts import Group, Parameter
 
+from preclin.cli.voice import in_terminal
+from preclin.core.mentions import worded
 from preclin.core.options import Setting
 
 COMMON = Group("Options", sort_key=1)
@@ -29,7 +31,7 @@ def with_flags(
 def _parameter(setting: Setting, group: Group) -> inspect.Parameter:
     details = Parameter(
         name=setting.flag,
-        help=setting.help,
+        help=worded(setting.help, in_terminal),
         group=group,
         consume_multiple=... in get_args(setting.type),
         negative=None if setting.type is bool and setting.default is not False else (),

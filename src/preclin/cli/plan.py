@@ -9,6 +9,7 @@ from typing import Any
 from preclin.api.catalog import Entry
 from preclin.cli.flags import with_flags
 from preclin.cli.output import Json, Open, Out, deliver, progress_bar
+from preclin.cli.voice import in_terminal
 from preclin.core.options import settings
 from preclin.core.vocabulary import ReadOptions
 from preclin.planning.options import PlanOptions
@@ -24,7 +25,7 @@ def command_for(entry: Entry) -> Callable[..., None]:
         with ExitStack() as stack:
             try:
                 with progress_bar():
-                    result = stack.enter_context(planned(entry, flags))
+                    result = stack.enter_context(planned(entry, flags, in_terminal))
             except KeyboardInterrupt:
                 if flags.get("resume", True):
                     print("Stopped. The same command will go on from here.", file=sys.stderr)

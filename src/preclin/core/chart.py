@@ -72,8 +72,3 @@ class Chart:
     x: Axis = Axis()
     y: Axis = Axis()
     caption: str = ""
-
-
-def arm_colour(arm: int, control: int | None) -> int:
-    """The control is grey, and the other arms take the palette in order."""
-    return NEUTRAL if arm == control else arm - (control is not None and arm > control)

@@ -1,14 +1,24 @@
-"""A table of tumour readings as one curve per tumour."""
+"""A study's readings as one curve per tumour."""
 
 from dataclasses import dataclass
+from enum import StrEnum
 
 import numpy as np
 
-from preclin.core.arrays import Array, encode, pad, positions
-from preclin.core.dataset import Dataset
-from preclin.core.errors import InputError
+from preclin.core.arrays import Array
 
-ONLY_ARM = "All animals"
+
+class Fate(StrEnum):
+    """How an animal's readings came to an end."""
+
+    END = "end_of_study"
+    SIZE = "tumor_burden"
+    DEAD = "found_dead"
+    TOXICITY = "toxicity"  # removed for weight loss or poor condition
+    OTHER = "other"  # an ulcer, an accident and the like
+    CURED = "cured"
+    SACRIFICED = "sacrificed"  # with no reason recorded
+    NONE = ""  # it left early, and nothing is recorded
 
 
 @dataclass(frozen=True)
@@ -21,9 +31,13 @@ class Cohort:
         The place in `arms`, and a number that the tumours of one mouse share.
     row : (curves,)
         The curve's first row in the dataset, to look up its model, dose and the like.
-    label, fate : (curves,)
-        The animal's name, with the tumour's if it has several; and its fate or "".
+    label : (curves,)
+        The animal's name, with the tumour's if it has several.
+    reason, fate : (curves,)
+        Why the animal left, in the file's words or ""; and the `Fate` that follows.
     day, value : (curves, readings)
+    visit
+        The usual days between readings.
     """
 
     arms: tuple[str, ...]
@@ -31,9 +45,11 @@ class Cohort:
     mouse: Array
     row: Array
     label: Array
+    reason: Array
     fate: Array
     day: Array
     value: Array
+    visit: float
 
     @property
     def last(self) -> tuple[Array, Array]:
@@ -45,44 +61,3 @@ class Cohort:
         """The number of mice in each arm."""
         first_curves = np.unique(self.mouse, return_index=True)[1]
         return np.bincount(self.arm[first_curves], minlength=len(self.arms))
-
-
-def gather(dataset: Dataset, role: str = "volume", keep: Array | None = None) -> Cohort:
-    """The curves of one column, from the rows in `keep` (by default those from the baseline on).
-
-    An ear tag that is used again in another arm or model is another animal. Body weight belongs
-    to the mouse, so it gives one curve however many tumours there are.
-    """
-    if keep is None:
-        keep = dataset["day"] >= (-np.inf if dataset.start_day is None else dataset.start_day)
-    rows = np.flatnonzero(keep & np.isfinite(dataset[role]))
-    if not rows.size:
-        raise InputError(
-            f"No {role.replace('_', ' ')} readings are left to analyse. "
-            "Check the file, and any options that set its days."
-        )
-    model, group, animal, tumor = (
-        dataset.text(name, ONLY_ARM if name == "group" else "")[rows]
-        for name in ("model", "group", "animal", "tumor")
-    )
-    arm, arm_rows = encode(group)
-    mouse, _ = encode(model, group, animal)
-    curve, first = encode(mouse) if role == "body_weight" else encode(mouse, tumor)
-    label = animal[first]
-    if len(first) > mouse.max() + 1:
-        label = label + " " + tumor[first]
-    day = dataset["day"][rows]
-    order = np.lexsort((day, curve))
-    # A weight is repeated beside each tumour of the mouse.
-    order = order[np.r_[True, (np.diff(curve[order]) != 0) | (np.diff(day[order]) != 0)]]
-    index = curve[order], positions(curve[order])
-    return Cohort(
-        arms=tuple(group[arm_rows]),
-        arm=arm[first],
-        mouse=mouse[first],
-        row=rows[first],
-        label=label,
-        fate=dataset.text("fate")[rows[first]],
-        day=pad(day[order], *index),
-        value=pad(dataset[role][rows][order], *index),
-    )

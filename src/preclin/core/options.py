@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
 
 from preclin.core.errors import InputError
+from preclin.core.mentions import mention
 
 T = TypeVar("T")
 DEFAULT_SEED = 1
@@ -95,7 +96,7 @@ class Setting:
         return number
 
     def _error(self, wanted: str, value: Any) -> InputError:
-        return InputError(f"{self.flag} needs {wanted}, not {value!r}.")
+        return InputError(f"{mention(self.name)} needs {wanted}, not {value!r}.")
 
 
 def flag(name: str) -> str:

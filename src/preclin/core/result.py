@@ -2,10 +2,13 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from preclin.core.chart import Chart
+from preclin.core.mentions import Voice, worded
+
+_PARTS = ("verdict", "sections", "items", "notes", "sheets")
 
 
 @dataclass(frozen=True)
@@ -101,3 +104,13 @@ class Result:
     @property
     def charts(self) -> list[Chart]:
         return [item for part in self.sections for item in part.items if isinstance(item, Chart)]
+
+    def worded(self, voice: Voice) -> "Result":
+        """With every mention of an option in an interface's own words. Cells and marks hold none."""
+
+        def prose(part: Any) -> Any:
+            texts = {k: worded(v, voice) for k, v in vars(part).items() if isinstance(v, str)}
+            lists = (name for name in _PARTS if hasattr(part, name))
+            return replace(part, **texts, **{k: [*map(prose, getattr(part, k))] for k in lists})
+
+        return prose(self)

@@ -32,3 +32,10 @@ def welch_df(first: Array, second: Array, sizes: tuple[Array | int, Array | int]
     with np.errstate(all="ignore"):
         share = np.where(first + second > 0, np.divide(first, first + second), 0.5)
         return 1 / (share**2 / (sizes[0] - 1) + (1 - share) ** 2 / (sizes[1] - 1))
+
+
+def log_odds_ratio(responders: Array, animals: Array, reference: int) -> tuple[Array, Array]:
+    """Of each arm against the reference arm, and its SE, with a half added to every cell."""
+    yes, no = responders + 0.5, animals - responders + 0.5
+    odds, variance = np.log(yes / no), 1 / yes + 1 / no
+    return odds - odds[reference], np.sqrt(variance + variance[reference])

@@ -1,4 +1,4 @@
-"""Time to an event: when a curve crosses a size, Kaplan-Meier, log-rank and competing causes."""
+"""Time to an event: Kaplan-Meier, log-rank and competing causes."""
 
 from dataclasses import dataclass
 
@@ -9,33 +9,6 @@ from preclin.core.arrays import Array
 from preclin.numerics.linalg import pseudo_inverse
 
 ROUNDING = 1e-9  # values this close are equal, so that a change of unit makes or breaks no tie
-
-
-def crossing_time(
-    day: Array, value: Array, threshold: Array | float, log: bool = True
-) -> tuple[Array, Array]:
-    """The day on which each curve first reaches `threshold`, and whether it does.
-
-    `day` and `value` are (…, readings), in order and then NaN; `threshold` is (…). The day is
-    interpolated between the two readings around the crossing, on log value if `log` and the earlier
-    one is above 0. A curve that starts at the threshold gives its first day, and one that never
-    gets there its last.
-    """
-    target = np.broadcast_to(threshold, value.shape[:-1])[..., None]
-    reached = value >= target * (1 - ROUNDING)
-    event = reached.any(axis=-1, keepdims=True)
-    last = np.maximum(np.isfinite(value).sum(axis=-1, keepdims=True) - 1, 0)
-    after = np.where(event, reached.argmax(axis=-1, keepdims=True), last)
-    before = np.maximum(after - 1, 0)
-    start, end, low, high = (
-        np.take_along_axis(a, place, -1) for a in (day, value) for place in (before, after)
-    )
-    with np.errstate(all="ignore"):
-        share = (target - low) / (high - low)
-        if log:
-            share = np.where(low > 0, np.log(target / low) / np.log(high / low), share)
-    share = np.where(event & (after > 0), np.minimum(share, 1), 1)
-    return np.round(start + share * (end - start), 9)[..., 0], event[..., 0]
 
 
 @dataclass(frozen=True)

@@ -7,13 +7,13 @@ from scipy import special
 
 from preclin import __version__
 from preclin.core.result import Note
-from preclin.core.wording import number
 from preclin.inference.contrasts import ALPHA
 from preclin.planning import wording
 from preclin.planning.counts import Measure
 from preclin.planning.simulations import Answer
 from preclin.planning.verdict import saved, sizings
 from preclin.planning.wording import experiment, percent, percents, size_needed
+from preclin.presentation.wording import number
 
 MANY_FAILURES = 0.02
 CHANCE = 0.002  # how often Monte Carlo error alone may raise a warning

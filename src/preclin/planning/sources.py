@@ -8,9 +8,9 @@ from preclin.core.analysis import Planning
 from preclin.core.errors import InputError
 from preclin.core.options import build, changed, flag
 from preclin.core.result import Note
-from preclin.core.wording import listed
 from preclin.planning.options import PlanOptions
 from preclin.planning.question import Question
+from preclin.presentation.wording import listed
 
 
 def without_pilot(planning: Planning, scenario: Any, options: PlanOptions) -> Question:

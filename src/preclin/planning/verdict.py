@@ -3,11 +3,11 @@
 import math
 
 from preclin.core.result import Finding
-from preclin.core.wording import number
 from preclin.inference.contrasts import ALPHA
 from preclin.planning import wording
 from preclin.planning.simulations import Answer, Sizing
 from preclin.planning.wording import experiment, percent, percents, size_needed
+from preclin.presentation.wording import number
 
 
 def verdict(answer: Answer) -> list[Finding]:

@@ -2,10 +2,10 @@
 
 import math
 
-from preclin.core.wording import number
 from preclin.planning.counts import Measure
 from preclin.planning.curve import Curve
 from preclin.planning.question import Question
+from preclin.presentation.wording import number
 
 
 def percent(share: float, decimals: int = 0) -> str:

@@ -9,7 +9,7 @@ from preclin.core.arrays import Array
 from preclin.core.errors import InputError, refuse
 from preclin.core.result import Note
 from preclin.core.vocabulary import ReadOptions
-from preclin.core.wording import listed
+from preclin.presentation.wording import listed
 from preclin.readers import fates, joining, tumours
 from preclin.readers.doubts import doubts
 from preclin.readers.records import PROBLEM, Records, concatenate, is_given

@@ -21,8 +21,9 @@ from preclin.readers.cells import (
     labelled_time,
     to_number,
 )
-from preclin.readers.fate_words import known_fate, means_no_tumour
+from preclin.readers.fate_words import means_no_tumour
 from preclin.readers.sheet import Sheet
+from preclin.tumours.fates import standard_words
 
 # What a word may be in a header. A key names a subject or a time; a letter may also be a mouse.
 OTHER, ROLE, KEY, TIME, LETTER = range(5)
@@ -267,7 +268,7 @@ def _labels_numbers(sheet: Sheet, marks: Array, row: int) -> bool:
     words = sheet.text[row][(sheet.kind[row] == WORD) & (below == NUMBER).any(axis=0)]
     timed = (marks[row - 1 : row + 1] == TIME).any() or (sheet.kind[row - 1] == DATE).any()
     keyed = ((marks[row - 1] == KEY) & (sheet.kind[row] == WORD)).any() and marks[row, 0] != ROLE
-    said = any(known_fate(word) or means_no_tumour(word) for word in words)
+    said = any(standard_words(word) or means_no_tumour(word) for word in words)
     above = _filled(sheet, row - 1)
     spanned = above.size > 0 and above[-1] - above[0] > 1  # unlike a detail such as 'Animals, 32'
     return bool(spanned) and len(words) > 3 and not (timed or keyed or said)

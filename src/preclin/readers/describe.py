@@ -5,15 +5,15 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from preclin.core.arms import plain_controls
 from preclin.core.vocabulary import ReadOptions, Vocabulary
-from preclin.core.wording import count, listed
+from preclin.presentation.wording import count, listed
 from preclin.readers import names
 from preclin.readers.assembly import Findings
 from preclin.readers.cells import distinct, labelled_time
 from preclin.readers.records import OTHER, Records, is_given
 from preclin.readers.survey import Survey
 from preclin.readers.tables import Table
+from preclin.tumours.arms import plain_controls
 
 Lines = Iterator[tuple[str, str]]
 LAYOUTS = {

@@ -6,7 +6,7 @@ import numpy as np
 
 from preclin.core.arrays import Array
 from preclin.core.result import Note
-from preclin.core.wording import count, listed
+from preclin.presentation.wording import count, listed
 from preclin.readers import names
 from preclin.readers.cells import count_kinds, distinct
 from preclin.readers.records import OTHER, Records, is_given

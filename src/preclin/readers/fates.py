@@ -6,12 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from preclin.core.arrays import Array
+from preclin.core.cohort import Fate
 from preclin.core.result import Note
-from preclin.core.wording import count, listed
+from preclin.presentation.wording import count, listed
 from preclin.readers.cells import MISSING, WORD, each, kind_of
-from preclin.readers.fate_words import ALIVE, BURDEN, DEAD, END, REMOVED, known_fate, says_removed
+from preclin.readers.fate_words import says_removed
 from preclin.readers.records import SAID, Records, is_given
 from preclin.readers.sheet import Sheet
+from preclin.tumours.fates import ALIVE, standard_words
 
 NEAR_THE_LIMIT = 0.75  # of the size at which animals were still kept
 
@@ -42,7 +44,7 @@ def legend(sheets: Sequence[Sheet]) -> dict[str, str]:
 def mentions(records: Records, mouse: Array, meanings: Mapping[str, str]) -> list[Mention]:
     def fate(text: str) -> str:
         text = meanings.get(text, text)
-        found = known_fate(text) or ("" if kind_of(text) <= MISSING else text)
+        found = standard_words(text) or ("" if kind_of(text) <= MISSING else text)
         return "" if found == ALIVE else found
 
     def remark(text: str) -> str:
@@ -83,13 +85,13 @@ def settle(
     fate, when = np.full(size, "", dtype=object), np.full(size, np.nan)
     for mention in sorted(set(said) - set(early), key=_precedence):
         animal = mention.mouse
-        if fate[animal] in ("", REMOVED, mention.fate):
+        if fate[animal] in ("", Fate.SACRIFICED, mention.fate):
             fate[animal] = mention.fate
             # A word in the cell of a routine visit says only that the animal was gone by then.
             routine = mention.role == SAID and mention.day in visits and not mention.stated
             if np.isnan(when[animal]) and mention.day >= last[animal] and not routine:
                 when[animal] = mention.day
-        elif mention.role == "fate" and mention.fate != REMOVED:
+        elif mention.role == "fate" and mention.fate != Fate.SACRIFICED:
             problems.append(
                 f"{_about(mention, source)} has two fates, {fate[animal]!r} and {mention.fate!r}. "
                 "Keep one."
@@ -107,7 +109,11 @@ def _precedence(mention: Mention) -> tuple[bool, bool, int]:
 
 def _too_early(early: list[Mention], last: Array, source: Records) -> tuple[list[str], list[Note]]:
     """A death before a reading is a mistake. A sign, such as an ulcer, is just not a fate."""
-    gone = [m for m in early if m.stated or (m.role == SAID and m.fate in (DEAD, REMOVED, END))]
+    gone = [
+        m
+        for m in early
+        if m.stated or (m.role == SAID and m.fate in (Fate.DEAD, Fate.SACRIFICED, Fate.END))
+    ]
     problems = [
         f"{_about(mention, source)} left the study on day {mention.day:g}, but was measured on day "
         f"{last[mention.mouse]:g}. Correct the one or the other."
@@ -131,21 +137,23 @@ def _explain_removals(records: Records, mouse: Array, fate: Array, seen: Array) 
     np.maximum.at(ends, model, seen[mouse])
     stayed = np.zeros(len(fate), bool)
     stayed[mouse] = seen[mouse] == ends[model]
-    fate[stayed & ((fate == "") | (fate == REMOVED))] = END
-    if not (fate == REMOVED).any():
+    fate[stayed & ((fate == "") | (fate == Fate.SACRIFICED))] = Fate.END.value
+    if not (fate == Fate.SACRIFICED).any():
         return
     final, kept = np.zeros(len(fate)), np.zeros(len(fate))
     np.fmax.at(final, mouse[day == seen[mouse]], value[day == seen[mouse]])
     np.fmax.at(kept, mouse[day < seen[mouse]], value[day < seen[mouse]])
     limit = NEAR_THE_LIMIT * np.quantile(kept[kept > 0], 0.9) if kept.any() else np.inf
-    large = (fate == REMOVED) & (final >= limit) & (final >= NEAR_THE_LIMIT * kept)
-    fate[large] = BURDEN
+    large = (fate == Fate.SACRIFICED) & (final >= limit) & (final >= NEAR_THE_LIMIT * kept)
+    fate[large] = Fate.SIZE.value
     text = "The file does not say why some animals were sacrificed."
     if large.any():
         text += (
             f" {count(int(large.sum()), 'animal')} had reached {final[large].min():g} or more, among "
             "the largest tumours of the study, which is taken as removal for tumour burden."
         )
-    if rest := np.flatnonzero((fate == REMOVED)[mouse] & np.r_[True, np.diff(mouse) != 0]).tolist():
+    if rest := np.flatnonzero(
+        (fate == Fate.SACRIFICED)[mouse] & np.r_[True, np.diff(mouse) != 0]
+    ).tolist():
         text += f" The reason is left unknown for {listed(map(records.who, rest), 6)}."
     yield Note("info", "reason_inferred", text + " A fate column or --fates overrides this.")

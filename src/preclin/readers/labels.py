@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from preclin.core.arms import is_named_control
 from preclin.core.arrays import Array, positions
 from preclin.core.vocabulary import Vocabulary
 from preclin.readers import names
@@ -23,6 +22,7 @@ from preclin.readers.cells import (
 )
 from preclin.readers.roles import Choice
 from preclin.readers.sheet import Column
+from preclin.tumours.arms import is_named_control
 
 MOST_LINES = 4  # of an arm's name; a longer run is a name for each row
 _NUMBERED = re.compile(r"(.*?\S)[ _.#:-]*(?:\b(?:mouse|animal|rep|m)[ _#]*)?\(?\d+\)?", re.I)

@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element
 
 from preclin.core.errors import InputError
 from preclin.core.result import Note
-from preclin.core.wording import count, listed
+from preclin.presentation.wording import count, listed
 from preclin.readers.names import time_unit
 from preclin.readers.sheet import Sheet, grid
 

@@ -12,7 +12,7 @@ from preclin.core.dataset import Dataset, Outline, ReadError
 from preclin.core.errors import InputError
 from preclin.core.result import Note
 from preclin.core.vocabulary import ReadOptions, Vocabulary
-from preclin.core.wording import listed
+from preclin.presentation.wording import listed
 from preclin.readers import names, plates
 from preclin.readers.assembly import assemble
 from preclin.readers.cells import (
@@ -55,7 +55,7 @@ def read_dataset(
         shown = outline(found, shown.sheets)
         return _dataset(found, files, options, shown)
     except InputError as error:
-        raise ReadError(str(error), shown) from None
+        raise ReadError(error.message, shown) from None
 
 
 def _chosen_sheets(files: Sequence[File], options: ReadOptions) -> list[Sheet]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from preclin.core.arrays import Array
 from preclin.core.vocabulary import Vocabulary
-from preclin.core.wording import listed
+from preclin.presentation.wording import listed
 from preclin.readers import names
 from preclin.readers.blocks import is_time_label
 from preclin.readers.cells import (
@@ -23,8 +23,9 @@ from preclin.readers.cells import (
     is_serial_date,
     to_number,
 )
-from preclin.readers.fate_words import fate_if_ticked, known_fate
+from preclin.readers.fate_words import fate_if_ticked
 from preclin.readers.sheet import Column
+from preclin.tumours.fates import standard_words
 
 NONE = "none"
 MEASURES = ("body_weight", "length", "width", "height")  # besides the vocabulary's own value
@@ -103,7 +104,7 @@ def _claim(column: Column, vocabulary: Vocabulary) -> tuple[str, int] | None:
     if role == "fate" and fate_if_ticked(column.header) and _yes_or_no(column) is not None:
         return None
     if role == "fate" and sureness == names.LOOSE:
-        return found if any(map(known_fate, distinct(column.text))) else None
+        return found if any(map(standard_words, distinct(column.text))) else None
     if role == "fate_day" and (column.kind == DATE).any():
         return None
     if sureness == names.LOOSE and role == vocabulary.value and filled.any():

@@ -8,7 +8,7 @@ from preclin.core.arrays import Array
 from preclin.core.errors import InputError
 from preclin.core.result import Note
 from preclin.core.vocabulary import ReadOptions, Vocabulary
-from preclin.core.wording import count, listed
+from preclin.presentation.wording import count, listed
 from preclin.readers import names
 from preclin.readers.cells import distinct, each, to_number
 from preclin.readers.labels import name_key

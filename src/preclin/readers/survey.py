@@ -10,7 +10,7 @@ import numpy as np
 from preclin.core.dataset import Outline
 from preclin.core.errors import InputError, refuse
 from preclin.core.vocabulary import ReadOptions, Vocabulary
-from preclin.core.wording import listed
+from preclin.presentation.wording import listed
 from preclin.readers import names
 from preclin.readers.blocks import is_time_label
 from preclin.readers.cells import DATE, NUMBER, distinct

@@ -11,13 +11,14 @@ from preclin.core.errors import InputError
 from preclin.core.vocabulary import ReadOptions, Role, Vocabulary
 from preclin.readers import cells, names
 from preclin.readers.cells import BLANK, DAYS_IN, MISSING, NUMBER, WORD, distinct, each, to_number
-from preclin.readers.fate_words import known_fate, means_no_tumour
+from preclin.readers.fate_words import means_no_tumour
 from preclin.readers.labels import as_names
 from preclin.readers.layouts import LONG
 from preclin.readers.records import OTHER, PROBLEM, SAID, Records, addresses, blanks, is_given
 from preclin.readers.roles import MEASURES
 from preclin.readers.sheet import Column, Sheet
 from preclin.readers.tables import Table
+from preclin.tumours.fates import standard_words
 
 _DATES = ("date", "start_date")
 _WITH_WORDS = re.compile(r"([\d.,]*\d)[ ,;(/]*(?: - )?([^\d)-]+3?)\)?")
@@ -153,13 +154,13 @@ def _in_words(text: str, role: str, header: str, mark: str, reading: bool) -> tu
         usual = names.unit(header) or {"volume": "mm³", "body_weight": "g"}.get(role, "mm")
         if unit and (unit == usual or not reading):
             return to_number(found[1], mark), ""
-        if reading and known_fate(found[2]):
+        if reading and standard_words(found[2]):
             return to_number(found[1], mark), found[2]
     if not reading:
         return math.nan, ""
     if role != "body_weight" and means_no_tumour(text):
         return 0.0, ""
-    return math.nan, text if known_fate(text) else ""
+    return math.nan, text if standard_words(text) else ""
 
 
 def _days(records: Records, role: Role, column: Column, options: ReadOptions) -> Array:

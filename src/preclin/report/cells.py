@@ -3,7 +3,7 @@
 from typing import Any
 
 from preclin.core.result import Table
-from preclin.core.wording import number, p_value
+from preclin.presentation.wording import number, p_value
 from preclin.report.stored import plain
 
 

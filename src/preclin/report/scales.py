@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 
 from preclin.core.arrays import Array
 from preclin.core.chart import Axis, Numbers, Panel
-from preclin.core.wording import number
+from preclin.presentation.wording import number
 
 LABEL_WIDTH = 34  # letters in one line of a category's label
 

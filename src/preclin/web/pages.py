@@ -8,7 +8,7 @@ import jinja2
 from starlette.responses import HTMLResponse
 
 from preclin.api.catalog import CATALOG, Entry
-from preclin.core.wording import count, listed
+from preclin.presentation.wording import count, listed
 from preclin.web.entries import command
 from preclin.web.fields import form
 from preclin.web.jobs import Job

@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 
 from preclin.analyses.adaptation.options import Options
-from preclin.core.arms import find_arm, plain_controls
 from preclin.core.errors import InputError
-from preclin.core.wording import listed
 from preclin.models.branching.schedule import Schedule
+from preclin.presentation.wording import listed
+from preclin.tumours.arms import find_arm, plain_controls
 
 ON, OFF = Schedule.constant(1), Schedule.constant(0)
 ON_WORDS = frozenset({"on", "on drug", "continuous", "yes", "y", "true", "drug", "treated", "+"})
@@ -71,7 +71,7 @@ def schedules_of(labels: Sequence[str], options: Options) -> dict[str, Schedule]
     ):
         if name is not None:
             found = {label: other for label, other in found.items() if other != schedule}
-            found[labels[find_arm(labels, name, flag)]] = schedule
+            found[labels[find_arm(labels, name, flag[2:])]] = schedule
     unknown = [label for label in labels if label not in found]
     if not unknown or (options.treated is not None and OFF in found.values()):
         return found
@@ -91,7 +91,7 @@ def starts_of(labels: Sequence[str], resistant: str | None) -> dict[str, int]:
     """0 for the label of sensitive cells, and 1 for that of resistant ones."""
     found = {label: start for label in labels if (start := _named_start(label)) is not None}
     if resistant is not None:
-        found[labels[find_arm(labels, resistant, "--resistant")]] = 1
+        found[labels[find_arm(labels, resistant, "resistant")]] = 1
     unknown = [label for label in labels if label not in found]
     numbered = any(label[:1].isdigit() for label in found)  # lines 1 and 2 are not 1 and 0
     doubtful = numbered or any(

@@ -18,9 +18,9 @@ from preclin.analyses.adaptation.parameters import (
 from preclin.analyses.adaptation.scatter import scatter
 from preclin.core.arrays import encode
 from preclin.core.result import Note
-from preclin.core.wording import listed, number
 from preclin.inference.mcmc import LEAST_EFFECTIVE, MOST_R_HAT
 from preclin.models.branching.likelihoods import Means, Residuals
+from preclin.presentation.wording import listed, number
 
 STRONG = 0.001  # the level of the checks that call the model or the user's settings wrong
 

@@ -14,8 +14,8 @@ from preclin.analyses.adaptation.study import Study
 from preclin.analyses.adaptation.verdict import verdict
 from preclin.core.chart import Chart
 from preclin.core.result import Result, Section, Table
-from preclin.core.wording import count
 from preclin.models.branching.likelihoods import Events
+from preclin.presentation.wording import count
 
 
 def explain(studies: Sequence[Study], fits: Sequence[Fit], options: Options) -> Result:

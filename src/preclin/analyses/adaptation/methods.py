@@ -3,8 +3,8 @@
 from preclin.analyses.adaptation.account import Account
 from preclin.analyses.adaptation.model import Model
 from preclin.analyses.adaptation.parameters import STARTS
-from preclin.core.wording import listed
 from preclin.models.branching.likelihoods import Means
+from preclin.presentation.wording import listed
 
 
 def methods(account: Account) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 from preclin.analyses.adaptation.options import Options
 from preclin.analyses.adaptation.study import LINES, Condition, Study
 from preclin.core.errors import InputError
-from preclin.core.wording import listed
+from preclin.presentation.wording import listed
 
 
 @dataclass(frozen=True)

@@ -17,8 +17,8 @@ from preclin.core.analysis import Method, Outcome, Planning
 from preclin.core.arrays import Array
 from preclin.core.dataset import Dataset
 from preclin.core.errors import InputError
-from preclin.core.wording import listed
 from preclin.models.branching.likelihoods import Means
+from preclin.presentation.wording import listed
 
 METHOD = Method(
     "maximum_likelihood",

@@ -13,12 +13,12 @@ from preclin.analyses.adaptation.parameters import CELLS, STARTS, left_out, reac
 from preclin.analyses.adaptation.study import Condition
 from preclin.core.arrays import Array
 from preclin.core.result import Note
-from preclin.core.wording import listed
 from preclin.models.branching import law
 from preclin.models.branching.forward import normal_course
 from preclin.models.branching.law import Flow, Founders
 from preclin.models.branching.likelihoods import Means
 from preclin.models.branching.miscounting import miscount
+from preclin.presentation.wording import listed
 
 DRAWS = 2000
 LARGEST = 1e15  # cells: unchecked growth is cut off here

@@ -11,8 +11,8 @@ from preclin.core.arrays import Array, encode
 from preclin.core.dataset import Dataset
 from preclin.core.errors import InputError, refuse
 from preclin.core.result import Note
-from preclin.core.wording import count, listed
 from preclin.models.branching.schedule import Course, Schedule
+from preclin.presentation.wording import count, listed
 
 LINES = ("sensitive", "resistant")
 MOST_COUNT = 1_000_000

@@ -9,7 +9,7 @@ from preclin.analyses.adaptation.account import Account, identifiability, is_ide
 from preclin.analyses.adaptation.parameters import ALL, left_out
 from preclin.analyses.adaptation.velocity import ZEROED, Shapes
 from preclin.core.result import Estimate, Table
-from preclin.core.wording import interval
+from preclin.presentation.wording import interval
 
 LEVELS = (0.025, 0.25, 0.5, 0.75, 0.975)
 METHODS = {

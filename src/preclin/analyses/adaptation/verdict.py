@@ -10,7 +10,7 @@ from preclin.analyses.adaptation.account import Account, is_identified
 from preclin.analyses.adaptation.parameters import NOISE, SPEED, left_out, rate_name
 from preclin.analyses.adaptation.study import LINES
 from preclin.core.result import Estimate, Finding, Note
-from preclin.core.wording import interval, number, p_equals
+from preclin.presentation.wording import interval, number, p_equals
 
 ALARMS = {
     "start_disagrees": ("Starting count", "The counts contradict the plate that was given."),

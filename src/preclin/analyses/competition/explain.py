@@ -13,7 +13,7 @@ from preclin.analyses.competition.study import Screen
 from preclin.analyses.competition.verdict import doubts, verdict
 from preclin.core.chart import Chart
 from preclin.core.result import Result, Section, Table
-from preclin.core.wording import count
+from preclin.presentation.wording import count
 
 # How many experiments each part draws, so that a large screen's report stays small.
 MOST_RANKED = 50

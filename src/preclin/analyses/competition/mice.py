@@ -10,7 +10,7 @@ from preclin.core.arrays import Array, encode
 from preclin.core.dataset import Dataset
 from preclin.core.errors import InputError, refuse
 from preclin.core.result import Note
-from preclin.core.wording import count, listed
+from preclin.presentation.wording import count, listed
 
 
 @dataclass(frozen=True)

@@ -17,8 +17,8 @@ from preclin.core.analysis import Method, Outcome, Planning
 from preclin.core.arrays import Array
 from preclin.core.dataset import Dataset
 from preclin.core.errors import InputError
-from preclin.core.wording import count, listed, number
 from preclin.models.populations import DIFFERENCE
+from preclin.presentation.wording import count, listed, number
 
 RULES: dict[str, Threshold] = {"": "calibrated", "cantelli": "cantelli", "chi_square": "chi-square"}
 METHODS = (

@@ -5,11 +5,11 @@ from dataclasses import dataclass, fields, replace
 import numpy as np
 
 from preclin.analyses.competition.options import CONTROL, Options
-from preclin.core.arms import find_control
 from preclin.core.arrays import Array, encode, pad, positions
 from preclin.core.dataset import Dataset
 from preclin.core.errors import InputError, refuse
-from preclin.core.wording import listed
+from preclin.presentation.wording import listed
+from preclin.tumours.arms import find_control
 
 CONTROL_NAMES = {*CONTROL, "wild-type", "wildtype", "nt", "ntc", "non-targeting", "non targeting"}
 ROUNDING = 0.02  # by which rounded shares of all populations may miss 1

@@ -13,7 +13,7 @@ from preclin.core.arrays import Array, encode
 from preclin.core.dataset import Dataset
 from preclin.core.errors import InputError, refuse
 from preclin.core.result import Note
-from preclin.core.wording import count, listed
+from preclin.presentation.wording import count, listed
 
 MOST_LOGISTIC = 200  # experiments for which the slower model is fitted unasked
 NEEDS = (

@@ -12,9 +12,9 @@ from preclin.analyses.competition.parameters import QUANTITIES, Check, Parameter
 from preclin.analyses.competition.study import Screen
 from preclin.analyses.competition.verdict import HEADLINES
 from preclin.core.result import Table
-from preclin.core.wording import interval
 from preclin.inference.contrasts import ALPHA
 from preclin.models.populations import STARTS
+from preclin.presentation.wording import interval
 
 DIFFERENCE = "Difference per day"
 FORMATS = {"p": "p", "Adjusted p": "p", "p that guides agree": "p"}

@@ -13,7 +13,7 @@ from preclin.analyses.competition.options import Options
 from preclin.analyses.competition.study import Screen
 from preclin.core.arrays import encode
 from preclin.core.result import Finding, Note
-from preclin.core.wording import count, interval, listed, number, p_equals
+from preclin.presentation.wording import count, interval, listed, number, p_equals
 
 MOST_FINDINGS = 8
 HEADLINES: dict[Call, tuple[str, Literal["benefit", "harm", "neutral", "doubt"]]] = {

@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from preclin.core.arrays import Array, encode
-from preclin.core.baseline import from_treatment
-from preclin.core.cohort import ONLY_ARM, gather
 from preclin.core.dataset import Dataset
 from preclin.core.errors import InputError, refuse
 from preclin.core.result import Note
-from preclin.core.wording import count, listed
-from preclin.models.endpoints import mouse_curves
-from preclin.models.limit import measurement_limit
-from preclin.models.survival import crossing_time
+from preclin.presentation.wording import count, listed
+from preclin.tumours.baseline import from_treatment
+from preclin.tumours.cohort import ONLY_ARM, gather
+from preclin.tumours.curves import mouse_curves
+from preclin.tumours.events import crossing_time
+from preclin.tumours.limit import measurement_limit
 
 YES, NO = {"1", "1.0", "yes", "y", "true"}, {"0", "0.0", "no", "n", "false"}
 REACHED, CENSORED = {"event", "reached", "endpoint"}, {"censored", "not reached", "cured"}

@@ -13,10 +13,10 @@ from preclin.analyses.delay.paper import bin_edges
 from preclin.analyses.delay.study import RealStudy
 from preclin.core.arrays import Array
 from preclin.core.chart import NEUTRAL, Axis, Chart, Mark, Panel
-from preclin.core.curve_marks import raw_curves
 from preclin.core.dataset import Dataset
-from preclin.core.survival_marks import step_marks
 from preclin.models.survival import kaplan_meier
+from preclin.presentation.kaplan_meier import step_marks
+from preclin.tumours.preview import raw_curves
 
 MOST_POINTS = 600  # of one kind
 MOST_STEPS = 200

@@ -8,8 +8,8 @@ import numpy as np
 from preclin.analyses.delay.estimate import Estimates
 from preclin.analyses.delay.rows import Rows
 from preclin.core.result import Note
-from preclin.core.wording import count, listed, p_equals
 from preclin.inference.contrasts import ALPHA
+from preclin.presentation.wording import count, listed, p_equals
 
 
 def doubts(rows: Rows, estimates: Estimates) -> list[Note]:

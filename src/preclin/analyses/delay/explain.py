@@ -15,8 +15,8 @@ from preclin.analyses.delay.verdict import Verdict
 from preclin.core.chart import Chart
 from preclin.core.errors import InputError
 from preclin.core.result import Finding, Note, Result, Section, Table
-from preclin.core.wording import count, listed
 from preclin.models.constant_cv import CV_RANGE
+from preclin.presentation.wording import count, listed
 
 TITLE = "Growth delay against dose"
 

@@ -8,9 +8,9 @@ from preclin.analyses.delay.options import Options
 from preclin.analyses.delay.regression import Value
 from preclin.analyses.delay.study import RealStudy
 from preclin.core.result import Note, Table
-from preclin.core.wording import interval, listed, number
 from preclin.inference.contrasts import ALPHA
 from preclin.models.constant_cv import CV_RANGE
+from preclin.presentation.wording import interval, listed, number
 
 CHECKED = (3.0, 5.0, 10.0)
 SMALLER = (7.0, 5.0, 4.0, 3.0, 2.5, 2.0, 1.75, 1.5, 1.25)

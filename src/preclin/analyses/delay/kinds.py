@@ -12,12 +12,12 @@ import numpy as np
 from preclin.analyses.delay.animals import Animals
 from preclin.analyses.delay.lines import SHARED, one_dose
 from preclin.analyses.delay.options import Options
-from preclin.core.arms import CONTROL_WORDS, PLAIN_WORDS, find_arm, plain_controls
 from preclin.core.arrays import Array
-from preclin.core.cohort import ONLY_ARM
 from preclin.core.errors import InputError
 from preclin.core.result import Note
-from preclin.core.wording import listed
+from preclin.presentation.wording import listed
+from preclin.tumours.arms import CONTROL_WORDS, PLAIN_WORDS, find_arm, plain_controls
+from preclin.tumours.cohort import ONLY_ARM
 
 LEFT_OUT = -2
 ONLY_KIND = "Treatment"
@@ -59,7 +59,7 @@ def find_kinds(animals: Animals, options: Options) -> Kinds:
     names = list(dict.fromkeys(kind_of[group] for group in doses if group in kind_of))
     if options.control is not None:
         known = [name for name in dict.fromkeys([*names, *doses]) if name != ONLY_ARM]
-        chosen = known[find_arm(known, options.control, "--control")]
+        chosen = known[find_arm(known, options.control, "control")]
         reference = chosen if chosen in names else kind_of.get(chosen, names[0])
         names.sort(key=lambda name: name != reference)
 

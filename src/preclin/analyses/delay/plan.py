@@ -15,7 +15,7 @@ from preclin.core.analysis import Method, Outcome, Planning
 from preclin.core.arrays import Array
 from preclin.core.dataset import Dataset
 from preclin.core.errors import InputError
-from preclin.core.wording import listed, number
+from preclin.presentation.wording import listed, number
 
 DRAWS = 1000  # Monte Carlo draws in each simulated experiment
 

@@ -9,12 +9,12 @@ from preclin.analyses.delay.kinds import LEFT_OUT, find_kinds
 from preclin.analyses.delay.lines import SAME_DOSE, Lines
 from preclin.analyses.delay.options import Options
 from preclin.core.arrays import Array
-from preclin.core.cohort import ONLY_ARM
 from preclin.core.dataset import Dataset
 from preclin.core.errors import InputError
 from preclin.core.result import Note
-from preclin.core.wording import listed
 from preclin.models.constant_cv import Times
+from preclin.presentation.wording import listed
+from preclin.tumours.cohort import ONLY_ARM
 
 MOST_GROUPS = 200
 MOST_KINDS = 12

@@ -12,8 +12,8 @@ from preclin.analyses.delay.rows import Rows
 from preclin.analyses.delay.study import RealStudy
 from preclin.core.arrays import Array
 from preclin.core.result import Estimate, Table
-from preclin.core.wording import count, interval, listed, number, p_equals
 from preclin.models.survival import kaplan_meier
+from preclin.presentation.wording import count, interval, listed, number, p_equals
 
 NO_CENSORED = "Cannot take censored animals"
 NO_LEVELS = "Needs the prescribed doses (--prescribed)"

@@ -6,8 +6,8 @@ from typing import Literal
 
 from preclin.analyses.delay.rows import Rows
 from preclin.core.result import Estimate, Finding
-from preclin.core.wording import interval, number, p_equals
 from preclin.inference.contrasts import ALPHA
+from preclin.presentation.wording import interval, number, p_equals
 
 Tone = Literal["benefit", "harm", "neutral", "doubt"]
 TESTS = {

@@ -5,6 +5,6 @@ from preclin.analyses.growth.explain import explain
 from preclin.analyses.growth.simulate import simulate, tabulate
 from preclin.analyses.growth.study import prepare
 from preclin.core.analysis import Analysis
-from preclin.core.curve_marks import raw_curves
+from preclin.tumours.preview import raw_curves
 
 ANALYSIS = Analysis(prepare, estimate, explain, simulate, tabulate, preview=raw_curves)

@@ -9,10 +9,10 @@ from preclin.analyses.growth.estimate import Estimates
 from preclin.analyses.growth.study import RealStudy
 from preclin.analyses.growth.tables import in_percent
 from preclin.core.arrays import Array
-from preclin.core.chart import Axis, Chart, Mark, Panel, arm_colour
-from preclin.core.curve_marks import animal_marks, value_axis
-from preclin.core.residual_chart import residual_chart
+from preclin.core.chart import Axis, Chart, Mark, Panel
 from preclin.inference.contrasts import t_critical
+from preclin.presentation.curves import Curves, arm_colour
+from preclin.presentation.residuals import residual_chart
 
 POINTS = 41
 
@@ -54,7 +54,7 @@ def curve_charts(study: RealStudy, estimates: Estimates) -> tuple[Chart, Chart]:
         colour = arm_colour(arm, study.control)
         lower, upper = np.clip(band, least, most)
         middle = np.where((middle >= least) & (middle <= most), middle, np.nan)
-        marks = [*stripe, *animal_marks(study.dataset, study.cohort, arm, colour, limit)]
+        marks = [*stripe, *Curves(study.dataset, study.cohort, limit).tumours(arm, colour)]
         if arm != study.control:
             control_days, control, *_ = lines[study.control]
             control = np.where((control >= least) & (control <= most), control, np.nan)
@@ -68,7 +68,7 @@ def curve_charts(study: RealStudy, estimates: Estimates) -> tuple[Chart, Chart]:
         "Thin lines are single tumours; the thick line is the arm's fitted curve with its 95% band, "
         "which ends when most mice have left. The numbers at the bottom are the mice on study."
     )
-    x, y = Axis("Day"), value_axis(study.dataset)
+    x, y = Axis("Day"), Curves(study.dataset, study.cohort, limit).axis
     return (
         Chart("curves", "Every animal, under its arm's fitted curve", panels, x, y, caption),
         Chart("fitted_curves", "The fitted curves together", [Panel(together)], x, y),

@@ -8,8 +8,8 @@ from preclin.analyses.growth.effects import Effect, Effects
 from preclin.analyses.growth.study import RealStudy
 from preclin.core.arrays import Array
 from preclin.core.result import Note
-from preclin.core.wording import count, listed, number
 from preclin.inference.contrasts import ALPHA, two_sided_p
+from preclin.presentation.wording import count, listed, number
 
 SPLIT = 5.0  # SDs between two clusters of mice that make them responders and non-responders
 
@@ -192,7 +192,7 @@ def _lower_cluster(rates: Array) -> int:
 
 
 def _removals(study: RealStudy, effects: Effects) -> Iterator[Note]:
-    other = ~np.isin(study.cohort.fate, ["", "end_of_study", "tumor_burden"])
+    other = ~np.isin(study.cohort.fate, ["", "end_of_study", "tumor_burden", "cured"])
     if mice := len(set(study.cohort.mouse[other])):
         text = (
             f"{count(mice, 'mouse', 'mice')} died or left for a reason that is not recorded as "

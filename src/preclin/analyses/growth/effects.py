@@ -8,13 +8,13 @@ import numpy as np
 from preclin.analyses.growth.estimate import Comparison, Estimates, Summary
 from preclin.analyses.growth.options import Options
 from preclin.analyses.growth.study import Study
-from preclin.core.arms import find_arm
 from preclin.core.arrays import Array
 from preclin.core.errors import InputError
 from preclin.core.result import Estimate
 from preclin.inference.adjust import adjust, step_down
 from preclin.inference.contrasts import ALPHA, Family
-from preclin.models.limit import MANY_AT_LIMIT
+from preclin.tumours.arms import find_arm
+from preclin.tumours.limit import MANY_AT_LIMIT
 
 MOST_CONSTRAINED = 10  # comparisons that the Shaffer and Westfall adjustments take
 
@@ -96,7 +96,7 @@ class Effects:
         """Bliss independence, and the combination against the better of its single agents."""
         if not self.options.combination:
             return []
-        places = [find_arm(self.study.arms, n, "--combination") for n in self.options.combination]
+        places = [find_arm(self.study.arms, n, "combination") for n in self.options.combination]
         if len({*places, self.study.control}) < 4:
             raise InputError("--combination needs three different arms other than the control.")
         both, a, b, control = np.eye(len(self.study.arms))[[*places, self.study.control]]
@@ -201,7 +201,7 @@ def _weights(text: str, arms: tuple[str, ...]) -> Array:
             weight = float(number)
         except ValueError:
             raise advice from None
-        weights[find_arm(arms, name.strip(), "--custom")] += weight
+        weights[find_arm(arms, name.strip(), "custom")] += weight
     if not (np.isfinite(weights).all() and (weights > 0).any()):
         raise advice
     return weights

@@ -17,7 +17,7 @@ from preclin.analyses.growth.study import RealStudy
 from preclin.analyses.growth.verdict import combination_verdict, verdict
 from preclin.core.errors import InputError
 from preclin.core.result import Estimate, Result, Section
-from preclin.core.wording import count
+from preclin.presentation.wording import count
 
 MOST_PAIRS = 28  # those of eight arms
 

@@ -5,7 +5,7 @@ import numpy as np
 from preclin.analyses.growth.estimate import Estimates
 from preclin.analyses.growth.options import Options
 from preclin.analyses.growth.study import RealStudy
-from preclin.core.wording import number
+from preclin.presentation.wording import number
 
 CURVES = {
     "spline": "a penalised thin-plate regression spline",

@@ -61,7 +61,7 @@ def _size_limit(study: RealStudy) -> float:
     final, before = cohort.value[curve, last], cohort.value[curve, np.maximum(last - 1, 0)]
     early = cohort.day[curve, last] < 0.9 * np.nanmax(cohort.day)
     large = final > np.nanmax(cohort.value) / 3
-    removed = (cohort.fate == "tumor_burden") | ((cohort.fate == "") & early & large)
+    removed = (cohort.fate == "tumor_burden") | ((cohort.reason == "") & early & large)
     if not removed.any():
         return max(1.01 * np.nanmax(cohort.value), 10 * np.median(cohort.value[:, 0]))
     return float(np.median(final[removed] + before[removed]) / 2)

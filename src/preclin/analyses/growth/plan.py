@@ -12,9 +12,9 @@ from preclin.analyses.growth.simulate import effect, population, simulate
 from preclin.analyses.growth.study import Study
 from preclin.core.analysis import Method, Outcome, Planning
 from preclin.core.arrays import Array
-from preclin.core.wording import number
 from preclin.inference.contrasts import ALPHA, Family, t_critical
 from preclin.models.growth_curves import SIMPSON
+from preclin.presentation.wording import number
 
 OPTIONS = {
     "spline": Options(),

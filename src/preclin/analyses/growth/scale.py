@@ -7,9 +7,8 @@ import numpy as np
 
 from preclin.analyses.growth.options import Options
 from preclin.core.arrays import Array
-from preclin.core.baseline import require_measurable
 from preclin.core.errors import InputError
-from preclin.models.limit import measurement_limit
+from preclin.tumours.limit import limits
 
 Transform = Callable[[Array], Array]
 TRANSFORMS: dict[str, tuple[Transform, Transform]] = {
@@ -39,10 +38,7 @@ class Scale:
             offset = float(options.transform == "log")
         if offset == 0 and options.transform == "log" and (volume == 0).any():
             raise InputError("Readings of 0 have no logarithm. Leave out --offset 0.")
-        given = options.limit
-        limit = measurement_limit(volume) if given is None else np.full(len(volume), given)
-        require_measurable(volume, limit)
-        return cls(options.transform, offset or 0.0, limit, offset is None)
+        return cls(options.transform, offset or 0.0, limits(volume, options.limit), offset is None)
 
     @property
     def is_log(self) -> bool:

@@ -5,14 +5,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from preclin.analyses.growth.options import Options
-from preclin.core.arms import find_control
 from preclin.core.arrays import Array, pad, positions
-from preclin.core.baseline import from_treatment
-from preclin.core.cohort import Cohort, gather
+from preclin.core.cohort import Cohort
 from preclin.core.dataset import Dataset
 from preclin.core.errors import InputError
 from preclin.core.result import Note
-from preclin.core.wording import listed
+from preclin.presentation.wording import listed
+from preclin.tumours.arms import find_control
+from preclin.tumours.baseline import from_treatment
+from preclin.tumours.cohort import gather
 
 MOST_ARMS = 100
 MOST_CELLS = 3e7  # arms × the most mice in one × (the most readings of one)², which sets memory

@@ -9,7 +9,7 @@ from preclin.analyses.growth.effects import Effect
 from preclin.analyses.growth.estimate import FittedCurves
 from preclin.analyses.growth.study import RealStudy
 from preclin.core.result import Estimate, Table
-from preclin.core.wording import interval, number
+from preclin.presentation.wording import interval, number
 
 NAMES = {"egait": "eGaIT", "edot": "eDOT", "slope": "Slope"}
 TOGETHER = "Each summary's comparisons are one family, with simultaneous intervals."

@@ -11,8 +11,8 @@ from preclin.analyses.growth.estimate import Estimates
 from preclin.analyses.growth.study import RealStudy
 from preclin.analyses.growth.tables import figure, in_percent, pace, span
 from preclin.core.result import Estimate, Finding
-from preclin.core.wording import number, p_equals
 from preclin.inference.contrasts import ALPHA
+from preclin.presentation.wording import number, p_equals
 
 Tone = Literal["benefit", "harm", "neutral", "doubt"]
 

@@ -9,10 +9,10 @@ from preclin.analyses.trial.removals import arm_colours
 from preclin.analyses.trial.study import RealStudy
 from preclin.core.chart import Axis, Chart, Mark, Panel
 from preclin.core.cohort import Cohort
-from preclin.core.curve_marks import MOST_PANELS, animal_marks, value_axis
-from preclin.core.residual_chart import residual_chart
 from preclin.models.trial_curves import MOUSE, WEEK, basis
 from preclin.models.trial_simulator import DIED, REMOVED, STAYED, UNKNOWN
+from preclin.presentation.curves import MOST_PANELS, Curves
+from preclin.presentation.residuals import residual_chart
 
 MOST_ROWS = 16  # of one forest plot for all subgroups
 MOST_RANKED, MOST_FORESTS = 40, 10
@@ -43,7 +43,7 @@ def _drawn(study: RealStudy) -> Cohort:
     late = cohort.day > study.origin + 1.25 * np.quantile(study.mice.last, 0.95, method="higher")
     late[:, 0] = False
     fate = np.where(
-        late.any(axis=1), FATES[STAYED], np.where(cohort.fate == "", guessed, cohort.fate)
+        late.any(axis=1), FATES[STAYED], np.where(cohort.reason == "", guessed, cohort.fate)
     )
     day, value = np.where(late, np.nan, [cohort.day, cohort.value])
     return replace(cohort, fate=fate, day=day, value=value)
@@ -57,8 +57,7 @@ def curves(findings: Findings, shown: list[tuple[int, int]]) -> Chart:
     dataset = study.dataset if whole else replace(study.dataset, start_day=None)
     colours, limit, panels = arm_colours(study, shown), float(findings.estimates.limit[0]), []
     for subgroup, arm in shown:
-        own = replace(cohort, arm=np.where(subgroup_of == subgroup, cohort.arm, -1))
-        marks = animal_marks(dataset, own, arm, colours[arm], limit)
+        marks = Curves(dataset, cohort, limit).tumours(arm, colours[arm], subgroup_of == subgroup)
         if arm != study.control and study.layout.run[subgroup, study.control]:
             control = _line(findings, subgroup, study.control, end)
             marks.append(replace(control, style="dashed", label="Control's curve"))
@@ -73,8 +72,7 @@ def curves(findings: Findings, shown: list[tuple[int, int]]) -> Chart:
         caption += " Only the controls and the strongest arms are drawn."
     if end < np.nanmax(study.cohort.day):
         caption += f" A few curves go on after day {end:g}; they are fitted in full."
-    title = "Every animal, under its arm's fitted curve"
-    return Chart("curves", title, panels, Axis("Day"), value_axis(study.dataset), caption)
+    return Curves(dataset, cohort, limit).chart(panels, caption)
 
 
 def _line(findings: Findings, subgroup: int, arm: int, end: float) -> Mark:

@@ -9,8 +9,8 @@ from preclin.analyses.trial.findings import NAMES, Findings
 from preclin.analyses.trial.joint import LEAST_EVENTS
 from preclin.analyses.trial.removals import Losses
 from preclin.core.result import Note
-from preclin.core.wording import count, listed, number
 from preclin.models.trial_curves import WEEK
+from preclin.presentation.wording import count, listed, number
 
 
 def doubts(findings: Findings) -> list[Note]:

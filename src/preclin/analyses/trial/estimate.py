@@ -10,12 +10,11 @@ from preclin.analyses.trial.options import Options
 from preclin.analyses.trial.rates import Errors, Rates, Summary, Support, wald
 from preclin.analyses.trial.study import Study
 from preclin.core.arrays import Array
-from preclin.core.baseline import require_measurable
-from preclin.models.limit import measurement_limit
 from preclin.models.mixed import Fit
 from preclin.models.mixed.sandwich import Sandwich
 from preclin.models.mixed.satterthwaite import Satterthwaite
 from preclin.models.trial_curves import WEEK, TrialCurves, within_models
+from preclin.tumours.limit import limits
 
 
 @dataclass(frozen=True)
@@ -108,8 +107,7 @@ def estimate(study: Study, options: Options, like: Mixed | None = None) -> Estim
 def log_volume(study: Study, options: Options) -> tuple[Array, Array]:
     """The limit of measurement, and the log volumes with smaller readings set to it."""
     volume, given = study.volume, options.limit
-    limit = measurement_limit(volume) if given is None else np.full(len(volume), given)
+    limit = limits(volume, given)
     if options.published and given is None:  # the paper takes plain logarithms, wherever it can
         limit *= (volume == 0).any(axis=(1, 2, 3, 4, 5))
-    require_measurable(volume, limit)
     return limit, np.log(np.maximum(volume, limit.reshape(-1, 1, 1, 1, 1, 1)))

@@ -14,7 +14,7 @@ from preclin.analyses.trial.verdict import heterogeneity, verdict
 from preclin.core.chart import Chart
 from preclin.core.errors import InputError
 from preclin.core.result import Estimate, Result, Section, Table
-from preclin.core.wording import count
+from preclin.presentation.wording import count
 
 MOST_ARMS = 6  # that get a panel of single models or mice
 LONG_TABLE = 30

@@ -16,8 +16,8 @@ from preclin.core.errors import InputError
 from preclin.core.progress import advance
 from preclin.core.result import Estimate
 from preclin.inference.contrasts import t_critical, two_sided_p
-from preclin.models.limit import MANY_AT_LIMIT
 from preclin.models.trial_curves import WEEK
+from preclin.tumours.limit import MANY_AT_LIMIT
 
 NAMES = {
     "mixed": "Mixed model",

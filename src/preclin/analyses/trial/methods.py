@@ -1,7 +1,7 @@
 """A methods paragraph that says what was done, ready for a paper."""
 
 from preclin.analyses.trial.findings import Findings
-from preclin.core.wording import listed, number
+from preclin.presentation.wording import listed, number
 
 PDX_EFFECTS = {
     "one-level": "",

@@ -1,22 +1,25 @@
 """One record for each mouse: when it left the study, and whether its readings explain why."""
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
 
 from preclin.core.arrays import Array, encode
-from preclin.core.cohort import Cohort
+from preclin.core.cohort import Cohort, Fate
 from preclin.core.dataset import Dataset
-from preclin.core.endings import visit_gap
 from preclin.core.errors import InputError, refuse
-from preclin.core.wording import listed
 from preclin.models.trial_simulator import DIED, REMOVED, STAYED, UNKNOWN
+from preclin.presentation.wording import listed
+from preclin.tumours.fates import fate_of
 
-ENDINGS = {"": UNKNOWN, "sacrificed": UNKNOWN, "end_of_study": STAYED, "tumor_burden": REMOVED}
-CURED = re.compile(
-    r"cured?|cr|tfs?|complete (response|regression)|(tumou?r[ _-]?free|no tumou?r)", re.I
-)
+# Any other reason counts as a death.
+ENDINGS = {
+    Fate.NONE: UNKNOWN,
+    Fate.SACRIFICED: UNKNOWN,
+    Fate.END: STAYED,
+    Fate.CURED: STAYED,
+    Fate.SIZE: REMOVED,
+}
 MOST_LEVELS = 12  # of a covariate in words
 
 
@@ -54,8 +57,8 @@ class Mice:
         row, model, arm, start = (a[first] for a in (cohort.row, model, cohort.arm, start))
         last = _most(cohort.day[cohort.last], cohort.mouse) - start
         size = np.bincount(cohort.mouse, cohort.value[cohort.last])
-        visit = visit_gap(cohort) or 1.0
-        name, fate = _names(dataset, row, len(set(model)) > 1), cohort.fate[first]
+        visit = cohort.visit or 1.0
+        name, fate = _names(dataset, row, len(set(model)) > 1), cohort.reason[first]
 
         stated = dataset["fate_day"][row] - start if "fate_day" in dataset else last * np.nan
         refuse(
@@ -66,7 +69,7 @@ class Mice:
                 for mouse in np.flatnonzero((stated < last) & (fate != "end_of_study"))
             ]
         )
-        ending = np.array([_ending(word) for word in fate])
+        ending = np.array([ENDINGS.get(fate_of(words), DIED) for words in fate])
         guessed = np.where(_left_early(last, model, arm, visit), UNKNOWN, STAYED)
         if size_limit is not None:
             guessed[guessed == UNKNOWN] = DIED
@@ -125,11 +128,6 @@ class Mice:
                 f"--hazard: {name} has {len(levels)} values; the most is {MOST_LEVELS}."
             )
         return {f"{name}: {level} against {levels[0]}": values == level for level in levels[1:]}
-
-
-def _ending(fate: str) -> int:
-    """Any other reason counts as a death, except a cure."""
-    return ENDINGS.get(fate, STAYED if CURED.fullmatch(fate) else DIED)
 
 
 def _check_size_limit(cohort: Cohort, size_limit: float | None) -> None:

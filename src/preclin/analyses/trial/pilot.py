@@ -11,9 +11,9 @@ from preclin.analyses.trial.spreads import Spreads
 from preclin.analyses.trial.study import RealStudy, prepare
 from preclin.core.dataset import Dataset
 from preclin.core.errors import InputError
-from preclin.models.endpoints import area
 from preclin.models.trial_curves import WEEK
 from preclin.models.trial_simulator import DIED, HAZARD_VOLUME, REMOVED, UNKNOWN
+from preclin.tumours.curves import area
 
 
 def from_pilot(

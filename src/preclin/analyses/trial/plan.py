@@ -15,9 +15,9 @@ from preclin.analyses.trial.study import Study
 from preclin.core.analysis import Method, Outcome, Planning
 from preclin.core.arrays import Array
 from preclin.core.errors import InputError
-from preclin.core.wording import count, number
 from preclin.inference.contrasts import Family, t_critical
 from preclin.models.trial_curves import WEEK
+from preclin.presentation.wording import count, number
 
 
 def assess(

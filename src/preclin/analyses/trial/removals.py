@@ -8,11 +8,12 @@ from preclin.analyses.trial.findings import NAMES, Findings
 from preclin.analyses.trial.joint import LEAST_EVENTS
 from preclin.analyses.trial.study import RealStudy
 from preclin.core.arrays import Array
-from preclin.core.chart import Axis, Chart, Mark, Panel, arm_colour
+from preclin.core.chart import Axis, Chart, Mark, Panel
 from preclin.core.result import Finding, Table
-from preclin.core.wording import count, number
 from preclin.models.survival import cumulative_incidence
 from preclin.models.trial_simulator import DIED, REMOVED, STAYED, UNKNOWN
+from preclin.presentation.curves import arm_colour
+from preclin.presentation.wording import count, number
 
 MATTERS = 0.5  # SEs by which allowing for deaths must move an estimate to change the advice
 KINDS = {

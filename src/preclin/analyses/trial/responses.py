@@ -9,16 +9,16 @@ from preclin.core.arrays import Array
 from preclin.core.chart import Axis, Chart, Mark, Panel
 from preclin.core.result import Estimate, Table
 from preclin.inference.contrasts import t_critical
-from preclin.models.endpoints import (
+from preclin.models.mixed.engine import RIDGE
+from preclin.models.trial_curves import MOUSE, WEEK
+from preclin.tumours.curves import mouse_curves
+from preclin.tumours.responses import (
     MRECIST,
     SETTLING_DAYS,
     UNCLASSED,
     best_responses,
-    mouse_curves,
     mrecist_class,
 )
-from preclin.models.mixed.engine import RIDGE
-from preclin.models.trial_curves import MOUSE, WEEK
 
 MOST_NAMED = 30  # models that a figure names
 TALLEST_BAR = 200.0

@@ -6,15 +6,16 @@ import numpy as np
 
 from preclin.analyses.trial.mice import Mice
 from preclin.analyses.trial.options import Options
-from preclin.core.arms import find_control
 from preclin.core.arrays import Array, encode, pad, positions
-from preclin.core.baseline import from_treatment
-from preclin.core.cohort import Cohort, gather
+from preclin.core.cohort import Cohort
 from preclin.core.dataset import Dataset
 from preclin.core.errors import InputError, refuse
 from preclin.core.result import Note
-from preclin.core.wording import listed
 from preclin.models.trial_curves import Layout
+from preclin.presentation.wording import listed
+from preclin.tumours.arms import find_control
+from preclin.tumours.baseline import from_treatment
+from preclin.tumours.cohort import gather
 
 FEW_ARMS = 6  # up to here each arm keeps one slot in every model
 MOST_RATES = 400  # subgroups × their arms

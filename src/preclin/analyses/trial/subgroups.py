@@ -8,9 +8,9 @@ from scipy import special
 from preclin.analyses.trial.findings import Findings
 from preclin.core.arrays import Array
 from preclin.core.result import Estimate, Finding, Table
-from preclin.core.wording import count, listed, p_equals
 from preclin.inference.adjust import adjust
 from preclin.inference.contrasts import ALPHA
+from preclin.presentation.wording import count, listed, p_equals
 
 Tests = dict[
     tuple[int, int], tuple[Estimate, int]

@@ -8,8 +8,8 @@ from preclin.analyses.trial.choices import aic, likelihood_ratio, parameters, po
 from preclin.analyses.trial.findings import NAMES, Findings
 from preclin.analyses.trial.spreads import Spreads
 from preclin.core.result import Estimate, Table
-from preclin.core.wording import interval
 from preclin.models.trial_curves import WEEK
+from preclin.presentation.wording import interval
 
 STRUCTURES = {
     "one-level": "Mice differ",

@@ -8,8 +8,8 @@ import numpy as np
 from preclin.analyses.trial.choices import likelihood_ratio, possible_structures
 from preclin.analyses.trial.findings import Findings
 from preclin.core.result import Estimate, Finding
-from preclin.core.wording import count, interval, listed, number, p_equals
 from preclin.inference.contrasts import ALPHA
+from preclin.presentation.wording import count, interval, listed, number, p_equals
 
 MOST_FINDINGS = 12
 Tone = Literal["benefit", "harm", "neutral", "doubt"]

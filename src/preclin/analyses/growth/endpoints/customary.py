@@ -7,7 +7,6 @@ import numpy as np
 
 from preclin.analyses.growth.endpoints.events import time_to_event
 from preclin.analyses.growth.endpoints.inhibition import inhibition
-from preclin.analyses.growth.endpoints.mice import Mice
 from preclin.analyses.growth.endpoints.part import Endpoints
 from preclin.analyses.growth.endpoints.rates import own_rates
 from preclin.analyses.growth.endpoints.responses import responses
@@ -16,10 +15,13 @@ from preclin.analyses.growth.endpoints.welfare import body_weight, removals
 from preclin.analyses.growth.options import Options
 from preclin.analyses.growth.study import RealStudy
 from preclin.core.arrays import Array
-from preclin.core.cohort import ONLY_ARM, Cohort, gather
+from preclin.core.cohort import Cohort
 from preclin.core.errors import InputError
 from preclin.core.result import Note
-from preclin.core.wording import count, listed
+from preclin.presentation.wording import count, listed
+from preclin.tumours.cohort import ONLY_ARM, gather
+from preclin.tumours.limit import Limit
+from preclin.tumours.mice import Mice
 
 
 def customary(
@@ -66,11 +68,11 @@ def _own_rows(study: RealStudy) -> Array:
 
 
 def _mice(study: RealStudy, cohort: Cohort, options: Options, limit: float) -> Mice:
-    # A limit that is taken from the data is itself a real reading; a given one is not.
-    gone = cohort.value <= limit if options.limit else (cohort.value < limit) | (cohort.value == 0)
     places = np.array([study.arms.index(arm) for arm in cohort.arms])
     cohort = replace(cohort, arms=study.arms, arm=places[cohort.arm])
-    return Mice.of(study.dataset, cohort, study.control, limit, gone)
+    return Mice.of(
+        study.dataset, cohort, Limit(limit, bool(limit and options.limit)), study.control
+    )
 
 
 def _from_day(mice: Mice, first: float) -> Mice:

@@ -8,18 +8,20 @@ from typing import Any
 
 import numpy as np
 
-from preclin.analyses.growth.endpoints.mice import Mice
 from preclin.analyses.growth.endpoints.options import EndpointOptions
 from preclin.analyses.growth.endpoints.part import Endpoints
 from preclin.core.arrays import Array
-from preclin.core.chart import Axis, Chart, Panel, arm_colour
+from preclin.core.chart import Axis, Chart, Panel
 from preclin.core.errors import InputError
 from preclin.core.result import Estimate, Note, Section, Table
-from preclin.core.survival_marks import step_marks
-from preclin.core.wording import count, interval, listed, number, p_equals
 from preclin.inference.adjust import adjust
-from preclin.models.endpoints import last_reading
-from preclin.models.survival import KaplanMeier, LogRank, crossing_time, kaplan_meier, log_rank
+from preclin.models.survival import KaplanMeier, LogRank, kaplan_meier, log_rank
+from preclin.presentation.curves import arm_colour
+from preclin.presentation.kaplan_meier import step_marks
+from preclin.presentation.wording import count, interval, listed, number, p_equals
+from preclin.tumours.curves import last_reading
+from preclin.tumours.events import crossing_time
+from preclin.tumours.mice import Mice
 
 FOLDS = (4.0, 2.0)  # the first that half of the controls reach, or else the last
 METHOD = "kaplan_meier"
@@ -183,7 +185,7 @@ def _notes(events: Events, by_volume: bool) -> Iterator[Note]:
         yield Note("warning", "began_over_event", text)
     # With no fates, only a tumour among the study's largest is taken to have been removed for size.
     large = last_reading(mice.value) >= 0.75 * np.nanmax(mice.value)
-    removed = (mice.ending == "tumor_burden") | (mice.unexplained & large)
+    removed = (mice.fate == "tumor_burden") | (mice.unexplained & large)
     if (lost := removed & np.isfinite(events.time) & ~events.reached).any():
         text = (
             f"{count(int(lost.sum()), 'mouse', 'mice')} left with a large tumour before it reached "

@@ -6,15 +6,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from preclin.analyses.growth.endpoints.mice import Mice
 from preclin.analyses.growth.endpoints.part import OBSERVED, Endpoints, with_interval
 from preclin.core.arrays import Array
-from preclin.core.chart import Axis, Chart, Mark, Panel, arm_colour
+from preclin.core.chart import Axis, Chart, Mark, Panel
 from preclin.core.errors import InputError
 from preclin.core.result import Estimate, Note, Section, Table
-from preclin.core.wording import listed
 from preclin.inference.contrasts import t_critical
 from preclin.inference.ratios import fieller, welch_df
+from preclin.presentation.curves import arm_colour
+from preclin.presentation.wording import listed
+from preclin.tumours.mice import Mice
 
 HEADINGS = {
     "t_over_c": "T/C, %",

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from preclin.core.arrays import Array
 from preclin.core.result import Estimate, Note, Section, Table
-from preclin.core.wording import interval, number
+from preclin.presentation.wording import interval, number
 
 OBSERVED = "observed"  # the `method` of an estimate from the raw readings
 

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from preclin.analyses.growth.endpoints.mice import Mice
 from preclin.analyses.growth.endpoints.part import OBSERVED, Endpoints, with_interval
 from preclin.core.arrays import Array
 from preclin.core.result import Estimate, Section, Table
 from preclin.inference.contrasts import t_critical
-from preclin.models.endpoints import area, empirical_rates
+from preclin.tumours.curves import area, empirical_rates
+from preclin.tumours.mice import Mice
 
 RATES = {"egait": "eGaIT", "edot": "eDOT", "slope": "Slope"}
 

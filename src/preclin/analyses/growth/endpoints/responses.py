@@ -5,28 +5,24 @@ from dataclasses import replace
 
 import numpy as np
 
-from preclin.analyses.growth.endpoints.mice import Mice
 from preclin.analyses.growth.endpoints.part import OBSERVED, Endpoints, with_interval
 from preclin.core.arrays import Array
-from preclin.core.chart import Axis, Chart, Mark, Panel, arm_colour
+from preclin.core.chart import Axis, Chart, Mark, Panel
 from preclin.core.result import Estimate, Note, Section, Table
-from preclin.core.wording import count, listed
 from preclin.inference.contrasts import t_critical
-from preclin.models import endpoints
-from preclin.models.endpoints import MRECIST, PPTP, SETTLING_DAYS, UNCLASSED
+from preclin.inference.ratios import log_odds_ratio
+from preclin.presentation.curves import arm_colour
+from preclin.presentation.wording import count, listed
+from preclin.tumours.mice import Mice
+from preclin.tumours.responses import MRECIST, PPTP, SETTLING_DAYS, UNCLASSED, Responses
 
 TALLEST_BAR = 200.0  # percent: growth would otherwise dwarf every regression
 
 
 def responses(mice: Mice) -> Endpoints:
-    best, average = endpoints.best_responses(mice.day, mice.value)
-    mrecist = endpoints.mrecist_class(best, average)
-    pptp = endpoints.pptp_class(mice.value, mice.value == 0)
-    classed = pptp != UNCLASSED
-    # A mouse that was lost within days has not shown a stable or a shrinking tumour.
-    brief = classed & (mice.last_day - mice.day[:, 0] <= SETTLING_DAYS)
-    unjudged = brief & (mrecist != MRECIST.index("PD"))
-    mrecist = np.where(unjudged, UNCLASSED, mrecist)
+    found = Responses.of(mice)
+    best, average, mrecist, pptp = found.best, found.average, found.mrecist, found.pptp
+    classed, unjudged = pptp != UNCLASSED, found.too_brief
     notes = list(_notes(mice, unjudged))
     if not classed.any():
         return Endpoints(notes=notes)
@@ -124,7 +120,7 @@ def _regressions(
 
 def _odds_ratios(mice: Mice, quantity: str, responders: Array, of: Array) -> dict[int, Estimate]:
     """Two arms without a responder have no odds ratio: it would reflect only their sizes."""
-    ratio, se = endpoints.log_odds_ratio(responders, of, mice.control)
+    ratio, se = log_odds_ratio(responders, of, mice.control)
     margin = t_critical(np.inf) * se
     row = Estimate(quantity, OBSERVED, versus=mice.arms[mice.control], unit="log odds ratio")
     return {

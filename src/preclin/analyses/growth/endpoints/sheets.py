@@ -4,18 +4,17 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from preclin.analyses.growth.endpoints.mice import Mice
 from preclin.core.arrays import Array, positions
-from preclin.core.endings import ENDING_NAMES
 from preclin.core.result import Table
-from preclin.models.endpoints import last_reading
+from preclin.tumours.curves import last_reading
+from preclin.tumours.mice import Mice
 
 
 def mouse_sheet(mice: Mice, endpoints: Mapping[str, Array]) -> Table:
     columns = {
         "Arm": np.array(mice.arms, dtype=object)[mice.arm],
         "Mouse": mice.name,
-        "Ending": np.array([ENDING_NAMES.get(ending, ending) for ending in mice.ending]),
+        "Ending": mice.ending,
         "First day": mice.day[:, 0],
         "Last day": mice.last_day,
         "First reading": mice.value[:, 0],

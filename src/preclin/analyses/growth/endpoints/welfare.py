@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from preclin.analyses.growth.endpoints.mice import Mice
 from preclin.analyses.growth.endpoints.part import OBSERVED, Endpoints
 from preclin.core.arrays import Array
-from preclin.core.chart import Axis, Chart, Mark, Panel, arm_colour
-from preclin.core.endings import ENDING_NAMES
+from preclin.core.chart import Axis, Chart, Mark, Panel
 from preclin.core.result import Estimate, Note, Section, Table
-from preclin.core.wording import listed
-from preclin.models.endpoints import percent_change
+from preclin.presentation.curves import FATE_NAMES, arm_colour
+from preclin.presentation.wording import listed
+from preclin.tumours.curves import percent_change
+from preclin.tumours.mice import Mice
 
 LOSSES = (10, 15, 20)  # percent of the first weight
 ALERT = 15
@@ -87,14 +87,14 @@ def _alerts(mice: Mice, nadir: Array) -> Iterator[Note]:
 
 def removals(mice: Mice) -> Endpoints:
     rows = []
-    reasons = [*ENDING_NAMES, *sorted(set(mice.ending) - set(ENDING_NAMES))]
+    reasons = [*FATE_NAMES.values(), *sorted(set(mice.ending) - set(FATE_NAMES.values()))]
     for arm, name in enumerate(mice.arms):
         own = mice.arm == arm
         for reason in reasons:
             if (days := mice.last_day[own & (mice.ending == reason)]).size:
                 when = " to ".join(f"{day:g}" for day in np.unique([days.min(), days.max()]))
                 share = len(days) / own.sum()
-                rows.append([name, ENDING_NAMES.get(reason, reason), len(days), share, when])
+                rows.append([name, reason, len(days), share, when])
     caption = ""
     if mice.unexplained.any():
         caption = (
@@ -103,5 +103,5 @@ def removals(mice: Mice) -> Endpoints:
         )
     columns = ["Arm", "Reason", "Mice", "Share of arm", "Last read on day"]
     table = Table("removals", "Why the readings ended", columns, rows, caption, {columns[3]: ".0%"})
-    everyone_stayed = bool((mice.ending == "end_of_study").all())
+    everyone_stayed = bool((mice.fate == "end_of_study").all())
     return Endpoints([Section("Removals", [table], folded=everyone_stayed)])

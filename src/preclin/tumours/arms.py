@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 
 from preclin.core.errors import InputError
-from preclin.core.wording import listed
+from preclin.core.mentions import mention
+from preclin.presentation.wording import listed
 
 CONTROL_WORDS = frozenset(
     {"control", "controls", "ctrl", "ctl", "vehicle", "veh", "untreated", "placebo", "sham"}
@@ -18,14 +19,16 @@ PLAIN_WORDS = frozenset(
 )
 
 
-def find_arm(arms: Sequence[str], name: str, flag: str) -> int:
+def find_arm(arms: Sequence[str], name: str, option: str) -> int:
     """The place of the named arm, whatever its letter case and spacing."""
     if name in arms:
         return arms.index(name)
     for place, arm in enumerate(arms):
         if arm.casefold().split() == name.casefold().split():
             return place
-    raise InputError(f"{flag}: there is no arm named {name!r}. The arms are {_quoted(arms)}.")
+    raise InputError(
+        f"{mention(option)}: there is no arm named {name!r}. The arms are {_quoted(arms)}."
+    )
 
 
 def plain_controls(arms: Sequence[str]) -> list[str]:
@@ -35,12 +38,14 @@ def plain_controls(arms: Sequence[str]) -> list[str]:
 
 def find_control(arms: Sequence[str], name: str | None) -> int:
     if name is not None:
-        return find_arm(arms, name, "--control")
+        return find_arm(arms, name, "control")
     candidates = plain_controls(arms) if len(arms) > 1 else arms
     if len(candidates) == 1:
         return arms.index(candidates[0])
     doubt = f"{_quoted(candidates)} could each be" if candidates else "No arm is plainly named as"
-    raise InputError(f"{doubt} the control. Name it with --control. The arms are {_quoted(arms)}.")
+    raise InputError(
+        f"{doubt} the control. Name it with {mention('control')}. The arms are {_quoted(arms)}."
+    )
 
 
 def is_named_control(arm: str) -> bool:

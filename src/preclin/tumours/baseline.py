@@ -1,12 +1,11 @@
-"""Where growth is measured from: the day of treatment, and the limit of measurement."""
+"""Where growth is measured from: the day of treatment."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from preclin.core.arrays import Array
 from preclin.core.dataset import Dataset
-from preclin.core.errors import InputError
+from preclin.core.mentions import mention
 from preclin.core.result import Note
 
 
@@ -21,15 +20,6 @@ def from_treatment(dataset: Dataset) -> tuple[Dataset, list[Note]]:
         return dataset, []
     text = (
         f"Readings before day {start:g} were taken to precede treatment, and were left out. "
-        "--start-day sets another baseline."
+        f"{mention('start_day')} sets another baseline."
     )
     return replace(dataset, start_day=start), [Note("warning", "before_treatment", text)]
-
-
-def require_measurable(volume: Array, limit: Array) -> None:
-    """`volume` is (replicates, …) and `limit` is (replicates,)."""
-    if not (limit < volume.T).any():
-        raise InputError(
-            "No reading is above the limit of measurement, so there is no growth to fit. "
-            "Check the volumes, and the unit of --limit."
-        )

@@ -6,10 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from preclin.core.arrays import Array, positions
-from preclin.core.cohort import Cohort
+from preclin.core.cohort import Cohort, Fate
 from preclin.core.dataset import Dataset
-from preclin.core.endings import endings, visit_gap
-from preclin.models.endpoints import area, last_reading, mouse_curves, value_on
+from preclin.presentation.curves import FATE_NAMES
+from preclin.tumours.curves import area, last_reading, mouse_curves, value_on
+from preclin.tumours.limit import Limit
 
 
 @dataclass(frozen=True)
@@ -18,8 +19,8 @@ class Mice:
 
     Attributes
     ----------
-    ending : (mice,)
-        The fate, or "" for a mouse that left early with none recorded.
+    row, reason, fate : (mice,)
+        As in `Cohort`.
     written
         The readings as the file has them.
     value, floored
@@ -32,7 +33,9 @@ class Mice:
     control: int
     arm: Array
     name: Array
-    ending: Array
+    row: Array
+    reason: Array
+    fate: Array
     day: Array
     written: Array
     value: Array
@@ -40,21 +43,28 @@ class Mice:
     visit: float
 
     @classmethod
-    def of(
-        cls, dataset: Dataset, cohort: Cohort, control: int, limit: float, gone: Array
-    ) -> "Mice":
-        """`gone` marks the cohort's readings that were too small to measure."""
-        layers = [cohort.value, np.where(gone, 0, cohort.value), np.maximum(cohort.value, limit)]
-        day, written, value, floored = mouse_curves(np.stack([cohort.day, *layers]), cohort.mouse)
+    def of(cls, dataset: Dataset, cohort: Cohort, limit: Limit, control: int = 0) -> "Mice":
+        measured = np.where(limit.hides(cohort.value), 0, cohort.value)
+        layers = [cohort.day, cohort.value, measured, np.maximum(cohort.value, limit.size)]
+        day, written, value, floored = mouse_curves(np.stack(layers), cohort.mouse)
         order = np.lexsort((-cohort.day[cohort.last], cohort.mouse))
         longest = order[positions(cohort.mouse[order]) == 0]
-        names, ending = dataset["animal"][cohort.row[longest]], endings(cohort)[longest]
-        identity = cohort.arms, control, cohort.arm[longest], names, ending
-        return cls(*identity, day, written, value, floored, visit_gap(cohort))
+        arm, row, reason, fate = (
+            a[longest] for a in (cohort.arm, cohort.row, cohort.reason, cohort.fate)
+        )
+        identity = cohort.arms, control, arm, dataset["animal"][row], row, reason, fate
+        return cls(*identity, day, written, value, floored, cohort.visit)
 
     @property
     def treated(self) -> list[int]:
         return [arm for arm in range(len(self.arms)) if arm != self.control]
+
+    @cached_property
+    def ending(self) -> Array:
+        """Each mouse's fate as a report words it."""
+        return np.array(
+            [FATE_NAMES.get(*pair) for pair in zip(self.fate, self.reason, strict=True)]
+        )
 
     @cached_property
     def last_day(self) -> Array:
@@ -68,7 +78,7 @@ class Mice:
     @cached_property
     def unexplained(self) -> Array:
         """Whether a mouse left with no reason, or one that may well be its tumour's size."""
-        return np.array([e in ("", "sacrificed") or "humane" in e.casefold() for e in self.ending])
+        return np.isin(self.fate, [Fate.NONE, Fate.SACRIFICED])
 
     @cached_property
     def for_size(self) -> Array:
@@ -87,8 +97,8 @@ class Mice:
                 suspect[leaving] = final[leaving] >= usual
         suspect &= final > np.median(final[self.arm == self.control]) / 2
         suspect &= final >= 2 * self.value[:, 0]
-        unexplained = self.unexplained | (self.ending == "end_of_study")
-        return (self.ending == "tumor_burden") | (unexplained & suspect)
+        unexplained = self.unexplained | (self.fate == Fate.END)
+        return (self.fate == Fate.SIZE) | (unexplained & suspect)
 
     @cached_property
     def whole_until(self) -> Array:

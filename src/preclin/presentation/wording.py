@@ -2,6 +2,18 @@
 
 import math
 from collections.abc import Callable, Iterable
+from typing import Protocol
+
+
+class Bounded(Protocol):
+    """An estimate with its interval. NaN is unknown, and an infinite bound is open."""
+
+    @property
+    def estimate(self) -> float: ...
+    @property
+    def lower(self) -> float: ...
+    @property
+    def upper(self) -> float: ...
 
 
 def number(value: float, digits: int = 3, decimals: int | None = None) -> str:
@@ -17,6 +29,13 @@ def number(value: float, digits: int = 3, decimals: int | None = None) -> str:
     return "−" + text[1:] if text.startswith("-") else text
 
 
+def percent(share: float, decimals: int = 0) -> str:
+    """0.25 as "25%". A share is never rounded up to all, or down to none."""
+    if decimals == 0 and (0 < share < 0.005 or 0.995 <= share < 1):
+        share, decimals = min(max(share, 0.001), 0.999), 1
+    return number(100 * share, decimals=decimals) + "%"
+
+
 def interval(
     lower: float,
     upper: float,
@@ -29,6 +48,21 @@ def interval(
     if math.isfinite(lower):
         return f"{low} to {high}" if math.isfinite(upper) else f"{low} or more"
     return f"{high} or less" if math.isfinite(upper) else "unbounded"
+
+
+def bounds(row: Bounded, write: Callable[[float], str] = number) -> str:
+    """The interval of an estimate, or "" if it has no bound."""
+    known = math.isfinite(row.lower) or math.isfinite(row.upper)
+    return interval(row.lower, row.upper, write=write) if known else ""
+
+
+def with_interval(row: Bounded, write: Callable[[float], str] = number) -> str:
+    """'1.2 (0.8 to 1.9)', or as much of it as is known."""
+    if not math.isfinite(row.estimate):
+        return ""
+    if math.isnan(row.lower) and math.isnan(row.upper):
+        return write(row.estimate)
+    return f"{write(row.estimate)} ({interval(row.lower, row.upper, write=write)})"
 
 
 def p_value(p: float) -> str:
@@ -53,3 +87,12 @@ def listed(names: Iterable[object], most: int = 12) -> str:
     if len(items) > most:
         items = [*items[:most], f"{len(items) - most} more"]
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def paragraph(*sentences: str | None) -> str:
+    """The sentences that are there, one after another."""
+    return " ".join(filter(None, sentences))

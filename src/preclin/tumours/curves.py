@@ -1,17 +1,13 @@
-"""What one tumour's own readings say: response classes, rates and areas.
+"""What one tumour's own readings say: changes, rates and areas.
 
 `day` and `value` are (…, readings): each curve's readings in order, then NaN. Results are (…).
-Ratios need a first reading above 0; a curve without one gives NaN, or the class `UNCLASSED`.
+Ratios need a first reading above 0; a curve without one gives NaN.
 """
 
 import numpy as np
 
 from preclin.core.arrays import Array, pad, positions
 
-MRECIST = ("CR", "PR", "SD", "PD")
-PPTP = ("MCR", "CR", "PR", "SD", "PD")
-UNCLASSED = -1
-SETTLING_DAYS = 10  # mRECIST judges the days after these
 DIGITS = 9  # percentages are rounded, so that a change of unit moves no tumour over a threshold
 
 
@@ -67,40 +63,6 @@ def percent_change(value: Array) -> Array:
     return np.round(100 * (value / np.where(first > 0, first, np.nan) - 1), DIGITS)
 
 
-def best_responses(day: Array, value: Array) -> tuple[Array, Array]:
-    """mRECIST's best response and best average response, in percent (Gao et al. 2015).
-
-    They are the least change, and the least running mean of the changes, more than ten days after
-    the first reading. A curve that ends sooner is judged on its last reading.
-    """
-    change = percent_change(value)
-    running = np.cumsum(change, axis=-1) / np.arange(1, value.shape[-1] + 1)
-    elapsed = np.round(day - day[..., :1], DIGITS)
-    judged = (elapsed > SETTLING_DAYS) | (day == last_reading(day)[..., None])
-    judged &= elapsed > 0
-    best, average = (np.fmin.reduce(np.where(judged, a, np.nan), -1) for a in (change, running))
-    return best, np.round(average, DIGITS)
-
-
-def mrecist_class(best: Array, average: Array) -> Array:
-    """Places in `MRECIST`."""
-    bounds = ((-95, -40), (-50, -20), (35, 30), (np.inf, np.inf))
-    return np.select([(best < b) & (average < a) for b, a in bounds], range(4), UNCLASSED)
-
-
-def pptp_class(value: Array, gone: Array) -> Array:
-    """Places in `PPTP` (Houghton et al. 2007). `gone` marks readings too small to measure."""
-    change = percent_change(value)
-    conditions = [
-        gone[..., 0] | np.isnan(change[..., 1:]).all(axis=-1),
-        last_reading(np.where(np.isfinite(value), gone, np.nan)) == 1,
-        gone.any(axis=-1),
-        (change <= -50).any(axis=-1),
-        last_reading(change) <= 25,
-    ]
-    return np.select(conditions, [UNCLASSED, 0, 1, 2, 3], 4)
-
-
 def area(day: Array, value: Array) -> Array:
     """Under the curve, by trapezoids."""
     return np.nansum(np.diff(day) * (value[..., 1:] + value[..., :-1]) / 2, axis=-1)
@@ -116,10 +78,3 @@ def empirical_rates(day: Array, y: Array) -> tuple[Array, Array, Array]:
     squares = np.where(span > 0, np.nansum(centred**2, axis=-1), np.nan)
     slope = np.nansum(centred * gain, axis=-1) / squares
     return 2 * area(day, gain) / span**2, last_reading(gain) / span, slope
-
-
-def log_odds_ratio(responders: Array, animals: Array, reference: int) -> tuple[Array, Array]:
-    """Of each arm against the reference arm, and its SE, with a half added to every cell."""
-    yes, no = responders + 0.5, animals - responders + 0.5
-    odds, variance = np.log(yes / no), 1 / yes + 1 / no
-    return odds - odds[reference], np.sqrt(variance + variance[reference])

@@ -1,0 +1,1 @@
+"""Numbers in words, and the charts that recur, as data."""
