@@ -8,6 +8,7 @@
 4. Records of values, each with its cell: `values` parses, and `assembly` joins and checks.
 """
 
+from preclin.readers.containers import snapshot
 from preclin.readers.reading import read_dataset
 
-__all__ = ["read_dataset"]
+__all__ = ["read_dataset", "snapshot"]

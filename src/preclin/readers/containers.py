@@ -30,8 +30,19 @@ class File:
     sheets: Sequence[Sheet]
 
 
+def snapshot(source: Any) -> Any:
+    """The source as it is now, which no later edit of a file or a DataFrame can change."""
+    if isinstance(source, list | tuple):
+        return [snapshot(one) for one in source]
+    return source.copy() if _is_frame(source) else HeldFile(*_content(source))
+
+
+def _is_frame(source: Any) -> bool:
+    return hasattr(source, "columns") and hasattr(source, "to_numpy")
+
+
 def open_file(source: Any) -> File:
-    if hasattr(source, "columns") and hasattr(source, "to_numpy"):
+    if _is_frame(source):
         sheet = _frame(source)
         content = "\t".join(sheet.text.ravel().tolist()).encode(errors="replace")
         return File(sheet.file, hashlib.sha256(content).hexdigest(), [sheet])

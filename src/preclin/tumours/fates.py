@@ -44,8 +44,8 @@ _MEANINGS: tuple[tuple[str, Fate, str | None], ...] = (
         _END,
     ),
     (
-        r"\b(tv|tb|burden|size|volume|diameter|limit|too (big|large)|large tumor|max\w*|progress(ed|ion|ive))\b"
-        r"|^(\w+ )?(for |due to )?tumor( endpoint| growth)?$|exceed",
+        r"\b(tv|tb|burden|size|volume|diameter|limit|too (big|large)|large tumor|max\w*)\b"
+        r"|\bprogress(ed|ion|ive)\b|^(\w+ )?(for |due to )?tumor( endpoint| growth)?$|exceed",
         Fate.SIZE,
         _SIZE,
     ),
