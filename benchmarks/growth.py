@@ -8,9 +8,9 @@ import pandas as pd
 
 import preclin
 from benchmarks.harness import DATA, against, r_seconds, seconds, whole_command
-from preclin.analyses.growth.estimate import estimate
+from preclin.analyses.growth.estimate.curves import compare, fit_curves
 from preclin.analyses.growth.options import Options
-from preclin.analyses.growth.study import prepare
+from preclin.analyses.growth.prepare import prepare
 
 CASES = ("case1_vismodegib", "case2_palbociclib", "case3_gdc0084")
 R_SETUP = """library(gamm4)
@@ -26,7 +26,7 @@ def fit_seconds(path, **options):
     dataset = preclin.read(path, "growth").dataset
     options = Options(control=dataset["group"][0], **options)
     study = prepare(dataset, options)
-    return seconds(lambda: estimate(study, options), repeats=21)
+    return seconds(lambda: compare(fit_curves(study, options), study, options), repeats=21)
 
 
 def ten_times(path, folder):

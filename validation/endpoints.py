@@ -4,12 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from preclin.analyses.growth.endpoints.events import Events
-from preclin.analyses.growth.endpoints.inhibition import HEADINGS, Pair, Sample
-from preclin.analyses.growth.endpoints.options import EndpointOptions
+from preclin.analyses.growth.explain.endpoints.events import TimesToEvent
+from preclin.analyses.growth.explain.endpoints.inhibition import HEADINGS, DayComparison, Sample
+from preclin.analyses.growth.options import Options
 from preclin.api.functions import read
 from preclin.models.survival import kaplan_meier
 from preclin.tumours.cohort import gather
+from preclin.tumours.limit import Limit
 from preclin.tumours.mice import Mice
 from validation._tables import DATA, print_table
 
@@ -19,8 +20,8 @@ LEAST_COVERAGE = 0.92
 def run(quick, workers, out):
     dataset = read(DATA / "public/untreated_breast.txt", "growth").dataset
     cohort = gather(dataset)
-    pool = Mice.of(dataset, cohort, 0, 0.0, cohort.value == 0)
-    everyone = Events.of(pool, EndpointOptions(), "")
+    pool = Mice.of(dataset, cohort, Limit())
+    everyone = TimesToEvent.of(pool, Options(), "")
     at_risk = everyone.of_arm(0)
     median = kaplan_meier(everyone.time[at_risk], everyone.reached[at_risk]).median()[0]
     rng, splits, rows, missed = np.random.default_rng(1), 200 if quick else 2000, [], []
@@ -39,12 +40,14 @@ def run(quick, workers, out):
 def _split(pool, size, median, rng):
     """Whether each interval holds its truth, and whether the log-rank test errs."""
     chosen = rng.choice(len(pool.arm), 2 * size, replace=False)
-    names = "name", "ending", "day", "written", "value", "floored"
+    names = "name", "reason", "fate", "day", "written", "value", "floored"
     own = {name: getattr(pool, name)[chosen] for name in names}
     mice = replace(pool, arms=("A", "B"), arm=np.repeat([0, 1], size), **own)
     day = mice.whole_until.min()
-    ratios = Pair("B", day, Sample.of(mice, 1, day), Sample.of(mice, 0, day)).ratios().values()
-    events = Events.of(mice, EndpointOptions(event_fold=4.0), "")
+    ratios = (
+        DayComparison("B", day, Sample.of(mice, 1, day), Sample.of(mice, 0, day)).ratios().values()
+    )
+    events = TimesToEvent.of(mice, Options(event_fold=4.0), "")
     _, lower, upper = events.curves[1].median()
     return [
         *(np.nan if isinstance(ratio, str) else ratio[1] <= 1 <= ratio[2] for ratio in ratios),

@@ -5,12 +5,12 @@ from itertools import product
 
 import numpy as np
 
-from preclin.analyses.growth.coverage import Coverage
-from preclin.analyses.growth.estimate import Estimates, compare, estimate
-from preclin.analyses.growth.options import Options, Scenario
+from preclin.analyses.growth.estimate.curves import compare, fit_curves
+from preclin.analyses.growth.options import Scenario
 from preclin.analyses.growth.plan import OPTIONS, outcome, welch
 from preclin.analyses.growth.simulate import simulate
 from preclin.planning import tally
+from preclin.tumours.coverage import Coverage
 from validation._tables import print_table
 
 MICE = (4, 5, 8, 12)
@@ -36,15 +36,15 @@ NAMES = {"spline": "Default", "randomised": "`--randomised`", "published": "`--p
 def assess(scenario, rng, replicates, methods):
     """Each model is fitted once, and summarised over parts of the default window."""
     study = simulate(scenario, rng, replicates)
-    covered = Coverage.of(study, Options())
+    covered = Coverage.of(study.day, study.control)
     outcomes = {"welch": welch(study)}
     for method in methods:
-        fitted = estimate(study, OPTIONS[method])
+        fitted = fit_curves(study, OPTIONS[method])
         for name, shares in WINDOWS.items():
             window = covered.window[:, :1] + np.diff(covered.window) * shares
-            curves = replace(fitted.curves, coverage=replace(covered, window=window))
-            compared = compare(curves, "egait", study, OPTIONS[method])
-            outcomes[f"{method} {name}"] = outcome(scenario, Estimates(fitted.scale, compared))
+            curves = replace(fitted, coverage=replace(covered, window=window))
+            compared = compare(curves, study, OPTIONS[method])
+            outcomes[f"{method} {name}"] = outcome(scenario, compared)
     return outcomes
 
 

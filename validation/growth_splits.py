@@ -6,9 +6,9 @@ from itertools import product
 import numpy as np
 
 import preclin
-from preclin.analyses.growth.estimate import estimate
+from preclin.analyses.growth.estimate.curves import compare, fit_curves
 from preclin.analyses.growth.plan import OPTIONS, welch
-from preclin.analyses.growth.study import Study
+from preclin.analyses.growth.prepare import GrowthBatch
 from preclin.core.analysis import Outcome
 from preclin.planning import tally
 from preclin.tumours.cohort import gather
@@ -31,12 +31,14 @@ def assess(split, rng, replicates, methods):
     chosen = rng.random((replicates, len(day))).argsort()[:, : 2 * mice].reshape(-1, 2, mice, 1)
     day, volume = day[chosen], volume[chosen]
     volume[:, 1] *= np.exp(-effect * day[:, 1])
-    study, outcomes = Study(("A", "B"), 0, day, volume), {}
+    study, outcomes = GrowthBatch(("A", "B"), 0, day, volume), {}
     for method in methods:
-        compared = estimate(study, OPTIONS[method]).primary
-        found, p = compared.contrasts, compared.p_adjusted
+        found = compare(fit_curves(study, OPTIONS[method]), study, OPTIONS[method]).tested
+        p = found.p_adjusted
         truth = np.full_like(p, -effect)
-        outcomes[method] = Outcome(truth, found.estimate, *found.interval(), p, np.isnan(p[:, 0]))
+        outcomes[method] = Outcome(
+            truth, found.estimate, found.lower, found.upper, p, np.isnan(p[:, 0])
+        )
     return outcomes | {"welch": welch(_last_common_day(study))}
 
 
@@ -49,7 +51,7 @@ def _last_common_day(study):
         volume[mouse][1] = np.interp(
             ends[mouse[0]], study.day[mouse][seen], study.volume[mouse][seen]
         )
-    return Study(study.arms, 0, np.zeros_like(volume), volume)
+    return GrowthBatch(study.arms, 0, np.zeros_like(volume), volume)
 
 
 def run(quick, workers, out):

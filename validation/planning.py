@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from preclin.analyses.growth.estimate import estimate
+from preclin.analyses.growth.estimate.curves import compare, fit_curves
 from preclin.analyses.growth.options import Options
 from preclin.analyses.growth.plan import outcome
 from preclin.analyses.growth.simulate import effect, simulate, visit_days
@@ -50,7 +50,8 @@ def run(quick, workers, out):
 
 
 def straight_lines(scenario, rng, replicates, methods):
-    return {"linear": outcome(scenario, estimate(simulate(scenario, rng, replicates), LINES))}
+    study = simulate(scenario, rng, replicates)
+    return {"linear": outcome(scenario, compare(fit_curves(study, LINES), study, LINES))}
 
 
 def noncentral_t(replicates, workers):

@@ -7,13 +7,13 @@ from pytest import approx
 from scipy import stats
 
 import preclin
-from preclin.analyses.growth.endpoints.customary import customary
+from preclin.analyses.growth.explain.endpoints import customary
 from preclin.analyses.growth.options import Options
-from preclin.analyses.growth.study import prepare
+from preclin.analyses.growth.prepare import prepare
 from preclin.core.errors import InputError
 from preclin.inference.ratios import fieller
 from preclin.tumours.curves import empirical_rates
-from preclin.tumours.limit import measurement_limit
+from preclin.tumours.limit import Limit, measurement_limit
 from preclin.tumours.responses import PPTP, UNCLASSED, pptp_class
 
 DAYS = [0, 7, 14, 21]
@@ -38,7 +38,9 @@ def endpoints(table, value=None, **options):
     chosen = Options(**options)
     prepared = prepare(preclin.read(table, "growth", **reading).dataset, chosen)
     limit = chosen.limit or measurement_limit(prepared.volume)[0]
-    return customary(prepared, chosen, limit, (table.day.min(), table.day.max()))
+    return customary(
+        prepared, chosen, Limit(limit, bool(chosen.limit)), (table.day.min(), table.day.max())
+    )
 
 
 def numbers(found, without=()):
@@ -196,7 +198,7 @@ def test_prism_sheet_has_equally_many_columns_for_each_arm():
     "options", [{"endpoint_day": 30}, {"from_day": 21}, {"event_fold": 2, "event_volume": 500}]
 )
 def test_impossible_options_are_refused(options):
-    with pytest.raises(InputError, match="--" + next(iter(options)).replace("_", "-")):
+    with pytest.raises(InputError, match=f"{next(iter(options))}="):
         endpoints(study(), **options)
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import preclin
-from preclin.analyses.growth.estimate import estimate
+from preclin.analyses.growth.estimate.curves import compare, fit_curves
 from preclin.analyses.growth.options import Options, Scenario
 from preclin.analyses.growth.plan import PLANNING, outcome
 from preclin.analyses.growth.simulate import population, simulate, tabulate, visit_days
@@ -54,6 +54,7 @@ def test_a_sharply_bent_arm_is_not_smoothed_flat():
     """With REML's own smoothing its eGaIT over the first half is off by most of an SE."""
     scenario = Scenario(shape="slowing", tgi=99.6, size_limit=1e9)
     study = simulate(scenario, np.random.default_rng(1), 300)
-    found = outcome(scenario, estimate(study, Options(window=(0, 14))))
+    options = Options(window=(0, 14))
+    found = outcome(scenario, compare(fit_curves(study, options), study, options))
     error = (found.estimate - found.truth)[:, 0]
     assert abs(error.mean()) < 0.45 * error.std()

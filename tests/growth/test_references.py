@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 import preclin
-from preclin.analyses.growth.estimate import estimate
+from preclin.analyses.growth.estimate.curves import fit_curves
 from preclin.analyses.growth.options import Options
-from preclin.analyses.growth.study import prepare
+from preclin.analyses.growth.prepare import prepare
 
 CASES = ["case1_vismodegib", "case2_palbociclib", "case3_gdc0084"]
 STUDIES = {
@@ -32,7 +32,7 @@ def load(data, reference):
 
 def fitted(table, **options):
     options = Options(**options)
-    return estimate(prepare(preclin.read(table).dataset, options), options).curves.fit
+    return fit_curves(prepare(preclin.read(table).dataset, options), options).fit
 
 
 def pick(result, quantity, groups, versus=""):

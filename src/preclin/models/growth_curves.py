@@ -180,7 +180,7 @@ def _undersmoothed(fitted: Fit) -> Fit:
     x = fitted.optimum.x.copy()
     x[:, -1] = np.arcsinh(np.sqrt(UNDERSMOOTHING) * np.sinh(x[:, -1]))
     with np.errstate(all="ignore"):
-        solution = fitted.model.solve(x, fitted.solution.scale)
+        solution = fitted.model.solve(x, fitted.solution.scale, fitted.solution.ascent)
     return Fit(fitted.model, replace(fitted.optimum, x=x), solution)
 
 

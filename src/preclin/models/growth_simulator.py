@@ -13,8 +13,8 @@ CURE_RATE = -0.25  # per day, from the start
 
 
 @dataclass(frozen=True)
-class Population:
-    """The law of log volume. SDs are on the log scale, and rates per day.
+class TumourPopulation:
+    """The distribution of log volume. SDs are on the log scale, and rates per day.
 
     Attributes
     ----------

@@ -2,8 +2,8 @@
 
 from preclin.analyses.growth.estimate import estimate
 from preclin.analyses.growth.explain import explain
+from preclin.analyses.growth.prepare import prepare
 from preclin.analyses.growth.simulate import simulate, tabulate
-from preclin.analyses.growth.study import prepare
 from preclin.core.analysis import Analysis
 from preclin.tumours.preview import raw_curves
 

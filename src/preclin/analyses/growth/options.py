@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from preclin.analyses.growth.endpoints.options import EndpointOptions
 from preclin.core.errors import InputError
+from preclin.core.mentions import mention
 from preclin.core.options import CommonOptions, option
 from preclin.core.vocabulary import TUMOURS
 
@@ -16,7 +16,7 @@ Adjustment = Literal[
 
 
 @dataclass(frozen=True)
-class ModelOptions(CommonOptions):
+class Options(CommonOptions):
     control: str | None = option(None, "The reference arm, if none is plainly named so.")
     window: tuple[float, float] | None = option(
         None, "The first and last day to compare. By default, the days that the arms cover."
@@ -45,14 +45,18 @@ class ModelOptions(CommonOptions):
         "single-step", "How p-values allow for several comparisons.", rare=True
     )
     errors: Literal["moderated", "kenward-roger", "cr2", "model"] | None = option(
-        None, "Standard errors. By default moderated; with --published, the model's.", rare=True
+        None,
+        f"Standard errors. By default moderated; with {mention('published', True)}, the model's.",
+        rare=True,
     )
     walk: bool | None = option(
-        None, "Let each tumour wander from its own line. On, unless --published.", rare=True
+        None,
+        f"Let each tumour wander from its own line. On, unless {mention('published', True)}.",
+        rare=True,
     )
     smoothing: Literal["shared", "separate"] | None = option(
         None,
-        "One smoothing parameter for all arms, or one for each as with --published.",
+        f"One smoothing parameter for all arms, or one for each as with {mention('published', True)}.",
         rare=True,
     )
     transform: Literal["log", "sqrt", "cbrt", "none"] = option(
@@ -60,7 +64,8 @@ class ModelOptions(CommonOptions):
     )
     offset: float | None = option(
         None,
-        "Add this before the transform, in place of a limit. --published adds 1 before a log.",
+        f"Add this before the transform, in place of a limit. {mention('published', True)} adds 1 "
+        "before a log.",
         rare=True,
         least=0,
     )
@@ -91,22 +96,39 @@ class ModelOptions(CommonOptions):
     least_study_share: float = option(
         0.0, "Fit only while this share of all animals remains.", rare=True, least=0, most=1
     )
+    endpoint_day: float | None = option(
+        None,
+        "The day of T/C and TGI. By default the last before either arm lost a mouse for size.",
+    )
+    event_fold: float | None = option(
+        None,
+        "The event is this multiple of a tumour's first volume. By default 4, or 2 if most "
+        "controls do not reach 4.",
+        above=1,
+    )
+    event_volume: float | None = option(
+        None, "The event is this volume, in place of a multiple.", above=0
+    )
+    interpolation: Literal["log", "linear"] = option(
+        "log", "The scale on which the day of an event is placed between two readings.", rare=True
+    )
+    from_day: float | None = option(
+        None, "Ignore earlier days for responses, progression and effect duration.", rare=True
+    )
 
     def __post_init__(self) -> None:
-        for name, days in (("--window", self.window), ("--days", self.days)):
+        for name, days in (("window", self.window), ("days", self.days)):
             if days is not None and days[0] >= days[1]:
-                raise InputError(f"{name} needs its first day before its last.")
+                raise InputError(f"{mention(name)} needs its first day before its last.")
         if self.published and self.randomised:
             raise InputError(
-                "The published model has no shared baseline. Drop one of --published and --randomised."
+                "The published model has no shared baseline. Drop one of "
+                f"{mention('published', True)} and {mention('randomised', True)}."
             )
         if self.limit is not None and self.offset is not None:
-            raise InputError("--limit and --offset are two ways to treat zeros. Give one.")
-
-
-@dataclass(frozen=True)
-class Options(EndpointOptions, ModelOptions):
-    """The model's settings, then those of the customary endpoints."""
+            raise InputError(
+                f"{mention('limit')} and {mention('offset')} are two ways to treat zeros. Give one."
+            )
 
 
 @dataclass(frozen=True)
@@ -117,12 +139,15 @@ class Scenario:
     arms: int = option(4, "Arms, with the control.", least=2, most=40)
     tgi: float | None = option(
         None,
-        "Percent by which the strongest arm's tumours are smaller than the control's on --tgi-day. "
-        "The other arms are evenly spaced. 50, unless --doubling-ratio is given.",
+        "Percent by which the strongest arm's tumours are smaller than the control's on "
+        f"{mention('tgi_day')}. The other arms are evenly spaced. 50, unless "
+        f"{mention('doubling_ratio')} is given.",
         least=-1000,
         most=99.9,
     )
-    tgi_day: float | None = option(None, "The day of --tgi. By default the last.", above=0)
+    tgi_day: float | None = option(
+        None, f"The day of {mention('tgi')}. By default the last.", above=0
+    )
     doubling_ratio: float | None = option(
         None, "The strongest arm's doubling time over the control's.", least=0.1
     )
@@ -160,8 +185,15 @@ class Scenario:
 
     def __post_init__(self) -> None:
         if self.tgi is not None and self.doubling_ratio is not None:
-            raise InputError("--tgi and --doubling-ratio both set the effect. Give one.")
+            raise InputError(
+                f"{mention('tgi')} and {mention('doubling_ratio')} both set the effect. Give one."
+            )
         if not self.limit < self.start_volume < self.size_limit:
-            raise InputError("--start-volume must lie between --limit and --size-limit.")
+            raise InputError(
+                f"{mention('start_volume')} must lie between {mention('limit')} and "
+                f"{mention('size_limit')}."
+            )
         if self.visits > self.length + 1:
-            raise InputError("--visits allows at most one reading a day. Lengthen the study.")
+            raise InputError(
+                f"{mention('visits')} allows at most one reading a day. Lengthen the study."
+            )

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 
 from preclin.analyses.growth.options import Scenario
-from preclin.analyses.growth.study import Study
+from preclin.analyses.growth.prepare import GrowthBatch
 from preclin.core.arrays import Array
-from preclin.models.growth_simulator import Population, record
+from preclin.models.growth_simulator import TumourPopulation, record
 
 DEFAULT_TGI = 50.0
 SLOWING_DAYS = 14.0
@@ -41,7 +41,7 @@ def _response(scenario: Scenario, days: Array) -> Array:
     return _growth(scenario, days)
 
 
-def population(scenario: Scenario) -> Population:
+def population(scenario: Scenario) -> TumourPopulation:
     # The strongest arm comes first after the control, as the one that a study is sized for.
     strength = np.append(0, np.linspace(1, 0, scenario.arms)[:-1])
     day, gap = effect(scenario)
@@ -51,7 +51,7 @@ def population(scenario: Scenario) -> Population:
         untreated = np.log(scenario.start_volume) + _growth(scenario, days)
         return untreated - gaps * _response(scenario, days)
 
-    return Population(
+    return TumourPopulation(
         mean,
         scenario.baseline_sd,
         scenario.rate_sd,
@@ -64,18 +64,18 @@ def population(scenario: Scenario) -> Population:
     )
 
 
-def simulate(scenario: Scenario, rng: np.random.Generator, replicates: int) -> Study:
+def simulate(scenario: Scenario, rng: np.random.Generator, replicates: int) -> GrowthBatch:
     days = visit_days(scenario)
     grown = population(scenario).draw(rng, replicates, scenario.animals, days)
     volume = record(grown, scenario.size_limit, scenario.limit)[:, :, :, None]
-    return Study(arm_names(scenario), 0, np.where(np.isfinite(volume), days, np.nan), volume)
+    return GrowthBatch(arm_names(scenario), 0, np.where(np.isfinite(volume), days, np.nan), volume)
 
 
 def arm_names(scenario: Scenario) -> tuple[str, ...]:
     return "Vehicle", *(f"Drug {10 * dose} mg/kg" for dose in range(scenario.arms - 1, 0, -1))
 
 
-def tabulate(study: Study) -> Mapping[str, Array]:
+def tabulate(study: GrowthBatch) -> Mapping[str, Array]:
     day, volume = study.day[0, :, :, 0], study.volume[0, :, :, 0]
     arm, mouse, _ = seen = np.nonzero(np.isfinite(volume))
     early = np.isnan(volume[..., -1])[arm, mouse]

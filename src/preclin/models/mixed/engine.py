@@ -8,7 +8,7 @@ problem in the fixed effects. Going down, the criterion's derivative in S (the s
 
 from collections.abc import Callable
 from dataclasses import astuple, dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise
 from typing import TypeVar
 
@@ -34,7 +34,11 @@ class Ascent:
     shares: Array  # (replicates, units, …): what each unit of the last level added to it
     logdet: Array
     absorbed: tuple[Absorbed | None, ...]
-    backward: Backward
+    reduced: tuple[Array, Array, Backward]  # the curves, before any level
+
+    @property
+    def backward(self) -> Backward:
+        return self.reduced[2]
 
 
 @dataclass(frozen=True)
@@ -51,12 +55,17 @@ class Solution:
     """The model at given variance parameters. Arrays lead with replicates."""
 
     criterion: Array  # −2 log-likelihood
-    gradient: Array
     scale: Array  # the error variance, which all other variances are relative to
     df: Array  # of `scale`
     fixed: Array
     unscaled: Array  # the covariance of `fixed` over `scale`
-    absorbed: tuple[Absorbed | None, ...]
+    ascent: Ascent
+    descend: Callable[[], Descent]
+
+    @property
+    def gradient(self) -> Array:
+        """Only a search needs it, and it costs as much as all the rest."""
+        return self.descend().gradient
 
     @property
     def covariance(self) -> Array:
@@ -86,8 +95,10 @@ class MixedModel:
         rank = None if self.rank is None else self.rank[replicates]
         return replace(self, curves=self.curves.take(replicates), rank=rank)
 
-    def ascend(self, x: Array) -> Ascent:
-        cross, logdet, backward = self.curves.reduce(x[:, self.slices[0]])
+    def ascend(self, x: Array, earlier: Ascent | None = None) -> Ascent:
+        """An `earlier` ascent with the same parameters of the curves saves most of the work."""
+        reduced = earlier.reduced if earlier else self.curves.reduce(x[:, self.slices[0]])
+        cross, logdet, _ = reduced
         absorbed: list[Absorbed | None] = []
         for level, own in zip(self.levels, self.slices[1:], strict=True):
             step = None
@@ -99,7 +110,7 @@ class MixedModel:
                 cross, logdet = cross - strip.mT @ step.gain, logdet + step.logdet
             absorbed.append(step)
             shares, cross = cross, level.pool(cross)
-        return Ascent(cross[:, 0], shares, logdet, tuple(absorbed), backward)
+        return Ascent(cross[:, 0], shares, logdet, tuple(absorbed), reduced)
 
     def descend(self, x: Array, ascent: Ascent, moment: Array) -> Descent:
         """From the criterion's derivative in the study's cross-product."""
@@ -119,9 +130,11 @@ class MixedModel:
         gradient[:, self.slices[0]] = ascent.backward(moment)
         return Descent(gradient, tuple(moments), tuple(pulled))
 
-    def solve(self, x: Array, scale: Array | None = None) -> Solution:
+    def solve(
+        self, x: Array, scale: Array | None = None, earlier: Ascent | None = None
+    ) -> Solution:
         """At parameters `x` (replicates, parameters), and at the best `scale` unless given."""
-        ascent = self.ascend(x)
+        ascent = self.ascend(x, earlier)
         cross, size = ascent.cross, ascent.cross.shape[-1] - 1
         unscaled, fixed_logdet = inverse_and_logdet(cross[:, :-1, :-1] + RIDGE * np.eye(size))
         contrast = np.ones((len(x), size + 1, 1))
@@ -135,9 +148,9 @@ class MixedModel:
             lost = 0 if self.rank is None else size - self.rank
             criterion += fixed_logdet - lost * np.log(RIDGE)
             moment[:, :-1, :-1] += unscaled
-        gradient = self.descend(x, ascent, moment).gradient
+        descend = partial(self.descend, x, ascent, moment)
         fixed = -contrast[:, :-1, 0]
-        return Solution(criterion, gradient, scale, df, fixed, unscaled, ascent.absorbed)
+        return Solution(criterion, scale, df, fixed, unscaled, ascent, descend)
 
 
 def _with_effect(moment: Array, step: Absorbed, columns: slice) -> Array:
@@ -194,7 +207,7 @@ class Fit:
         count, size = self.solution.fixed.shape
         loading = np.tile(np.eye(size + 1), (count, 1, 1, 1))
         own = np.zeros_like(loading)
-        steps = list(zip(self.model.levels, self.solution.absorbed, strict=True))
+        steps = list(zip(self.model.levels, self.solution.ascent.absorbed, strict=True))
         for above, step in steps[level:][::-1]:
             loading, own = above.hand_down(loading), above.hand_down(own, both_sides=True)
             if above.effects and step:

@@ -4,9 +4,13 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from preclin.analyses.growth.effects import Effect, Effects
-from preclin.analyses.growth.study import RealStudy
+from preclin.analyses.growth.estimate import GrowthEstimates
+from preclin.analyses.growth.estimate.effects import Effect, Effects
+from preclin.analyses.growth.options import Options
+from preclin.analyses.growth.prepare import GrowthStudy
 from preclin.core.arrays import Array
+from preclin.core.cohort import Fate
+from preclin.core.mentions import mention, mention_command
 from preclin.core.result import Note
 from preclin.inference.contrasts import ALPHA, two_sided_p
 from preclin.presentation.wording import count, listed, number
@@ -14,7 +18,8 @@ from preclin.presentation.wording import count, listed, number
 SPLIT = 5.0  # SDs between two clusters of mice that make them responders and non-responders
 
 
-def doubts(study: RealStudy, effects: Effects) -> list[Note]:
+def diagnostics(study: GrowthStudy, estimates: GrowthEstimates, options: Options) -> list[Note]:
+    effects = Effects(study, estimates.curves, options)
     checks = (_model, _window, _limit, _padding, _responders, _removals, _baseline, _few_animals)
     return [note for check in checks for note in check(study, effects)]
 
@@ -35,19 +40,23 @@ def late_effects(contrasts: Sequence[Effect]) -> Iterator[Note]:
         yield Note("warning", "late_effect", text)
 
 
-def _model(study: RealStudy, effects: Effects) -> Iterator[Note]:
-    curves, options = effects.estimates.curves, effects.options
+def _model(study: GrowthStudy, effects: Effects) -> Iterator[Note]:
+    curves, options = effects.curves, effects.options
     if curves.curve != options.curve:
         days = len(np.unique(study.cohort.day[np.isfinite(study.cohort.day)]))
         text = f"With only {days} distinct days the curves are {curves.curve}, not {options.curve}."
         yield Note("info", "few_days", text)
     if not curves.fit.mixed.optimum.converged[0]:
-        text = "The fit did not settle, so its intervals may be wrong. Compare with --curve linear."
+        text = (
+            "The fit did not settle, so its intervals may be wrong. Try "
+            f"{mention('curve', 'linear')}."
+        )
         yield Note("warning", "not_converged", text)
     if options.published:
         text = (
             "This is the published model. Its intervals are too narrow with few mice, on part of a "
-            "study, or when arms differ in spread. Leave out --published for ones that hold."
+            f"study, or when arms differ in spread. Leave out {mention('published', True)} for "
+            "ones that hold."
         )
         yield Note("warning", "published", text)
     if study.volume.shape[3] > 1:
@@ -55,8 +64,8 @@ def _model(study: RealStudy, effects: Effects) -> Iterator[Note]:
         yield Note("info", "tumours_nested", text)
 
 
-def _window(study: RealStudy, effects: Effects) -> Iterator[Note]:
-    coverage = effects.estimates.curves.coverage
+def _window(study: GrowthStudy, effects: Effects) -> Iterator[Note]:
+    coverage = effects.curves.coverage
     start, end = coverage.window[0]
 
     def short(ranges: Array) -> dict[str, str]:
@@ -79,14 +88,14 @@ def _window(study: RealStudy, effects: Effects) -> Iterator[Note]:
             used = "The lines use only those days" if lines else "All readings inform the curves"
             text = (
                 f"{'The other arms' if thin else 'Arms'} are compared on days {start:g} to {end:g}, "
-                f"when each had at least half of its mice. {used}. --window sets other days."
+                f"when each had at least half of its mice. {used}. {mention('window')} sets other days."
             )
             yield Note("info", "window", text)
         return
     if unread:
         text = (
             f"The window, days {start:g} to {end:g}, extrapolates beyond the readings of "
-            f"{listed(unread.values())}. Choose a shorter --window."
+            f"{listed(unread.values())}. Choose a shorter {mention('window')}."
         )
         yield Note("warning", "extrapolated", text)
     if few := [days for arm, days in thin.items() if arm not in unread]:
@@ -94,8 +103,8 @@ def _window(study: RealStudy, effects: Effects) -> Iterator[Note]:
         yield Note("warning", "few_left", text)
 
 
-def _limit(study: RealStudy, effects: Effects) -> Iterator[Note]:
-    scale = effects.estimates.scale
+def _limit(study: GrowthStudy, effects: Effects) -> Iterator[Note]:
+    scale = effects.curves.scale
     limit = scale.limit[0]
     if not (low := int((study.volume <= limit).sum())):
         return
@@ -109,11 +118,12 @@ def _limit(study: RealStudy, effects: Effects) -> Iterator[Note]:
         return
     source = "as given" if effects.options.limit else "taken from the smallest readings"
     text = (
-        f"The limit of measurement is {size} ({source}; --limit sets it). {count(low, 'reading')} "
-        "at or under it count as the limit, so rates describe the measurable tumour."
+        f"The limit of measurement is {size} ({source}; {mention('limit')} sets it). "
+        f"{count(low, 'reading')} at or under it count as the limit, so rates describe the "
+        "measurable tumour."
     )
     yield Note("info", "limit", text)
-    windows = effects.estimates.primary.arms.window[0]
+    windows = effects.curves.coverage.windows(np.eye(len(study.arms)))[0]
     bounded = [
         f"{arm} ({_unmeasured(*effects.share_at_limit(place, window))})"
         for place, (arm, window) in enumerate(zip(study.arms, windows, strict=True))
@@ -127,9 +137,9 @@ def _limit(study: RealStudy, effects: Effects) -> Iterator[Note]:
         yield Note("warning", "rate_is_bound", text)
 
 
-def _padding(study: RealStudy, effects: Effects) -> Iterator[Note]:
+def _padding(study: GrowthStudy, effects: Effects) -> Iterator[Note]:
     """A cure shrinks first. Zeros straight after a full-sized tumour often fill a dead mouse's cells."""
-    value, limit = study.cohort.value, effects.estimates.scale.limit[0]
+    value, limit = study.cohort.value, effects.curves.scale.limit[0]
     final = value.shape[1] - 1 - (value[:, ::-1] > 0).argmax(axis=1)
     size = value[np.arange(len(value)), final]
     large = (size >= np.nanmax(value, axis=1) / 2) & (size >= value[:, 0]) & (size > 2 * limit)
@@ -147,10 +157,10 @@ def _unmeasured(early: float, late: float) -> str:
     return f"{late:.0%} of those after the first" if late > early else f"{early:.0%} of the first"
 
 
-def _responders(study: RealStudy, effects: Effects) -> Iterator[Note]:
+def _responders(study: GrowthStudy, effects: Effects) -> Iterator[Note]:
     if study.dataset.measure == "body weight":
         return
-    cohort, limit = study.cohort, effects.estimates.scale.limit[0]
+    cohort, limit = study.cohort, effects.curves.scale.limit[0]
     first, last = (
         np.maximum(cohort.value[:, 0], limit),
         np.maximum(cohort.value[cohort.last], limit),
@@ -191,30 +201,30 @@ def _lower_cluster(rates: Array) -> int:
     return cut if apart and high.min() > 0 and low.max() < high.mean() / 3 else 0
 
 
-def _removals(study: RealStudy, effects: Effects) -> Iterator[Note]:
-    other = ~np.isin(study.cohort.fate, ["", "end_of_study", "tumor_burden", "cured"])
+def _removals(study: GrowthStudy, effects: Effects) -> Iterator[Note]:
+    other = ~np.isin(study.cohort.fate, [Fate.NONE, Fate.END, Fate.SIZE, Fate.CURED])
     if mice := len(set(study.cohort.mouse[other])):
         text = (
             f"{count(mice, 'mouse', 'mice')} died or left for a reason that is not recorded as "
             "tumour size. If that was linked to the tumour, the curves can be biased: run "
-            "`preclin trial` on this file to check with a joint model."
+            f"{mention_command('trial')} on this file to check with a joint model."
         )
         many = mice > study.cohort.animals.sum() / 10
         yield Note("warning" if many else "info", "deaths_not_for_size", text)
 
 
-def _baseline(study: RealStudy, effects: Effects) -> Iterator[Note]:
-    """--randomised is the user's word. Say so if the first readings speak against it."""
+def _baseline(study: GrowthStudy, effects: Effects) -> Iterator[Note]:
+    """That mice were randomised is the user's word. Say so if the first readings speak against it."""
     if not effects.options.randomised or len(study.arms) < 2:
         return
-    if not effects.estimates.curves.fit.model.shared_baseline:
+    if not effects.curves.fit.model.shared_baseline:
         text = (
-            "--randomised has no effect here: straight lines use only the window's readings, and "
-            "the arms need no longer be alike on its first day."
+            f"{mention('randomised', True)} has no effect here: straight lines use only the "
+            "window's readings, and the arms need no longer be alike on its first day."
         )
         yield Note("info", "baseline_not_shared", text)
         return
-    first = effects.estimates.scale.forward(study.volume)[0, :, :, 0, 0]
+    first = effects.curves.scale.forward(study.volume)[0, :, :, 0, 0]
     mice, means = np.isfinite(first).sum(axis=1), np.nanmean(first, axis=1)
     df = mice.sum() - len(mice)
     variance = max(np.nansum((first - means[:, None]) ** 2) / df, 1e-12)
@@ -222,12 +232,13 @@ def _baseline(study: RealStudy, effects: Effects) -> Iterator[Note]:
     if two_sided_p(t, df).min() * (len(mice) - 1) < 0.01:
         text = (
             "The arms' first readings differ by more than chance would allow, which speaks against "
-            "--randomised. Use it only if mice were randomised on the first analysed day."
+            f"{mention('randomised', True)}. Use it only if mice were randomised on the first "
+            "analysed day."
         )
         yield Note("warning", "baselines_differ", text)
 
 
-def _few_animals(study: RealStudy, effects: Effects) -> Iterator[Note]:
+def _few_animals(study: GrowthStudy, effects: Effects) -> Iterator[Note]:
     if few := [arm for arm, n in zip(study.arms, study.cohort.animals, strict=True) if n < 3]:
         text = f"Fewer than three mice in {listed(few)}: intervals lean on the other arms' spread."
         yield Note("warning", "few_animals", text)

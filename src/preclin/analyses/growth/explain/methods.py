@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from preclin.analyses.growth.estimate import Estimates
+from preclin.analyses.growth.estimate import GrowthEstimates
 from preclin.analyses.growth.options import Options
-from preclin.analyses.growth.study import RealStudy
+from preclin.analyses.growth.prepare import GrowthStudy
 from preclin.presentation.wording import number
 
 CURVES = {
@@ -28,15 +28,16 @@ FAMILIES = {
 }
 
 
-def methods(study: RealStudy, estimates: Estimates, options: Options) -> str:
-    scale, curves = estimates.scale, estimates.curves
+def methods(study: GrowthStudy, estimates: GrowthEstimates, options: Options) -> str:
+    scale, curves = estimates.curves.scale, estimates.curves
     model, (start, end) = curves.fit.model, curves.coverage.window[0]
     value = (
         f"({study.dataset.measure} + {scale.offset:g})" if scale.offset else study.dataset.measure
     )
     transform = {"log": "The natural logarithm of", "sqrt": "The square root of"}
     transform |= {"cbrt": "The cube root of", "none": "The"}
-    effects = "correlated random intercepts and slopes" + " and a random walk" * model.walk
+    effects = "correlated random intercepts and slopes"
+    effects += " and a random walk" if model.walk else ""
     unit = "tumour, nested in its mouse" if study.volume.shape[3] > 1 else "mouse"
     sentences = [
         f"{transform[scale.transform]} {value} was analysed with a mixed model fitted by restricted "
@@ -53,14 +54,14 @@ def methods(study: RealStudy, estimates: Estimates, options: Options) -> str:
     summary = (
         "its slope" if curves.curve == "linear" else "eGaIT (endpoint gain integrated in time)"
     )
-    fewer = (estimates.primary.arms.window[0] != (start, end)).any()
-    own_days = ", or over the part of them that it covered" * bool(fewer)
+    fewer = any(arm.window != (start, end) for arm in estimates.arms[0])
+    own_days = ", or over the part of them that it covered" if fewer else ""
     sentences += [
         _readings_used(study, estimates, options),
         f"Each arm's growth was summarised by {summary} over days {start:g} to {end:g}{own_days}.",
         ERRORS[curves.errors.method],
     ]
-    if estimates.primary.contrasts is not None:
+    if len(study.arms) > 1 or options.contrasts == "identity":
         family = FAMILIES[options.contrasts].format(control=study.arms[study.control])
         adjusted = f"simultaneous 95% intervals and the {options.adjust} adjustment of p-values"
         adjusted = "no adjustment for multiplicity" if options.adjust == "none" else adjusted
@@ -68,7 +69,7 @@ def methods(study: RealStudy, estimates: Estimates, options: Options) -> str:
     return " ".join(sentences)
 
 
-def _readings_used(study: RealStudy, estimates: Estimates, options: Options) -> str:
+def _readings_used(study: GrowthStudy, estimates: GrowthEstimates, options: Options) -> str:
     model = estimates.curves.fit.model
     cut = any(note.code == "readings_cut" for note in study.notes)
     text = "Mice that left the study early contributed all their readings."

@@ -6,24 +6,49 @@ from functools import cached_property
 
 import numpy as np
 
-from preclin.analyses.growth.estimate import Estimates
+from preclin.analyses.growth.estimate.curves import Comparison, FittedCurves
 from preclin.analyses.growth.options import Options
-from preclin.analyses.growth.study import Study
+from preclin.analyses.growth.prepare import GrowthBatch
 from preclin.core.arrays import Array
 from preclin.core.result import Estimate
 from preclin.inference.contrasts import t_critical
 from preclin.models.mixed.small_sample import model_variance
+from preclin.presentation.curves import FittedLine
 
 MULTIPLES = (2, 5)
+POINTS = 41
 GRID = 1000
 DRAWS = 1000
 SLOWER = 1e-4  # per day: the least difference in rate that counts as an effect
 
 
+def fitted_lines(curves: FittedCurves) -> list[FittedLine]:
+    """Each arm's fitted volumes, with a pointwise 95% band."""
+    lines = []
+    model, coverage = curves.fit.model, curves.coverage
+    # Once most mice are gone, the curve would be the story of the last one or two.
+    starts = np.minimum(
+        coverage.covered[0, :, 0], coverage.window[0, 0] if coverage.fixed else np.inf
+    )
+    ends = np.maximum(
+        coverage.covered[0, :, 1], coverage.window[0, 1] if coverage.fixed else -np.inf
+    )
+    read = coverage.read[0].clip(model.first_day, model.last_day)
+    for arm, (first, last) in enumerate(np.c_[starts, ends].clip(read[:, :1], read[:, 1:])):
+        days = np.linspace(first, last, POINTS)
+        weights = np.tile(np.eye(len(read))[arm], (POINTS, 1))
+        height, se, df = curves.linear(weights, model.at(days)[None])[:, 0]
+        margin = t_critical(df) * se
+        with np.errstate(over="ignore"):
+            volumes = curves.scale.back(height + margin * np.c_[[0, -1, 1]])
+        lines.append(FittedLine(days, volumes[0], volumes[1:]))
+    return lines
+
+
 @dataclass(frozen=True)
 class FittedSummaries:
-    study: Study
-    estimates: Estimates
+    study: GrowthBatch
+    main: Comparison
     options: Options
 
     def rows(self) -> list[Estimate]:
@@ -38,7 +63,7 @@ class FittedSummaries:
                 ("tgi_fitted", "tgi_fitted_change"), self.tgi(arm), strict=True
             ):
                 rows.append(self._row(name, arm, values, "%", versus=True))
-            if self.estimates.curves.curve == "spline":
+            if self.main.curves.curve == "spline":
                 days, unfinished = self.duration(arm)
                 row = self._row("effect_duration", arm, days, "days", versus=True)
                 rows.append(replace(row, upper=math.inf) if unfinished else row)
@@ -51,7 +76,7 @@ class FittedSummaries:
             lower, upper = np.percentile(values[1:], [2.5, 97.5])
         return Estimate(
             name,
-            self.estimates.curves.curve,
+            self.main.curves.curve,
             group=self.study.arms[arm],
             versus=self.study.arms[self.study.control] if versus else "",
             estimate=values[0],
@@ -63,25 +88,27 @@ class FittedSummaries:
     @cached_property
     def _coefficients(self) -> Array:
         """(arms, 1 + draws, columns): the fit, then draws as widely spread as its intervals."""
-        fit, arms = self.estimates.curves.fit, self.estimates.primary.arms
+        fit, arms = self.main.curves.fit, self.main.arms
         values, vectors = np.linalg.eigh(fit.covariance[0])
         root = vectors * np.sqrt(np.maximum(values, 0)) @ vectors.T
         normal = np.random.default_rng(self.options.seed).standard_normal((DRAWS, len(values)))
         draws = np.vstack([np.zeros(len(values)), normal @ root])
         draws = draws.reshape(DRAWS + 1, len(self.study.arms), -1).swapaxes(0, 1)
-        rows = self.estimates.curves.rows(self.estimates.primary.quantity, arms)
+        rows = self.main.curves.rows(self.main.quantity, arms)
         with np.errstate(all="ignore"):
             model_margin = t_critical(np.inf) * np.sqrt(model_variance(fit.covariance, rows))
-            widening = np.nan_to_num(t_critical(arms.df) * arms.se / model_margin, nan=1)
+            widening = np.nan_to_num(
+                (arms.values.upper - arms.values.estimate) / model_margin, nan=1
+            )
         return fit.coefficients[0][:, None] + widening[0, :, None, None] * draws
 
     def _days(self, arm: int, from_day: float | None = None) -> Array:
-        fit = self.estimates.curves.fit
+        fit = self.main.curves.fit
         days = np.unique(fit.day[0, arm][np.isfinite(fit.y[0, arm])])
         return days if from_day is None else days[days >= from_day]
 
     def _heights(self, arm: int, days: Array) -> Array:
-        return self._coefficients[arm] @ self.estimates.curves.fit.model.at(days).T
+        return self._coefficients[arm] @ self.main.curves.fit.model.at(days).T
 
     def progression(self, arm: int, multiple: float) -> float:
         """The first day on which the fitted volume is this multiple of its first."""
@@ -89,7 +116,7 @@ class FittedSummaries:
         if len(days) < 2:
             return math.nan
         grid = np.linspace(days[0], days[-1], GRID)
-        volume = self.estimates.scale.back(np.interp(grid, days, self._heights(arm, days)[0]))
+        volume = self.main.curves.scale.back(np.interp(grid, days, self._heights(arm, days)[0]))
         reached = (volume >= multiple * volume[0]) & (volume[0] > 0)
         return round(grid[reached.argmax()], 1) if reached.any() else math.nan
 
@@ -98,7 +125,7 @@ class FittedSummaries:
         control, nothing = self.study.control, np.array([np.nan])
         own, reference = self._days(arm), self._days(control)
         weights = np.eye(len(self.study.arms))[[arm, control]].sum(axis=0, keepdims=True)
-        window = self.estimates.curves.coverage.windows(weights)[0, 0]
+        window = self.main.curves.coverage.windows(weights)[0, 0]
         if not (len(own) and len(reference)):
             return nothing, nothing
         start, end = max(window[0], reference[0]), min(window[1], reference[-1])
@@ -113,7 +140,7 @@ class FittedSummaries:
     def _mean(self, arm: int, start: float, end: float) -> tuple[Array, Array]:
         days = self._days(arm)
         with np.errstate(over="ignore"):
-            volume = np.fmin(self.estimates.scale.back(self._heights(arm, days)), 1e300)
+            volume = np.fmin(self.main.curves.scale.back(self._heights(arm, days)), 1e300)
         corners = np.unique(np.clip(days, start, end))
         shares = [np.trapezoid(np.interp(corners, days, one), corners) for one in np.eye(len(days))]
         return volume @ shares / (end - start), volume[:, np.searchsorted(days, start, "right") - 1]
@@ -129,7 +156,7 @@ class FittedSummaries:
         first, last = max(days[0] for days in spans), min(days[-1] for days in spans)
         if first >= last:
             return np.array([np.nan]), False
-        grid, model = np.linspace(first, last, GRID), self.estimates.curves.fit.model
+        grid, model = np.linspace(first, last, GRID), self.main.curves.fit.model
         slopes = np.gradient(model.at(grid), grid, axis=0, edge_order=2).T
         own, reference = self._coefficients[arm] @ slopes, self._coefficients[self.study.control]
         behind = own < reference @ slopes - SLOWER

@@ -3,18 +3,20 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
-from preclin.analyses.growth.endpoints.part import OBSERVED, Endpoints, with_interval
+from preclin.analyses.growth.explain.endpoints.part import OBSERVED, Endpoints
 from preclin.core.arrays import Array
 from preclin.core.chart import Axis, Chart, Mark, Panel
 from preclin.core.errors import InputError
+from preclin.core.mentions import mention
 from preclin.core.result import Estimate, Note, Section, Table
 from preclin.inference.contrasts import t_critical
 from preclin.inference.ratios import fieller, welch_df
 from preclin.presentation.curves import arm_colour
-from preclin.presentation.wording import listed
+from preclin.presentation.wording import listed, number, with_interval
 from preclin.tumours.mice import Mice
 
 HEADINGS = {
@@ -52,7 +54,7 @@ class Sample:
 
 
 @dataclass(frozen=True)
-class Pair:
+class DayComparison:
     """A treated arm and the control on one day."""
 
     name: str
@@ -63,6 +65,10 @@ class Pair:
     @property
     def survivors_only(self) -> bool:
         return bool(self.treated.lost_for_size or self.control.lost_for_size)
+
+    @property
+    def when(self) -> str:
+        return f"{self.day:g}, survivors only" if self.survivors_only else f"{self.day:g}"
 
     def ratios(self) -> dict[str, Ratio | str]:
         """Treated over control for each quantity, or the reason why there is no such ratio."""
@@ -112,12 +118,14 @@ def inhibition(mice: Mice, asked: float | None, latest: float, measure: str) -> 
     """On the day asked for, or else each arm's last whole day up to `latest`."""
     first, last = np.nanmin(mice.day), np.nanmax(mice.day)
     if asked is not None and not first < asked <= last:
-        raise InputError(f"--endpoint-day needs a day after {first:g} and up to {last:g}.")
+        raise InputError(
+            f"{mention('endpoint_day')} needs a day after {first:g} and up to {last:g}."
+        )
     pairs = []
     for arm in mice.treated:
         day = min(latest, *mice.whole_until[[arm, mice.control]]) if asked is None else asked
         samples = (Sample.of(mice, place, day) for place in (arm, mice.control))
-        pairs.append(Pair(mice.arms[arm], float(day), *samples))
+        pairs.append(DayComparison(mice.arms[arm], float(day), *samples))
     chart = _relative_chart(mice, measure)
     if not pairs:
         return Endpoints([Section(f"Relative {measure}", chart)] if chart else [])
@@ -131,9 +139,8 @@ def inhibition(mice: Mice, asked: float | None, latest: float, measure: str) -> 
                 cells.append("not defined")
             else:
                 estimates.append(_estimate(quantity, ratio, pair, mice.arms[mice.control]))
-                cells.append(with_interval(estimates[-1]))
-        day = f"{pair.day:g}" + ", survivors only" * pair.survivors_only
-        rows.append([pair.name, day, pair.treated.count, pair.control.count, *cells])
+                cells.append(with_interval(estimates[-1], partial(number, decimals=0)))
+        rows.append([pair.name, pair.when, pair.treated.count, pair.control.count, *cells])
     reasons = [f"Not defined for {listed(arms)}, as {why}." for why, arms in declined.items()]
     columns = ["Arm", "Day", "Mice", "Controls", *HEADINGS.values()]
     table = Table("tgi", "T/C and TGI", columns, rows, " ".join([*reasons, _caption(asked)]))
@@ -146,10 +153,9 @@ def inhibition(mice: Mice, asked: float | None, latest: float, measure: str) -> 
     return Endpoints([section], estimates, [*notes, *_survivors(pairs)], methods=methods)
 
 
-def _estimate(quantity: str, ratio: Ratio, pair: Pair, control: str) -> Estimate:
+def _estimate(quantity: str, ratio: Ratio, pair: DayComparison, control: str) -> Estimate:
     value, lower, upper = (100 * float(number) for number in ratio)
-    subset = f"day {pair.day:g}" + ", survivors only" * pair.survivors_only
-    row = Estimate(quantity, OBSERVED, subset, pair.name, control, unit="%")
+    row = Estimate(quantity, OBSERVED, f"day {pair.when}", pair.name, control, unit="%")
     if quantity == "t_over_c":
         return replace(row, estimate=value, lower=lower, upper=upper)
     return replace(row, estimate=100 - value, lower=100 - upper, upper=100 - lower)
@@ -157,9 +163,10 @@ def _estimate(quantity: str, ratio: Ratio, pair: Pair, control: str) -> Estimate
 
 def _caption(asked: float | None) -> str:
     day = (
-        "The day is the last before either arm lost a mouse for size; --endpoint-day sets another. "
+        f"The day is the last before either arm lost a mouse for size; {mention('endpoint_day')} "
+        "sets another. "
     )
-    return day * (asked is None) + (
+    return (day if asked is None else "") + (
         "T and C are the treated and control means on that day, and T0 and C0 the same mice's first "
         "readings. TGI from change is 1 − (T − T0)/(C − C0), and passes 100% when tumours shrink. "
         "Relative TGI is 1 − (T/T0)/(C/C0). TGI from area compares the areas under T − T0 and C − C0. "
@@ -167,7 +174,7 @@ def _caption(asked: float | None) -> str:
     )
 
 
-def _survivors(pairs: list[Pair]) -> Iterator[Note]:
+def _survivors(pairs: list[DayComparison]) -> Iterator[Note]:
     shown = [p for p in pairs if p.survivors_only and not isinstance(p.ratios()["t_over_c"], str)]
     if shown:
         samples = {"the control": shown[0].control} | {pair.name: pair.treated for pair in shown}
@@ -179,7 +186,7 @@ def _survivors(pairs: list[Pair]) -> Iterator[Note]:
         text = (
             f"By day {shown[0].day:g} mice with large tumours were missing from {listed(lost)}. "
             "T/C and TGI on that day compare survivors, whose means understate growth. Leave out "
-            "--endpoint-day, or quote the TGI of the fitted curves."
+            f"{mention('endpoint_day')}, or quote the TGI of the fitted curves."
         )
         yield Note("warning", "survivors_only", text)
 

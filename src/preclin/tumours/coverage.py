@@ -1,13 +1,12 @@
 """Which days each arm really covers, and the window that follows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from preclin.analyses.growth.options import Options
-from preclin.analyses.growth.study import Study
 from preclin.core.arrays import Array
 from preclin.core.errors import InputError
+from preclin.core.mentions import mention
 
 
 @dataclass(frozen=True)
@@ -29,26 +28,29 @@ class Coverage:
     fixed: bool
 
     @classmethod
-    def of(cls, study: Study, options: Options) -> "Coverage":
-        day = study.day.reshape(*study.day.shape[:3], -1)
+    def of(cls, day: Array, control: int, window: tuple[float, float] | None = None) -> "Coverage":
+        """`day` is (replicates, arms, mice, …), with NaN for no reading."""
+        day = day.reshape(*day.shape[:3], -1)
         first, last = np.sort(np.fmin.reduce(day, 3)), -np.sort(-np.fmax.reduce(day, 3))
         ends = np.stack([first, last], axis=-1)
         half = (np.isfinite(first).sum(axis=2) - 1) // 2
         read = ends[:, :, 0]
         covered = np.take_along_axis(ends, half[..., None, None], axis=2)[:, :, 0]
         covered = np.where(covered[..., :1] < covered[..., 1:], covered, read)
-        whole = np.column_stack([read[..., 0].min(axis=1), read[..., 1].max(axis=1)])
-        if options.window:
-            start, end = whole[:, 0].min(), whole[:, 1].max()
-            if options.window[0] < start or options.window[1] > end:
-                raise InputError(
-                    f"--window goes beyond the readings, which run from day {start:g} to day "
-                    f"{end:g}. Choose days within those."
-                )
-            return cls(read, covered, np.tile(options.window, (len(day), 1)), True)
-        if options.published:
-            return cls(read, covered, whole, True)
-        return cls(read, covered, _common(covered, study.control), False)
+        if window is None:
+            return cls(read, covered, _common(covered, control), False)
+        start, end = read[..., 0].min(), read[..., 1].max()
+        if window[0] < start or window[1] > end:
+            raise InputError(
+                f"{mention('window')} goes beyond the readings, which run from day {start:g} to "
+                f"day {end:g}. Choose days within those."
+            )
+        return cls(read, covered, np.tile(window, (len(day), 1)), True)
+
+    def whole(self) -> "Coverage":
+        """With one window for all arms, from the study's first reading to its last."""
+        window = np.column_stack([self.read[..., 0].min(axis=1), self.read[..., 1].max(axis=1)])
+        return replace(self, window=window, fixed=True)
 
     def windows(self, weights: Array) -> Array:
         """(replicates, contrasts, 2): the window, less any days that a contrast's arms lack."""

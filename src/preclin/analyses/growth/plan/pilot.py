@@ -6,11 +6,15 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from preclin.analyses.growth.estimate import estimate
+from preclin.analyses.growth.estimate.curves import fit_curves
 from preclin.analyses.growth.options import Options, Scenario
-from preclin.analyses.growth.study import RealStudy, prepare
+from preclin.analyses.growth.prepare import prepare
+from preclin.core.cohort import Fate
 from preclin.core.dataset import Dataset
 from preclin.core.errors import InputError
+from preclin.core.mentions import mention
+from preclin.tumours.curves import last_reading
+from preclin.tumours.mice import Mice
 
 
 def from_pilot(
@@ -19,13 +23,13 @@ def from_pilot(
     """The pilot's scenario; then with its SDs at either end of their 80% interval."""
     options = replace(options, published=False, walk=None, transform="log", offset=None)
     study = prepare(dataset, options)
-    estimates = estimate(study, options)
-    fit, (start, end) = estimates.curves.fit, estimates.curves.coverage.window[0]
+    curves = fit_curves(study, options)
+    fit, (start, end) = curves.fit, curves.coverage.window[0]
     first, last = fit.model.at(np.array([start, end])) @ fit.coefficients[0, study.control]
     if not (fit.usable[0] and last > first):
         raise InputError(
             "The pilot's control tumours did not grow, so it cannot describe a study. "
-            "Check --control, or describe the study with the other options."
+            f"Check {mention('control')}, or describe the study with the other options."
         )
     span, parts = fit.model.span, fit.variances()[0]
     walk = parts[4] if fit.model.walk else 0.0
@@ -40,8 +44,13 @@ def from_pilot(
         length=length,
         visits=int(np.clip(visits, 2, min(length + 1, 100))),
         start_volume=np.exp(first),
-        size_limit=max(_size_limit(study), 2 * np.exp(first)),
-        limit=min(estimates.scale.limit[0], np.exp(first) / 2),
+        size_limit=max(
+            _size_limit(
+                Mice.of(study.dataset, study.cohort, curves.scale.first_limit, study.control)
+            ),
+            2 * np.exp(first),
+        ),
+        limit=min(curves.scale.limit[0], np.exp(first) / 2),
         baseline_sd=np.sqrt(baseline),
         baseline_correlation=np.clip(link / np.sqrt(baseline * slope + 1e-300), -1, 1),
         rate_sd=np.sqrt(slope) / span,
@@ -54,17 +63,14 @@ def from_pilot(
     return typical, low, high
 
 
-def _size_limit(study: RealStudy) -> float:
+def _size_limit(mice: Mice) -> float:
     """The size at which mice were removed: between their last two readings, as a rule."""
-    cohort = study.cohort
-    curve, last = cohort.last
-    final, before = cohort.value[curve, last], cohort.value[curve, np.maximum(last - 1, 0)]
-    early = cohort.day[curve, last] < 0.9 * np.nanmax(cohort.day)
-    large = final > np.nanmax(cohort.value) / 3
-    removed = (cohort.fate == "tumor_burden") | ((cohort.reason == "") & early & large)
+    removed = mice.for_size & (mice.fate != Fate.END)
     if not removed.any():
-        return max(1.01 * np.nanmax(cohort.value), 10 * np.median(cohort.value[:, 0]))
-    return float(np.median(final[removed] + before[removed]) / 2)
+        return max(1.01 * np.nanmax(mice.value), 10 * np.median(mice.value[:, 0]))
+    earlier = np.where(mice.day < mice.last_day[:, None], mice.value, np.nan)
+    final, before = last_reading(mice.value)[removed], last_reading(earlier)[removed]
+    return float(np.median(final + np.where(np.isfinite(before), before, final)) / 2)
 
 
 def _rounded(value: Any) -> Any:

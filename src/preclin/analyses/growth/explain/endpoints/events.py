@@ -8,11 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from preclin.analyses.growth.endpoints.options import EndpointOptions
-from preclin.analyses.growth.endpoints.part import Endpoints
+from preclin.analyses.growth.explain.endpoints.part import Endpoints
+from preclin.analyses.growth.options import Options
 from preclin.core.arrays import Array
 from preclin.core.chart import Axis, Chart, Panel
+from preclin.core.cohort import Fate
 from preclin.core.errors import InputError
+from preclin.core.mentions import mention
 from preclin.core.result import Estimate, Note, Section, Table
 from preclin.inference.adjust import adjust
 from preclin.models.survival import KaplanMeier, LogRank, kaplan_meier, log_rank
@@ -20,7 +22,7 @@ from preclin.presentation.curves import arm_colour
 from preclin.presentation.kaplan_meier import step_marks
 from preclin.presentation.wording import count, interval, listed, number, p_equals
 from preclin.tumours.curves import last_reading
-from preclin.tumours.events import crossing_time
+from preclin.tumours.events import time_to_multiple, time_to_size
 from preclin.tumours.mice import Mice
 
 FOLDS = (4.0, 2.0)  # the first that half of the controls reach, or else the last
@@ -28,7 +30,7 @@ METHOD = "kaplan_meier"
 
 
 @dataclass(frozen=True)
-class Events:
+class TimesToEvent:
     """`time` is in days from each mouse's first reading, and NaN for one that was never at risk."""
 
     mice: Mice
@@ -37,26 +39,23 @@ class Events:
     reached: Array
 
     @classmethod
-    def of(cls, mice: Mice, options: EndpointOptions, unit: str) -> "Events":
+    def of(cls, mice: Mice, options: Options, unit: str) -> "TimesToEvent":
+        log = options.interpolation == "log"
         if options.event_volume is not None:
             if options.event_fold is not None:
-                raise InputError("--event-fold and --event-volume both set the event. Give one.")
-            size = np.full(len(mice.arm), options.event_volume)
-            return cls._at(mice, size, f"{number(size[0], 6)} {unit}".strip(), options)
-        first = np.where(mice.value[:, 0] > 0, mice.floored[:, 0], np.nan)
+                raise InputError(
+                    f"{mention('event_fold')} and {mention('event_volume')} both set the event. "
+                    "Give one."
+                )
+            target = f"{number(options.event_volume, 6)} {unit}".strip()
+            return cls(mice, target, *time_to_size(mice, options.event_volume, log))
         for fold in (options.event_fold,) if options.event_fold else FOLDS:
-            events = cls._at(mice, fold * first, f"{fold:g} times the first reading", options)
+            target = f"{fold:g} times the first reading"
+            events = cls(mice, target, *time_to_multiple(mice, fold, log))
             controls = events.of_arm(mice.control)
             if 2 * events.reached[controls].sum() >= max(controls.sum(), 1):
                 break
         return events
-
-    @classmethod
-    def _at(cls, mice: Mice, size: Array, target: str, options: EndpointOptions) -> "Events":
-        day, reached = crossing_time(mice.day, mice.floored, size, options.interpolation == "log")
-        time = np.round(day - mice.day[:, 0], 9)
-        at_risk = np.isfinite(size) & (time > 0)
-        return cls(mice, target, np.where(at_risk, time, np.nan), reached & at_risk)
 
     def of_arm(self, *arms: int) -> Array:
         return np.isin(self.mice.arm, arms) & np.isfinite(self.time)
@@ -72,13 +71,13 @@ class Events:
         return log_rank(self.time[own], self.reached[own], group)
 
 
-def time_to_event(mice: Mice, options: EndpointOptions, unit: str) -> Endpoints:
-    events = Events.of(mice, options, unit)
+def time_to_event(mice: Mice, options: Options, unit: str) -> Endpoints:
+    events = TimesToEvent.of(mice, options, unit)
     notes = list(_notes(events, options.event_volume is not None))
     if not events.reached.any():
         text = (
             f"There is no time to event, as no tumour was seen to reach {events.target}. "
-            "--event-fold or --event-volume sets another event."
+            f"{mention('event_fold')} or {mention('event_volume')} sets another event."
         )
         return Endpoints(notes=[*notes, Note("info", "no_events", text)])
     estimates, table = _table(events)
@@ -94,7 +93,7 @@ def time_to_event(mice: Mice, options: EndpointOptions, unit: str) -> Endpoints:
     return Endpoints([section], estimates, notes, [_life_table(events)], methods, by_mouse)
 
 
-def _table(events: Events) -> tuple[list[Estimate], Table]:
+def _table(events: TimesToEvent) -> tuple[list[Estimate], Table]:
     mice, curves = events.mice, events.curves
     compared = [arm for arm in mice.treated if arm in curves and mice.control in curves]
     tests = {arm: events.test(arm, mice.control) for arm in compared}
@@ -107,7 +106,7 @@ def _table(events: Events) -> tuple[list[Estimate], Table]:
             Estimate("median_time", METHOD, estimate=median, lower=lower, upper=upper, **own)
         )
         row = [name, int(curve.at_risk[0]), int(curve.events.sum()), _days(median, "not reached")]
-        row.append(interval(round(lower, 1), round(upper, 1), 5) * math.isfinite(lower))
+        row.append(interval(round(lower, 1), round(upper, 1), 5) if math.isfinite(lower) else "")
         if arm in tests:
             test, (delay, shown) = tests[arm], _delay(curve, curves[mice.control])
             own["versus"] = mice.arms[mice.control]
@@ -116,11 +115,13 @@ def _table(events: Events) -> tuple[list[Estimate], Table]:
                 own |= {"unit": "chi-squared", "df": 1, "p": test.p, "p_adjusted": holm[arm]}
                 estimates.append(Estimate("log_rank", METHOD, estimate=test.chi2, **own))
             row += [shown, test.p, holm[arm]]
-        rows.append(row + [None] * 3 * (bool(tests) and arm not in tests))
+        elif tests:
+            row += [None, None, None]
+        rows.append(row)
     columns = ["Arm", "Mice", "Events", "Median, days", "95% interval"]
-    columns += ["Growth delay, days", "Log-rank p", "Adjusted p"] * bool(tests)
     caption = "Days count from each mouse's first reading."
     if tests:
+        columns += ["Growth delay, days", "Log-rank p", "Adjusted p"]
         caption += " Growth delay is the arm's median less the control's; p is adjusted by Holm."
     if len(curves) > 2 and (overall := events.test(*curves)).df:
         caption += f" All arms together: χ² = {overall.chi2:.1f} on {overall.df} df, "
@@ -152,10 +153,10 @@ def _delay(curve: KaplanMeier, control: KaplanMeier) -> tuple[float, str]:
         return own - usual, _days(own - usual, "")
     if math.isfinite(usual):
         return math.nan, f"over {_days(curve.time[-1] - usual, '')}"
-    return math.nan, f"under {_days(own - control.time[-1], '')}" * math.isfinite(own)
+    return math.nan, f"under {_days(own - control.time[-1], '')}" if math.isfinite(own) else ""
 
 
-def _chart(events: Events) -> Chart:
+def _chart(events: TimesToEvent) -> Chart:
     marks, mice = [], events.mice
     for arm, curve in events.curves.items():
         colour = arm_colour(arm, mice.control)
@@ -165,7 +166,7 @@ def _chart(events: Events) -> Chart:
     return Chart("time_to_event", f"Time to {events.target}", [Panel(marks)], x, y, caption)
 
 
-def _life_table(events: Events) -> Table:
+def _life_table(events: TimesToEvent) -> Table:
     rows = [
         [events.mice.arms[arm], *row]
         for arm, c in events.curves.items()
@@ -175,7 +176,7 @@ def _life_table(events: Events) -> Table:
     return Table("kaplan_meier", "The Kaplan-Meier curves, with 95% limits", columns, rows)
 
 
-def _notes(events: Events, by_volume: bool) -> Iterator[Note]:
+def _notes(events: TimesToEvent, by_volume: bool) -> Iterator[Note]:
     mice = events.mice
     if by_volume and (began := np.isnan(events.time) & (mice.last_day > mice.day[:, 0])).any():
         text = (
@@ -185,12 +186,12 @@ def _notes(events: Events, by_volume: bool) -> Iterator[Note]:
         yield Note("warning", "began_over_event", text)
     # With no fates, only a tumour among the study's largest is taken to have been removed for size.
     large = last_reading(mice.value) >= 0.75 * np.nanmax(mice.value)
-    removed = (mice.fate == "tumor_burden") | (mice.unexplained & large)
+    removed = (mice.fate == Fate.SIZE) | (mice.unexplained & large)
     if (lost := removed & np.isfinite(events.time) & ~events.reached).any():
         text = (
             f"{count(int(lost.sum()), 'mouse', 'mice')} left with a large tumour before it reached "
             f"{events.target}: {listed(mice.names(lost), 6)}. Censoring them overstates their arms' "
-            "times; a smaller --event-fold or --event-volume avoids it."
+            f"times; a smaller {mention('event_fold')} or {mention('event_volume')} avoids it."
         )
         many = lost.sum() > len(lost) / 10
         yield Note("warning" if many else "info", "removed_before_event", text)

@@ -1,15 +1,16 @@
 """The model's results as tables, in a biologist's terms beside the paper's."""
 
 import math
-from collections.abc import Sequence, Set
+from collections.abc import Callable, Sequence, Set
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
-from preclin.analyses.growth.effects import Effect
 from preclin.analyses.growth.estimate import FittedCurves
-from preclin.analyses.growth.study import RealStudy
+from preclin.analyses.growth.estimate.effects import Effect
+from preclin.analyses.growth.prepare import GrowthStudy
 from preclin.core.result import Estimate, Table
-from preclin.presentation.wording import interval, number
+from preclin.presentation.wording import bounds, number, with_interval
 
 NAMES = {"egait": "eGaIT", "edot": "eDOT", "slope": "Slope"}
 TOGETHER = "Each summary's comparisons are one family, with simultaneous intervals."
@@ -33,10 +34,9 @@ def in_percent(row: Estimate) -> Estimate:
     return replace(row, estimate=estimate, lower=lower, upper=upper, unit="% per day")
 
 
-def figure(value: float, row: Estimate) -> str:
-    """One of a row's numbers, with as many digits as its unit deserves."""
-    decimals = {"% per day": _decimals(row), "%": 0, "days": 0}.get(row.unit)
-    return number(value, decimals=decimals)
+def writer(row: Estimate) -> Callable[[float], str]:
+    """Writes a row's numbers with as many digits as its unit deserves."""
+    return partial(number, decimals={"% per day": _decimals(row), "%": 0, "days": 0}.get(row.unit))
 
 
 def _decimals(row: Estimate) -> int:
@@ -45,8 +45,7 @@ def _decimals(row: Estimate) -> int:
 
 
 def span(row: Estimate) -> str:
-    known = math.isfinite(row.lower) or math.isfinite(row.upper)
-    return interval(row.lower, row.upper, write=lambda bound: figure(bound, row)) if known else ""
+    return bounds(row, writer(row))
 
 
 def pace(row: Estimate) -> str:
@@ -65,7 +64,7 @@ def pace(row: Estimate) -> str:
 
 
 def overview(
-    study: RealStudy, arms: Sequence[Effect], differences: Sequence[Effect], together: bool
+    study: GrowthStudy, arms: Sequence[Effect], differences: Sequence[Effect], together: bool
 ) -> Table:
     """Each arm's rate, beside its difference from the control."""
     control, unit = study.arms[study.control], in_percent(arms[0].row).unit
@@ -74,11 +73,10 @@ def overview(
     for effect, animals in zip(arms, study.cohort.animals.tolist(), strict=True):
         own, other = in_percent(effect.row), against.get(effect.row.group, Estimate("", ""))
         cells = [own.group, animals, effect.days, own.estimate, span(own)]
-        rows.append(cells + [other.estimate, span(other), other.p_adjusted] * bool(against))
+        rows.append([*cells, other.estimate, span(other), other.p_adjusted] if against else cells)
     columns = ["Arm", "Mice", "Days", f"Growth, {unit}", "95% interval"]
-    columns += ["Less control", "Its 95% interval", "Adjusted p" if together else "p"] * bool(
-        against
-    )
+    if against:
+        columns += ["Less control", "Its 95% interval", "Adjusted p" if together else "p"]
     name = NAMES[arms[0].row.quantity]
     caption = (
         "Growth is the slope of the fitted line."
@@ -139,7 +137,7 @@ def contrasts(key: str, effects: Sequence[Effect], together: bool) -> list[Table
     return [Table(key, title, columns, rows, caption, {"df": ".1f", columns[-1]: "p"})]
 
 
-def fitted(study: RealStudy, estimates: Sequence[Estimate], slowed: Set[str]) -> Table:
+def fitted(study: GrowthStudy, estimates: Sequence[Estimate], slowed: Set[str]) -> Table:
     headings = {
         "tgi_model": "TGI on the last day, %",
         "tgi_fitted": "TGI over the window, %",
@@ -168,7 +166,7 @@ def fitted(study: RealStudy, estimates: Sequence[Estimate], slowed: Set[str]) ->
 
 
 def _with_interval(row: Estimate) -> str | float:
-    return f"{figure(row.estimate, row)} ({span(row)})" if span(row) else row.estimate
+    return with_interval(row, writer(row)) if span(row) else row.estimate
 
 
 def variation(curves: FittedCurves) -> Table:

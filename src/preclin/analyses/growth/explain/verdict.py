@@ -6,10 +6,11 @@ from typing import Literal
 
 import numpy as np
 
-from preclin.analyses.growth.effects import Effect
-from preclin.analyses.growth.estimate import Estimates
-from preclin.analyses.growth.study import RealStudy
-from preclin.analyses.growth.tables import figure, in_percent, pace, span
+from preclin.analyses.growth.estimate import GrowthEstimates
+from preclin.analyses.growth.estimate.effects import Effect
+from preclin.analyses.growth.explain.tables import in_percent, pace, span, writer
+from preclin.analyses.growth.prepare import GrowthStudy
+from preclin.core.mentions import mention
 from preclin.core.result import Estimate, Finding
 from preclin.inference.contrasts import ALPHA
 from preclin.presentation.wording import number, p_equals
@@ -18,7 +19,10 @@ Tone = Literal["benefit", "harm", "neutral", "doubt"]
 
 
 def verdict(
-    study: RealStudy, estimates: Estimates, arms: Sequence[Effect], contrasts: Sequence[Effect]
+    study: GrowthStudy,
+    estimates: GrowthEstimates,
+    arms: Sequence[Effect],
+    contrasts: Sequence[Effect],
 ) -> list[Finding]:
     if not contrasts:
         return [_alone(study, effect) for effect in arms]
@@ -59,7 +63,7 @@ def _tone(direction: int) -> Tone:
     return "benefit" if direction < 0 else "harm" if direction > 0 else "neutral"
 
 
-def _rate(study: RealStudy, row: Estimate) -> str:
+def _rate(study: GrowthStudy, row: Estimate) -> str:
     if not math.isfinite(row.estimate):
         return ""
     if not span(row):
@@ -73,10 +77,10 @@ def _rate(study: RealStudy, row: Estimate) -> str:
 def _difference(row: Estimate, p: float) -> str:
     shown = in_percent(row)
     unit = "% a day" if shown.unit == "% per day" else f" {shown.unit}"
-    return f"{figure(shown.estimate, shown)}{unit} (95% interval {span(shown)}; {p_equals(p)})."
+    return f"{writer(shown)(shown.estimate)}{unit} (95% interval {span(shown)}; {p_equals(p)})."
 
 
-def _alone(study: RealStudy, effect: Effect) -> Finding:
+def _alone(study: GrowthStudy, effect: Effect) -> Finding:
     row = effect.row
     if not math.isfinite(row.estimate):
         return Finding(row.group, "No estimate.", "It has too few readings on these days.", "doubt")
@@ -87,12 +91,12 @@ def _alone(study: RealStudy, effect: Effect) -> Finding:
     return Finding(row.group, headline, f"{_rate(study, row)} Growth: {_difference(row, p)}")
 
 
-def _shrank(study: RealStudy, estimates: Estimates, effect: Effect) -> str:
+def _shrank(study: GrowthStudy, estimates: GrowthEstimates, effect: Effect) -> str:
     """From the window's start on. A tumour has regrown if it shrank, then ended at twice that size."""
     cohort = study.cohort
     read = cohort.day >= effect.window[0]
     own = (cohort.arm == effect.arm) & (read.sum(axis=1) > 1)
-    volume = np.maximum(cohort.value, estimates.scale.limit[0])
+    volume = np.maximum(cohort.value, estimates.curves.scale.limit[0])
     first = volume[own, read[own].argmax(axis=1)]
     least = np.where(read, volume, np.inf)[own].min(axis=1)
     grown = volume[cohort.last][own] >= 2 * least
@@ -101,12 +105,16 @@ def _shrank(study: RealStudy, estimates: Estimates, effect: Effect) -> str:
     return f"Shrank the tumours{''.join(others)}."
 
 
-def _compared(study: RealStudy, estimates: Estimates, effect: Effect, own: Estimate) -> Finding:
+def _compared(
+    study: GrowthStudy, estimates: GrowthEstimates, effect: Effect, own: Estimate
+) -> Finding:
     row = effect.row
     with_control = row.versus == study.arms[study.control]
     subject = row.group if with_control else f"{row.group} against {row.versus}"
     if not math.isfinite(row.estimate):
-        detail = "The two arms have too few readings on the same days. Try another --window."
+        detail = (
+            f"The two arms have too few readings on the same days. Try another {mention('window')}."
+        )
         return Finding(subject, "Cannot be compared.", detail, "doubt")
     direction = _direction(row, row.p_adjusted)
     headline = {-1: "Slowed growth.", 0: "No clear difference.", 1: "Grew faster."}[direction]

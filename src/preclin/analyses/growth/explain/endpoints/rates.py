@@ -2,13 +2,15 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from preclin.analyses.growth.endpoints.part import OBSERVED, Endpoints, with_interval
-from preclin.core.arrays import Array
-from preclin.core.result import Estimate, Section, Table
-from preclin.inference.contrasts import t_critical
+from preclin.analyses.growth.explain.endpoints.part import OBSERVED, Endpoints
+from preclin.analyses.growth.explain.tables import in_percent
+from preclin.core.result import Section, Table
+from preclin.inference.estimates import Estimates
+from preclin.presentation.wording import number, with_interval
 from preclin.tumours.curves import area, empirical_rates
 from preclin.tumours.mice import Mice
 
@@ -26,14 +28,20 @@ def own_rates(mice: Mice, offset: float, unit: str) -> Endpoints:
     for arm, name in enumerate(mice.arms):
         own = mice.arm == arm
         means = [
-            _mean(Estimate(f"empirical_{key}", OBSERVED, group=name, unit="log per day"), rate[own])
+            Estimates.mean(rate[own]).row(
+                f"empirical_{key}", OBSERVED, "", name, unit="log per day"
+            )
             for key, rate in zip(RATES, rates, strict=True)
         ]
-        auc = _mean(Estimate("auc", OBSERVED, f"to day {end:g}", name, unit=area_unit), areas[own])
-        estimates += [row for row in (*means, auc) if math.isfinite(row.estimate)]
-        cells = [with_interval(row, 1, scale=100) for row in means]
+        auc = Estimates.mean(areas[own]).row(
+            "auc", OBSERVED, f"to day {end:g}", name, unit=area_unit
+        )
+        estimates += [
+            replace(row, p=math.nan) for row in (*means, auc) if math.isfinite(row.estimate)
+        ]
+        cells = [with_interval(in_percent(row), partial(number, decimals=1)) for row in means]
         rows.append([name, int(np.isfinite(rates[0][own]).sum()), *cells, auc.estimate])
-    area_heading = f"AUC to day {end:g}" + f", {area_unit}" * bool(unit)
+    area_heading = f"AUC to day {end:g}, {area_unit}" if unit else f"AUC to day {end:g}"
     columns = ["Arm", "Mice", *(f"{name}, % per day" for name in RATES.values()), area_heading]
     caption = (
         "Means of the mice's own values, with 95% intervals; the workbook has each mouse's. Rates are "
@@ -45,12 +53,3 @@ def own_rates(mice: Mice, offset: float, unit: str) -> Endpoints:
     by_mouse |= {area_heading: areas, "AUC over its own days": area(mice.day, mice.value)}
     section = Section("Each mouse's own growth", [table], folded=True)
     return Endpoints([section], estimates, by_mouse=by_mouse)
-
-
-def _mean(row: Estimate, values: Array) -> Estimate:
-    values = values[np.isfinite(values)]
-    if len(values) < 2:
-        return replace(row, estimate=values[0]) if values.size else row
-    mean, se, df = values.mean(), values.std(ddof=1) / math.sqrt(len(values)), len(values) - 1
-    margin = float(t_critical(df) * se)
-    return replace(row, estimate=mean, se=se, df=df, lower=mean - margin, upper=mean + margin)

@@ -5,14 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from preclin.analyses.growth.estimate import Estimates, estimate
+from preclin.analyses.growth.estimate.curves import Comparison, compare, fit_curves
 from preclin.analyses.growth.options import Options, Scenario
-from preclin.analyses.growth.pilot import from_pilot
+from preclin.analyses.growth.plan.pilot import from_pilot
+from preclin.analyses.growth.prepare import GrowthBatch
 from preclin.analyses.growth.simulate import effect, population, simulate
-from preclin.analyses.growth.study import Study
 from preclin.core.analysis import Method, Outcome, Planning
-from preclin.core.arrays import Array
-from preclin.inference.contrasts import ALPHA, Family, t_critical
+from preclin.inference.contrasts import ALPHA, Family
+from preclin.inference.estimates import Estimates
 from preclin.models.growth_curves import SIMPSON
 from preclin.presentation.wording import number
 
@@ -30,46 +30,43 @@ def assess(
     return {
         method: welch(study)
         if method == "welch"
-        else outcome(scenario, estimate(study, OPTIONS[method]))
+        else outcome(scenario, compare(fit_curves(study, OPTIONS[method]), study, OPTIONS[method]))
         for method in methods
     }
 
 
-def outcome(scenario: Scenario, estimates: Estimates) -> Outcome:
+def outcome(scenario: Scenario, comparison: Comparison) -> Outcome:
     """The comparisons with the control, against the same summary of the true mean curves."""
-    comparison, contrasts = estimates.primary, estimates.primary.contrasts
+    contrasts, found = comparison.contrasts, comparison.tested
     assert contrasts is not None
     start, end = np.moveaxis(contrasts.window, -1, 0)
     days = np.linspace(start, end, len(SIMPSON), axis=-1)[:, :, None]
-    scale = estimates.scale
+    scale = comparison.curves.scale
     limit = np.maximum(scale.limit * scale.floored, max(scenario.limit, 1e-300))[
         :, None, None, None
     ]
     means = population(scenario).expected(days, limit, np.log(limit) * scale.floored)
     gain = np.vecdot(means @ SIMPSON - means[..., 0], contrasts.weights)
     truth = 2 * gain / np.where(end > start, end - start, np.nan)
-    at_truth = comparison.family.p_adjusted(
-        (contrasts.estimate - truth) / contrasts.se, contrasts.df
-    )
-    failed = ~estimates.curves.fit.mixed.optimum.converged | np.isnan(contrasts.se).any(axis=1)
-    lower, upper = contrasts.interval()
+    at_truth = comparison.family.p_adjusted((found.estimate - truth) / found.se, found.df)
+    failed = ~comparison.curves.fit.mixed.optimum.converged | np.isnan(found.se).any(axis=1)
     covered = at_truth.min(axis=1) >= ALPHA
-    return Outcome(truth, contrasts.estimate, lower, upper, comparison.p_adjusted, failed, covered)
+    return Outcome(
+        truth, found.estimate, found.lower, found.upper, found.p_adjusted, failed, covered
+    )
 
 
-def welch(study: Study) -> Outcome:
+def welch(study: GrowthBatch) -> Outcome:
     """Welch's tests of volume, Dunnett-adjusted, on the last day before any mouse was removed."""
     volume, mice = study.volume[:, :, :, 0], study.volume.shape[2]
     last = np.isfinite(volume).all(axis=(1, 2)).sum(axis=1) - 1
     final = np.take_along_axis(volume, last[:, None, None, None], axis=3)[..., 0]
-    mean, variance = final.mean(axis=2), final.var(axis=2, ddof=1) / mice + 1e-300
-    difference, se = mean[:, 1:] - mean[:, :1], np.sqrt(variance[:, 1:] + variance[:, :1])
-    share = variance[:, :1] / se**2
-    df = (mice - 1) / (share**2 + (1 - share) ** 2)
-    family = Family.dunnett(variance[:, :1, None] + variance[:, 1:, None] * np.eye(se.shape[1]))
-    margin, unknown = t_critical(df) * se, np.full_like(se, np.nan)
-    p: Array = family.p_adjusted(difference / se, df)
-    return Outcome(unknown, difference, difference - margin, difference + margin, p, last == 0)
+    variance = final.var(axis=2, ddof=1) / mice + 1e-300
+    each = np.eye(len(study.arms) - 1)
+    family = Family.dunnett(variance[:, :1, None] + variance[:, 1:, None] * each)
+    found = Estimates.welch(final[:, 1:], final[:, :1]).tested_together(family)
+    unknown = np.full_like(found.se, np.nan)
+    return Outcome(unknown, found.estimate, found.lower, found.upper, found.p_adjusted, last == 0)
 
 
 def without_effect(scenario: Scenario) -> Scenario:
@@ -106,8 +103,8 @@ PLANNING = Planning(
     assess=assess,
     methods=(
         Method("spline", "eGaIT from the mixed model of all readings"),
-        Method("randomised", "The same with a shared baseline (--randomised)"),
-        Method("published", "The model of Forrest et al. (--published)"),
+        Method("randomised", "The same with a shared baseline, as for randomised mice"),
+        Method("published", "The model of Forrest et al."),
         Method("welch", "Welch's test of the last volumes before any mouse is removed"),
     ),
     customary="welch",

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from preclin.analyses.growth.endpoints.part import OBSERVED, Endpoints
+from preclin.analyses.growth.explain.endpoints.part import OBSERVED, Endpoints
 from preclin.core.arrays import Array
 from preclin.core.chart import Axis, Chart, Mark, Panel
+from preclin.core.cohort import Fate
 from preclin.core.result import Estimate, Note, Section, Table
 from preclin.presentation.curves import FATE_NAMES, arm_colour
 from preclin.presentation.wording import listed
@@ -103,5 +104,5 @@ def removals(mice: Mice) -> Endpoints:
         )
     columns = ["Arm", "Reason", "Mice", "Share of arm", "Last read on day"]
     table = Table("removals", "Why the readings ended", columns, rows, caption, {columns[3]: ".0%"})
-    everyone_stayed = bool((mice.fate == "end_of_study").all())
+    everyone_stayed = bool((mice.fate == Fate.END).all())
     return Endpoints([Section("Removals", [table], folded=everyone_stayed)])

@@ -1,22 +1,21 @@
 """Response classes of each mouse, their counts by arm, and the waterfall plot."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from preclin.analyses.growth.endpoints.part import OBSERVED, Endpoints, with_interval
+from preclin.analyses.growth.explain.endpoints.part import OBSERVED, Endpoints
 from preclin.core.arrays import Array
-from preclin.core.chart import Axis, Chart, Mark, Panel
+from preclin.core.chart import Axis, Chart, Panel
 from preclin.core.result import Estimate, Note, Section, Table
-from preclin.inference.contrasts import t_critical
+from preclin.inference.estimates import Estimates
 from preclin.inference.ratios import log_odds_ratio
 from preclin.presentation.curves import arm_colour
-from preclin.presentation.wording import count, listed
+from preclin.presentation.waterfall import TALLEST_BAR, waterfall
+from preclin.presentation.wording import count, listed, number, with_interval
 from preclin.tumours.mice import Mice
 from preclin.tumours.responses import MRECIST, PPTP, SETTLING_DAYS, UNCLASSED, Responses
-
-TALLEST_BAR = 200.0  # percent: growth would otherwise dwarf every regression
 
 
 def responses(mice: Mice) -> Endpoints:
@@ -27,8 +26,8 @@ def responses(mice: Mice) -> Endpoints:
     if not classed.any():
         return Endpoints(notes=notes)
     complete = pptp == PPTP.index("MCR")
-    partial = np.isin(pptp, [PPTP.index("CR"), PPTP.index("PR")])
-    estimates, regressions = _regressions(mice, classed, complete, partial)
+    regressed = np.isin(pptp, [PPTP.index("CR"), PPTP.index("PR")])
+    estimates, regressions = _regressions(mice, classed, complete, regressed)
     items: list[Chart | Table] = [regressions]
     if (mrecist != UNCLASSED).any():
         items.insert(0, _waterfall(mice, np.where(unjudged, np.nan, best)))
@@ -44,7 +43,9 @@ def responses(mice: Mice) -> Endpoints:
         "Best average response, %": average,
         "mRECIST": np.array([*MRECIST, ""])[mrecist],
         "PPTP": np.array([*PPTP, ""])[pptp],
-        "Regression": np.select([complete, partial, classed], ["complete", "partial", "none"], ""),
+        "Regression": np.select(
+            [complete, regressed, classed], ["complete", "partial", "none"], ""
+        ),
     }
     methods = "Responses were classed by mRECIST (Gao et al. 2015) and PPTP (Houghton et al. 2007)."
     return Endpoints([Section("Responses", items)], estimates, notes, (), methods, by_mouse)
@@ -91,11 +92,11 @@ def _counts(
 
 
 def _regressions(
-    mice: Mice, classed: Array, complete: Array, partial: Array
+    mice: Mice, classed: Array, complete: Array, regressed: Array
 ) -> tuple[list[Estimate], Table]:
     animals = _by_arm(mice, classed)
     estimates, counts, odds = [], [], []
-    for quantity, which in (("complete_response", complete), ("partial_response", partial)):
+    for quantity, which in (("complete_response", complete), ("partial_response", regressed)):
         responders = _by_arm(mice, which)
         ratios = _odds_ratios(mice, f"{quantity}_log_odds", responders, animals)
         estimates += [*_count_rows(mice, quantity, responders, animals), *ratios.values()]
@@ -104,7 +105,10 @@ def _regressions(
             odds.append((quantity.split("_")[0], ratios))
     rows = [
         [name, int(animals[arm]), *(column[arm] for column in counts)]
-        + [with_interval(ratios[arm], 1) if arm in ratios else "" for _, ratios in odds]
+        + [
+            with_interval(ratios[arm], partial(number, decimals=1)) if arm in ratios else ""
+            for _, ratios in odds
+        ]
         for arm, name in enumerate(mice.arms)
     ]
     columns = ["Arm", "Mice classed", "Complete", "Partial"]
@@ -120,30 +124,19 @@ def _regressions(
 
 def _odds_ratios(mice: Mice, quantity: str, responders: Array, of: Array) -> dict[int, Estimate]:
     """Two arms without a responder have no odds ratio: it would reflect only their sizes."""
-    ratio, se = log_odds_ratio(responders, of, mice.control)
-    margin = t_critical(np.inf) * se
-    row = Estimate(quantity, OBSERVED, versus=mice.arms[mice.control], unit="log odds ratio")
+    found = Estimates.wald(*log_odds_ratio(responders, of, mice.control))
+    control, unit = mice.arms[mice.control], "log odds ratio"
+    found = Estimates.of(found.estimate, se=found.se, lower=found.lower, upper=found.upper)
     return {
-        arm: replace(
-            row,
-            group=mice.arms[arm],
-            estimate=ratio[arm],
-            se=se[arm],
-            lower=ratio[arm] - margin[arm],
-            upper=ratio[arm] + margin[arm],
-        )
+        arm: found[arm].row(quantity, OBSERVED, "", mice.arms[arm], control, unit)
         for arm in mice.treated
         if of[arm] and of[mice.control] and responders[[arm, mice.control]].any()
     }
 
 
 def _waterfall(mice: Mice, best: Array) -> Chart:
-    marks, start = [Mark("rule", y=[-50, 35], style="dashed")], 1
-    for arm, name in enumerate(mice.arms):
-        heights = -np.sort(-best[(mice.arm == arm) & np.isfinite(best)])
-        places, colour = start + np.arange(len(heights)), arm_colour(arm, mice.control)
-        marks.append(Mark("bars", places, np.fmin(heights, TALLEST_BAR), colour=colour, label=name))
-        start += len(heights) + 1
+    looks = {arm: (name, arm_colour(arm, mice.control)) for arm, name in enumerate(mice.arms)}
+    marks = waterfall(best, mice.arm, looks, guides=[-50, 35], apart=True)
     caption = (
         "One bar a mouse: its least change from the first reading, after its tenth day. The dashed "
         "lines are mRECIST's bounds for stable disease and a partial response."

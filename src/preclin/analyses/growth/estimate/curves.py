@@ -7,16 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from preclin.analyses.growth.coverage import Coverage
+from preclin.analyses.growth.estimate.scale import Scale
 from preclin.analyses.growth.options import Options
-from preclin.analyses.growth.scale import Scale
-from preclin.analyses.growth.study import Study
+from preclin.analyses.growth.prepare import GrowthBatch
 from preclin.core.arrays import Array
 from preclin.core.errors import InputError
-from preclin.inference.contrasts import ALPHA, Family, pairs, t_critical, two_sided_p
+from preclin.core.mentions import mention
+from preclin.inference.contrasts import Family, pairs
+from preclin.inference.estimates import Estimates
 from preclin.models.growth_curves import GrowthFit, GrowthModel, fit_growth
 from preclin.models.mixed import small_sample
 from preclin.numerics import bases
+from preclin.tumours.coverage import Coverage
 
 SMALL_SAMPLE: dict[str, Callable[[small_sample.Animals], Any]] = {
     "moderated": small_sample.Moderated.of,
@@ -27,28 +29,15 @@ SMALL_SAMPLE: dict[str, Callable[[small_sample.Animals], Any]] = {
 
 @dataclass(frozen=True)
 class Summary:
-    """Weighted sums of the arms' summaries. Arrays are (replicates, contrasts, …).
-
-    One that the data do not reach is NaN.
-    """
+    """Weighted sums of the arms' summaries. One that the data do not reach is NaN."""
 
     weights: Array  # (contrasts, arms)
-    window: Array
-    estimate: Array
-    se: Array
-    df: Array
-
-    @property
-    def p(self) -> Array:
-        return two_sided_p(self.estimate / self.se, self.df)
-
-    def interval(self, critical: Array | None = None, alpha: float = ALPHA) -> tuple[Array, Array]:
-        margin = self.se * (t_critical(self.df, alpha) if critical is None else critical)
-        return self.estimate - margin, self.estimate + margin
+    window: Array  # (replicates, contrasts, 2)
+    values: Estimates
 
 
 @dataclass(frozen=True)
-class Errors:
+class StandardErrors:
     """The variance and df of any summary of a fit, by the named method."""
 
     fit: GrowthFit
@@ -76,13 +65,14 @@ class FittedCurves:
     `lines_on(start, end)` fits one study's straight lines again, to those days alone.
     """
 
+    scale: Scale
     fit: GrowthFit
     curve: str
-    errors: Errors
+    errors: StandardErrors
     coverage: Coverage
     lines_on: Callable[[float, float], "FittedCurves | None"] | None = None
 
-    def linear(self, weights: Array, columns: Array) -> tuple[Array, Array, Array]:
+    def linear(self, weights: Array, columns: Array) -> Array:
         """The estimate, SE and df of weighted sums over arms of columns·coefficients."""
         rows = weights[:, :, None] * columns[:, :, None]
         with np.errstate(divide="ignore", invalid="ignore"):
@@ -94,7 +84,7 @@ class FittedCurves:
         reached &= self.fit.usable[:, None]
         estimate = (rows * self.fit.coefficients[:, None]).sum(axis=(2, 3))
         estimate, variance, df = np.where(reached, [estimate, variance, df], np.nan)
-        return estimate, np.sqrt(variance), df
+        return np.array([estimate, np.sqrt(variance), df])
 
     def _columns(self, quantity: str, window: Array) -> Array:
         distinct, which = np.unique(window.reshape(-1, 2), axis=0, return_inverse=True)
@@ -108,23 +98,23 @@ class FittedCurves:
 
     def summarise(self, quantity: str, weights: Array) -> Summary:
         window = self.coverage.windows(weights)
-        values = np.array(self.linear(weights, self._columns(quantity, window)))
+        values = self.linear(weights, self._columns(quantity, window))
         # A line has one slope, so over fewer days it would still be that of the whole window.
         shorter = (window[0] != self.coverage.window[0]).any(axis=1) & np.isfinite(values[0, 0])
         for i in np.flatnonzero(shorter) if self.lines_on else ():
             lines = self.lines_on and self.lines_on(*window[0, i])
-            own = lines.summarise(quantity, weights[[i]]) if lines else None
+            own = lines.summarise(quantity, weights[[i]]).values if lines else None
             values[..., [i]] = (own.estimate, own.se, own.df) if own else np.nan
-        return Summary(weights, window, *values)
+        return Summary(weights, window, Estimates.wald(*values))
 
     def covariance(self, quantity: str, contrasts: Summary, arms: Summary) -> Array:
         """Of the contrasts: the model's, with each arm widened as its own SE was."""
         plain = small_sample.model_variance(self.fit.covariance, self.rows(quantity, arms))
-        widening = np.nan_to_num(arms.se / np.sqrt(np.fmax(plain, 1e-300)), nan=1)
+        widening = np.nan_to_num(arms.values.se / np.sqrt(np.fmax(plain, 1e-300)), nan=1)
         rows = self.rows(quantity, contrasts) * widening[:, None, :, None]
         rows = rows.reshape(*rows.shape[:2], -1)
         covariance = np.nan_to_num(rows @ self.fit.covariance @ rows.mT)
-        reached = np.isfinite(contrasts.se)[..., None]
+        reached = np.isfinite(contrasts.values.se)[..., None]
         return np.where(reached & reached.mT, covariance, np.eye(len(contrasts.weights)))
 
 
@@ -156,31 +146,17 @@ class Comparison:
         return self.family_of(slice(None))
 
     @property
-    def p_adjusted(self) -> Array:
+    def tested(self) -> Estimates:
+        """The contrasts with their single-step p-values, and intervals for one at a time."""
         assert self.contrasts is not None
-        return self.family.p_adjusted(
-            self.contrasts.estimate / self.contrasts.se, self.contrasts.df
-        )
+        return self.contrasts.values.tested_together(self.family)
 
 
-@dataclass(frozen=True)
-class Estimates:
-    scale: Scale
-    primary: Comparison
-
-    @property
-    def curves(self) -> FittedCurves:
-        return self.primary.curves
-
-
-def estimate(study: Study, options: Options) -> Estimates:
-    scale = Scale.of(study.volume, options)
-    curves = fit_curves(study, scale, options)
-    quantity = "slope" if curves.curve == "linear" else "egait"
-    return Estimates(scale, compare(curves, quantity, study, options))
-
-
-def compare(curves: FittedCurves, quantity: str, study: Study, options: Options) -> Comparison:
+def compare(
+    curves: FittedCurves, study: GrowthBatch, options: Options, quantity: str | None = None
+) -> Comparison:
+    """By default eGaIT, or the slope of straight lines."""
+    quantity = quantity or ("slope" if curves.curve == "linear" else "egait")
     each = np.eye(len(study.arms))
     arms = curves.summarise(quantity, each)
     contrasts: Summary | None = arms
@@ -191,14 +167,17 @@ def compare(curves: FittedCurves, quantity: str, study: Study, options: Options)
     return Comparison(quantity, curves, arms, contrasts, options.contrasts, options.seed)
 
 
-def fit_curves(study: Study, scale: Scale, options: Options) -> FittedCurves:
-    coverage, y = Coverage.of(study, options), scale.forward(study.volume)
+def fit_curves(study: GrowthBatch, options: Options) -> FittedCurves:
+    scale = Scale.of(study.volume, options)
+    coverage, y = Coverage.of(study.day, study.control, options.window), scale.forward(study.volume)
+    if options.published and not options.window:
+        coverage = coverage.whole()
     if options.curve == "linear":  # a line takes no notice of the window, so it sees no other days
         start, end = coverage.window.T.reshape(2, -1, 1, 1, 1, 1)
         y = np.where((study.day >= start) & (study.day <= end), y, np.nan)
     days = np.unique(study.day[np.isfinite(y)])
     if len(days) < 2:
-        raise InputError("--window holds readings of fewer than two days. Widen it.")
+        raise InputError(f"{mention('window')} holds readings of fewer than two days. Widen it.")
     curve, basis = _basis(days, options)
     plain = options.published
     model = GrowthModel(
@@ -214,16 +193,18 @@ def fit_curves(study: Study, scale: Scale, options: Options) -> FittedCurves:
         # The arms are alike on the first day alone.
         model = replace(model, shared_baseline=bool(days[0] == np.nanmin(study.day)))
     fit = fit_growth(model, study.day, y)
-    errors = Errors(fit, options.errors or ("model" if plain else "moderated"))
+    errors = StandardErrors(fit, options.errors or ("model" if plain else "moderated"))
 
     @cache
     def lines_on(start: float, end: float) -> FittedCurves | None:
         if ((days >= start) & (days <= end)).sum() < 2:
             return None
-        return fit_curves(study, scale, replace(options, window=(start, end)))
+        return fit_curves(study, replace(options, window=(start, end)))
 
     one_study_of_lines = options.curve == "linear" and len(y) == 1
-    return FittedCurves(fit, curve, errors, coverage, lines_on if one_study_of_lines else None)
+    return FittedCurves(
+        scale, fit, curve, errors, coverage, lines_on if one_study_of_lines else None
+    )
 
 
 def _basis(days: Array, options: Options) -> tuple[str, bases.Basis]:
@@ -240,6 +221,7 @@ def _basis(days: Array, options: Options) -> tuple[str, bases.Basis]:
     inner = breaks[(breaks > days[0]) & (breaks < days[-1])]
     if not inner.size or len(inner) > len(days) - 2:
         raise InputError(
-            f"--breaks needs from 1 to {len(days) - 2} days between day {days[0]:g} and {days[-1]:g}."
+            f"{mention('breaks')} needs from 1 to {len(days) - 2} days between day {days[0]:g} "
+            f"and {days[-1]:g}."
         )
     return "piecewise", bases.piecewise((inner - days[0]) / span)

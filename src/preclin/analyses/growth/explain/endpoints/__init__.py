@@ -1,22 +1,23 @@
-"""All the customary endpoints of one study, as parts of its report."""
+"""The customary endpoints, from the raw readings, as parts of the report."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
-from preclin.analyses.growth.endpoints.events import time_to_event
-from preclin.analyses.growth.endpoints.inhibition import inhibition
-from preclin.analyses.growth.endpoints.part import Endpoints
-from preclin.analyses.growth.endpoints.rates import own_rates
-from preclin.analyses.growth.endpoints.responses import responses
-from preclin.analyses.growth.endpoints.sheets import mouse_sheet, prism_sheet
-from preclin.analyses.growth.endpoints.welfare import body_weight, removals
+from preclin.analyses.growth.explain.endpoints.events import time_to_event
+from preclin.analyses.growth.explain.endpoints.inhibition import inhibition
+from preclin.analyses.growth.explain.endpoints.part import Endpoints
+from preclin.analyses.growth.explain.endpoints.rates import own_rates
+from preclin.analyses.growth.explain.endpoints.responses import responses
+from preclin.analyses.growth.explain.endpoints.sheets import mouse_sheet, prism_sheet
+from preclin.analyses.growth.explain.endpoints.welfare import body_weight, removals
 from preclin.analyses.growth.options import Options
-from preclin.analyses.growth.study import RealStudy
+from preclin.analyses.growth.prepare import GrowthStudy
 from preclin.core.arrays import Array
 from preclin.core.cohort import Cohort
 from preclin.core.errors import InputError
+from preclin.core.mentions import mention
 from preclin.core.result import Note
 from preclin.presentation.wording import count, listed
 from preclin.tumours.cohort import ONLY_ARM, gather
@@ -25,25 +26,25 @@ from preclin.tumours.mice import Mice
 
 
 def customary(
-    study: RealStudy, options: Options, limit: float, window: tuple[float, float]
+    study: GrowthStudy, options: Options, limit: Limit, window: tuple[float, float]
 ) -> Endpoints:
-    """`limit` is the limit of measurement or 0, and `window` the days that the model compares."""
+    """`window` holds the days that the model compares."""
     dataset = study.dataset
-    mice = _mice(study, study.cohort, options, limit)
+    mice = _mice(study, study.cohort, limit)
     # Cuts choose what is fitted. They must not hide a removal or a loss of weight.
     rows = _own_rows(study)
-    everyone = _mice(study, gather(dataset, keep=rows), options, limit)
+    everyone = _mice(study, gather(dataset, keep=rows), limit)
     role = "volume" if dataset.measure == "body weight" else "body_weight"
     weights = Endpoints()
     if role in dataset and (weighed := rows & (dataset[role] > 0)).any():
-        weights = body_weight(_mice(study, gather(dataset, role, weighed), options, 0.0))
+        weights = body_weight(_mice(study, gather(dataset, role, weighed), Limit()))
     readings = prism_sheet(mice, "prism_readings", f"Each mouse's {dataset.measure}", mice.written)
     rest = weights + removals(everyone) + Endpoints(sheets=[readings])
     return rest if role == "volume" else _of_tumours(study, mice, options, limit, window) + rest
 
 
 def _of_tumours(
-    study: RealStudy, mice: Mice, options: Options, limit: float, window: tuple[float, float]
+    study: GrowthStudy, mice: Mice, options: Options, limit: Limit, window: tuple[float, float]
 ) -> Endpoints:
     dataset, unit = study.dataset, study.dataset.units.get("volume", "")
     latest = window[1] if options.window else np.inf
@@ -59,7 +60,7 @@ def _of_tumours(
     return parts + Endpoints(notes=notes, sheets=[mouse_sheet(mice, parts.by_mouse), relative])
 
 
-def _own_rows(study: RealStudy) -> Array:
+def _own_rows(study: GrowthStudy) -> Array:
     dataset = study.dataset
     start = -np.inf if dataset.start_day is None else dataset.start_day
     arms = set(study.arms)
@@ -67,18 +68,18 @@ def _own_rows(study: RealStudy) -> Array:
     return analysed & (dataset["day"] >= start)
 
 
-def _mice(study: RealStudy, cohort: Cohort, options: Options, limit: float) -> Mice:
+def _mice(study: GrowthStudy, cohort: Cohort, limit: Limit) -> Mice:
     places = np.array([study.arms.index(arm) for arm in cohort.arms])
     cohort = replace(cohort, arms=study.arms, arm=places[cohort.arm])
-    return Mice.of(
-        study.dataset, cohort, Limit(limit, bool(limit and options.limit)), study.control
-    )
+    return Mice.of(study.dataset, cohort, limit, study.control)
 
 
 def _from_day(mice: Mice, first: float) -> Mice:
     """The curves from a later day on. A mouse that had left by then keeps only its last reading."""
     if not (mice.last_day > first).any():
-        raise InputError(f"--from-day needs a day before the last, {mice.last_day.max():g}.")
+        raise InputError(
+            f"{mention('from_day')} needs a day before the last, {mice.last_day.max():g}."
+        )
     skipped = (mice.day < np.minimum(first, mice.last_day[:, None])).sum(axis=1, keepdims=True)
     place = skipped + np.arange(mice.day.shape[1])
 
@@ -97,7 +98,8 @@ def _notes(mice: Mice, several_tumours: bool) -> Iterator[Note]:
         text = (
             f"The first reading was too small to measure in {count(int(unseen.sum()), 'mouse', 'mice')}"
             f": {listed(mice.names(unseen), 6)}. They have no relative size, response class, own rate "
-            "or time to a multiple. If treatment began later, give that day with --start-day."
+            "or time to a multiple. If treatment began later, give that day with "
+            f"{mention('start_day')}."
         )
         yield Note("warning" if unseen.mean() > 0.1 else "info", "no_baseline", text)
     if (late := mice.day[:, 0] >= mice.day[:, 0].min() + mice.visit * 0.75).any():

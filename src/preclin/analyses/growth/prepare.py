@@ -9,18 +9,19 @@ from preclin.core.arrays import Array, pad, positions
 from preclin.core.cohort import Cohort
 from preclin.core.dataset import Dataset
 from preclin.core.errors import InputError
+from preclin.core.mentions import mention, mention_command
 from preclin.core.result import Note
 from preclin.presentation.wording import listed
 from preclin.tumours.arms import find_control
 from preclin.tumours.baseline import from_treatment
-from preclin.tumours.cohort import gather
+from preclin.tumours.cohort import gather, require_one_model
 
 MOST_ARMS = 100
 MOST_CELLS = 3e7  # arms × the most mice in one × (the most readings of one)², which sets memory
 
 
 @dataclass(frozen=True)
-class Study:
+class GrowthBatch:
     """`day` and `volume` are (replicates, arms, mice, tumours, readings), with NaN for none."""
 
     arms: tuple[str, ...]
@@ -30,7 +31,7 @@ class Study:
 
 
 @dataclass(frozen=True)
-class RealStudy(Study):
+class GrowthStudy(GrowthBatch):
     """A batch of one, with the file that it came from."""
 
     dataset: Dataset
@@ -38,8 +39,8 @@ class RealStudy(Study):
     notes: tuple[Note, ...]
 
 
-def prepare(dataset: Dataset, options: Options) -> RealStudy:
-    _check_one_model(dataset)
+def prepare(dataset: Dataset, options: Options) -> GrowthStudy:
+    require_one_model(dataset)
     early: list[Note] = []
     if not options.published and all(
         days[0] >= 0 for days in (options.window, options.days) if days
@@ -57,27 +58,18 @@ def prepare(dataset: Dataset, options: Options) -> RealStudy:
     if cohort.animals.max() < 2:
         raise InputError(
             "Every arm has one animal, so nothing shows how much animals differ. "
-            "At least one arm needs two; check the animal and group columns with `preclin inspect`."
+            "At least one arm needs two; check the animal and group columns with "
+            f"{mention_command('inspect')}."
         )
     readings = (index[2].max() + 1) * cohort.day.shape[1]
     if len(arms) > MOST_ARMS or len(arms) * cohort.animals.max() * readings**2 > MOST_CELLS:
         raise InputError(
             f"The study is too large for one analysis: {len(arms)} arms of up to "
             f"{cohort.animals.max()} animals with up to {readings} readings each. "
-            "Analyse fewer arms at a time, or fewer days with --days."
+            f"Analyse fewer arms at a time, or fewer days with {mention('days')}."
         )
     day, volume = (pad(values, *index)[None] for values in (cohort.day, cohort.value))
-    return RealStudy(arms, arms.index(control), day, volume, dataset, cohort, (*early, *notes))
-
-
-def _check_one_model(dataset: Dataset) -> None:
-    models = list(dict.fromkeys(filter(None, dataset.text("model"))))
-    if len(models) > 1:
-        raise InputError(
-            f"The file holds {len(models)} models ({listed(models, 3)}), whose mice are not "
-            "replicates of each other. Analyse them together with `preclin trial`, or one alone "
-            f"with --only 'model={models[0]}'."
-        )
+    return GrowthStudy(arms, arms.index(control), day, volume, dataset, cohort, (*early, *notes))
 
 
 def _cut(

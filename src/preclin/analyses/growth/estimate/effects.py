@@ -5,14 +5,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from preclin.analyses.growth.estimate import Comparison, Estimates, Summary
+from preclin.analyses.growth.estimate.curves import Comparison, FittedCurves, Summary
 from preclin.analyses.growth.options import Options
-from preclin.analyses.growth.study import Study
+from preclin.analyses.growth.prepare import GrowthBatch
 from preclin.core.arrays import Array
 from preclin.core.errors import InputError
+from preclin.core.mentions import mention
 from preclin.core.result import Estimate
-from preclin.inference.adjust import adjust, step_down
+from preclin.inference.adjust import step_down
 from preclin.inference.contrasts import ALPHA, Family
+from preclin.inference.estimates import Estimates
 from preclin.tumours.arms import find_arm
 from preclin.tumours.limit import MANY_AT_LIMIT
 
@@ -48,8 +50,8 @@ class Effect:
 class Effects:
     """Turns comparisons into rows."""
 
-    study: Study
-    estimates: Estimates
+    study: GrowthBatch
+    curves: FittedCurves
     options: Options
 
     def share_at_limit(self, arm: int, window: tuple[float, float]) -> tuple[float, float]:
@@ -57,21 +59,21 @@ class Effects:
         day, volume = self.study.day[0, arm], self.study.volume[0, arm]
         inside = (day >= window[0]) & (day <= window[1])
         first = inside & (inside.cumsum(axis=-1) == 1)
-        low = volume <= self.estimates.scale.limit[0]
+        low = volume <= self.curves.scale.limit[0]
         early, late = ((low & part).sum() / max(part.sum(), 1) for part in (first, inside & ~first))
         return early, late
 
     def hidden_by_limit(self, arm: int, window: tuple[float, float]) -> int:
         """−1 if the arm's true rate may be lower than the readings can show, 1 if higher, else 0."""
         early, late = self.share_at_limit(arm, window)
-        if max(early, late) < MANY_AT_LIMIT or not self.estimates.scale.floored:
+        if max(early, late) < MANY_AT_LIMIT or not self.curves.scale.floored:
             return 0
         return -1 if late > early else 1
 
     def arms(self, comparison: Comparison) -> list[Effect]:
         if comparison.family_name == "identity":
             return self.contrasts(comparison)
-        return self._rows(comparison, comparison.arms, comparison.arms.interval())
+        return self._rows(comparison, comparison.arms)
 
     def differences(self, comparison: Comparison) -> list[Effect]:
         return [] if comparison.family_name == "identity" else self.contrasts(comparison)
@@ -80,9 +82,14 @@ class Effects:
         summary = comparison.contrasts
         if summary is None:
             return []
-        plain = self.options.adjust == "none"
-        interval = summary.interval(None if plain else comparison.family.critical(summary.df))
-        return self._rows(comparison, summary, interval, self._adjusted(comparison, summary))
+        method, values = self.options.adjust, summary.values
+        if method != "none":
+            values = values.simultaneous(comparison.family)
+        if method in ("free", "shaffer", "westfall"):
+            values = replace(values, p_adjusted=self._step_down(comparison, summary)[None])
+        elif method != "single-step":
+            values = values.adjusted(method)
+        return self._rows(comparison, replace(summary, values=values))
 
     def custom(self, comparison: Comparison) -> list[Effect]:
         if not self.options.custom:
@@ -92,20 +99,23 @@ class Effects:
         summary = comparison.curves.summarise(comparison.quantity, weights)
         return self.contrasts(replace(comparison, contrasts=summary, family_name="custom"))
 
-    def combination(self) -> list[Effect]:
+    def combination(self, primary: Comparison) -> list[Effect]:
         """Bliss independence, and the combination against the better of its single agents."""
         if not self.options.combination:
             return []
         places = [find_arm(self.study.arms, n, "combination") for n in self.options.combination]
         if len({*places, self.study.control}) < 4:
-            raise InputError("--combination needs three different arms other than the control.")
+            raise InputError(
+                f"{mention('combination')} needs three different arms other than the control."
+            )
         both, a, b, control = np.eye(len(self.study.arms))[[*places, self.study.control]]
-        primary = self.estimates.primary
         weights = np.array([both - a - b + control, both - a, both - b])
         summary = primary.curves.summarise(primary.quantity, weights)
-        bliss, *singles = self._rows(primary, summary, summary.interval())
+        bliss, *singles = self._rows(primary, summary)
         # To beat the better agent it must beat both. To be worse, either will do: two chances.
-        wide = self._rows(primary, summary, summary.interval(alpha=ALPHA / 2))[1:]
+        found = summary.values
+        halved = Estimates.wald(found.estimate, found.se, found.df, ALPHA / 2)
+        wide = self._rows(primary, replace(summary, values=halved))[1:]
         better = max(singles, key=lambda single: single.row.estimate)
         worse = [2 * single.row.p for single in singles if single.row.estimate > 0]
         hsa = replace(
@@ -120,63 +130,48 @@ class Effects:
         independent = replace(bliss.row, quantity="bliss", group=names[0], versus=expected)
         return [replace(bliss, row=independent), replace(better, row=hsa)]
 
-    def _adjusted(self, comparison: Comparison, summary: Summary) -> Array:
-        method, p = self.options.adjust, summary.p[0]
-        if method == "single-step":
-            return comparison.p_adjusted[0]
-        if method not in ("free", "shaffer", "westfall"):
-            return adjust(p, method)
+    def _step_down(self, comparison: Comparison, summary: Summary) -> Array:
+        method, values, p = self.options.adjust, summary.values, summary.values.p[0]
         weights = None if method == "free" else summary.weights
         if weights is not None and MOST_CONSTRAINED < len(p) != np.linalg.matrix_rank(weights):
             raise InputError(
-                f"--adjust {method} takes at most {MOST_CONSTRAINED} linked comparisons, "
-                f"and there are {len(p)}. Use --adjust free."
+                f"{mention('adjust', method)} takes at most {MOST_CONSTRAINED} linked comparisons, "
+                f"and there are {len(p)}. Use {mention('adjust', 'free')}."
             )
-        t, families = summary.estimate / summary.se, dict[tuple[int, ...], Family]()
+        families: dict[tuple[int, ...], Family] = {}
 
         def within(test: int, members: list[int]) -> float:
             if method == "shaffer":
                 return p[test] * len(members)
             if tuple(members) not in families:
                 families[tuple(members)] = comparison.family_of(members)
-            return families[tuple(members)].p_adjusted(t[:, [test]], summary.df[:, [test]]).item()
+            return values[:, [test]].tested_together(families[tuple(members)]).p_adjusted.item()
 
         return step_down(p, within, weights)
 
-    def _rows(
-        self,
-        comparison: Comparison,
-        summary: Summary,
-        interval: tuple[Array, Array],
-        p_adjusted: Array | None = None,
-    ) -> list[Effect]:
-        effects, p = [], summary.p[0]
+    def _rows(self, comparison: Comparison, summary: Summary) -> list[Effect]:
+        effects = []
         common = tuple(comparison.curves.coverage.window[0])
         for i, weights in enumerate(summary.weights):
             start, end = window = tuple(summary.window[0, i].tolist())
-            lower, upper = interval[0][0, i], interval[1][0, i]
+            lower, upper = summary.values.lower[0, i], summary.values.upper[0, i]
             arms = np.flatnonzero(weights).tolist()
             hidden = {np.sign(weights[arm]) * self.hidden_by_limit(arm, window) for arm in arms}
             if len(arms) == 1 and min(self.share_at_limit(arms[0], window)) == 1 and any(hidden):
                 lower, upper = -math.inf, math.inf  # never measurable, so it may have done anything
             # A custom row must not take the name of an arm's own row, or of one of the family's.
             bare = comparison.family_name != "custom" or len(arms) > 2 or weights.sum() > 1
-            row = Estimate(
+            row = summary.values[0, i].row(
                 comparison.quantity,
                 comparison.curves.curve,
                 subset="" if window == common or start >= end else f"days {start:g} to {end:g}",
                 group=_terms(weights, self.study.arms, bare),
                 versus=_terms(-weights, self.study.arms, bare),
-                estimate=summary.estimate[0, i],
-                se=summary.se[0, i],
-                df=summary.df[0, i],
-                lower=-math.inf if hidden - {0} == {-1} and lower < 0 else lower,
-                upper=math.inf if hidden - {0} == {1} and upper > 0 else upper,
-                p=p[i],
-                p_adjusted=math.nan if p_adjusted is None else p_adjusted[i],
                 unit=self._unit(comparison.quantity),
             )
-            effects.append(Effect(row, window, weights))
+            lower = -math.inf if hidden - {0} == {-1} and lower < 0 else lower
+            upper = math.inf if hidden - {0} == {1} and upper > 0 else upper
+            effects.append(Effect(replace(row, lower=lower, upper=upper), window, weights))
         return effects
 
     def _unit(self, quantity: str) -> str:
@@ -194,7 +189,9 @@ def _terms(weights: Array, arms: tuple[str, ...], bare: bool) -> str:
 
 def _weights(text: str, arms: tuple[str, ...]) -> Array:
     weights = np.zeros(len(arms))
-    advice = InputError(f"--custom {text!r}: write weights such as '{arms[-1]}=1; {arms[0]}=-1'.")
+    advice = InputError(
+        f"{mention('custom')} {text!r}: write weights such as '{arms[-1]}=1; {arms[0]}=-1'."
+    )
     for term in filter(str.strip, text.split(";")):
         name, _, number = term.rpartition("=")
         try:

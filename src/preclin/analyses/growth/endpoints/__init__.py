@@ -1,1 +1,0 @@
-"""The customary endpoints of a growth study, from the raw readings."""

@@ -1,0 +1,66 @@
+"""The growth report's figures, as data."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from preclin.analyses.growth.estimate import GrowthEstimates
+from preclin.analyses.growth.estimate.effects import Effect
+from preclin.analyses.growth.explain.tables import in_percent
+from preclin.analyses.growth.prepare import GrowthStudy
+from preclin.core.chart import Axis, Chart, Mark, Panel
+from preclin.presentation.curves import Curves, arm_colour
+from preclin.presentation.forest import forest, intervals
+from preclin.presentation.residuals import residual_chart
+
+
+def curve_charts(study: GrowthStudy, estimates: GrowthEstimates) -> tuple[Chart, Chart]:
+    """Every animal under its arm's curve, and all the curves together."""
+    curves = Curves(study.dataset, study.cohort, estimates.curves.scale.first_limit.size)
+    coverage, lines, stripe = estimates.curves.coverage, estimates.lines, []
+    if np.ptp(window := coverage.window[0]) < np.ptp(coverage.read):
+        stripe.append(Mark("span", lower=window[:1], upper=window[1:], label="Days compared"))
+    panels, together = [], [*stripe]
+    for arm, name in enumerate(study.arms):
+        colour = arm_colour(arm, study.control)
+        control = None if arm == study.control else lines[study.control]
+        marks = [*stripe, *curves.tumours(arm, colour), *curves.fitted(lines[arm], colour, control)]
+        panels.append(Panel(marks, name))
+        together.append(curves.line(lines[arm], colour, name))
+    caption = (
+        "Thin lines are single tumours; the thick line is the arm's fitted curve with its 95% band, "
+        "which ends when most mice have left. The numbers at the bottom are the mice on study."
+    )
+    title = "The fitted curves together"
+    in_one = Chart("fitted_curves", title, [Panel(together)], Axis("Day"), curves.axis)
+    return curves.chart(panels, caption), in_one
+
+
+def effects(
+    study: GrowthStudy, arms: Sequence[Effect], contrasts: Sequence[Effect], together: bool
+) -> Chart:
+    shown, control = contrasts or arms, study.arms[study.control]
+    rows = [in_percent(effect.row) for effect in shown]
+    labels = [r.group if r.versus in ("", control) else f"{r.group} − {r.versus}" for r in rows]
+    marks = [
+        intervals([rows[place]], [place], colour=arm_colour(effect.arm, study.control))
+        for place, effect in enumerate(shown)
+    ]
+    title, label, caption = "Growth of each arm", "Growth", "95% intervals."
+    if contrasts:
+        title, label = "Effects on growth", "Difference in growth"
+        if all(row.versus == control for row in rows):
+            label = f"Growth against {control}"
+        scope = "all comparisons at once" if together else "one comparison at a time"
+        caption = f"Left of the line is slower growth. The 95% intervals hold for {scope}."
+    x = Axis(f"{label}, {rows[0].unit}")
+    return forest("effects", title, x, labels, [Panel(marks)], caption)
+
+
+def residuals(estimates: GrowthEstimates) -> Chart:
+    fit, scale = estimates.curves.fit, estimates.curves.scale
+    seen = np.isfinite(fit.y[0])
+    residual = estimates.curves.errors.animals.residual[0].reshape(seen.shape)[seen]
+    fitted = scale.back((fit.y - fit.residual)[0][seen])
+    meaning = "Each reading against what its arm's curve and its earlier readings predict, in SDs."
+    return residual_chart(residual, fit.day[0][seen], fitted, scale.is_log, meaning)
