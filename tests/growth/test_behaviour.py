@@ -234,7 +234,7 @@ def test_bad_options_say_what_to_do(study, options, message):
 
 
 def test_several_models_are_not_pooled(study):
-    with pytest.raises(InputError, match="preclin.trial"):
+    with pytest.raises(InputError, match=r"preclin\.trial"):
         preclin.growth(study.assign(model=np.where(study.animal.str[-1] < "5", "X-1", "X-2")))
 
 
