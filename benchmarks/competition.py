@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.harness import against, run_command, seconds, within, yardstick
-from preclin.analyses.competition.assays import Study
-from preclin.analyses.competition.estimate import estimate
+from preclin.analyses.competition.estimate.growth_models import growth_model
+from preclin.analyses.competition.estimate.log_odds import paired_t_tests
+from preclin.analyses.competition.estimate.parameters import bootstrap
 from preclin.analyses.competition.options import Options, Scenario
-from preclin.analyses.competition.parameters import bootstrap
 from preclin.analyses.competition.simulate import simulate
 from preclin.cli import main
 from validation._competition import paper_study, real_designs
@@ -19,8 +19,8 @@ DMOD_YARDSTICKS = 360
 AS_DMOD = Options(published=True, errors="log-normal", shared_start=True, penalty=True)
 
 
-def fit_and_profile(study: Study, options):
-    model = estimate(study, options)[0].exponential
+def fit_and_profile(study, options):
+    model = growth_model("exponential", study.batch, options)
     return model.profiles(model.rows())
 
 
@@ -33,14 +33,18 @@ def once(work):
 def detection_study():
     rng = np.random.default_rng(1)
     for scenario in paper_study().values():
-        [found] = estimate(simulate(scenario, rng, 100), Options(published=True))
-        _ = found.by_visit, found.exponential.test, found.logistic.test
+        batch = simulate(scenario, rng, 100).batch
+        paired_t_tests(batch)
+        for name in ("exponential", "logistic"):
+            growth_model(name, batch, Options(published=True)).test()
 
 
 def bootstraps():
     rng = np.random.default_rng(1)
     for scenario in real_designs(0.05):
-        bootstrap(estimate(simulate(scenario, rng, 1), Options())[0].exponential, 500, rng)
+        bootstrap(
+            growth_model("exponential", simulate(scenario, rng, 1).batch, Options()), 500, rng
+        )
 
 
 def screen(experiments, seconds_allowed=None, megabytes=None):

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from preclin.analyses.competition.estimate import estimate
+from preclin.analyses.competition.estimate.growth_models import growth_model, null_distribution
+from preclin.analyses.competition.estimate.log_odds import log_odds_test, paired_t_tests
+from preclin.analyses.competition.estimate.parameters import QUANTITIES, bootstrap
 from preclin.analyses.competition.options import Options
-from preclin.analyses.competition.parameters import QUANTITIES, bootstrap
 from preclin.analyses.competition.simulate import simulate
-from preclin.analyses.competition.thresholds import reference
 from preclin.core.chart import NEUTRAL, Axis, Chart, Mark, Panel
 from preclin.inference.contrasts import ALPHA
 from preclin.models.populations import DIFFERENCE, RATE, STARTS
@@ -17,27 +17,31 @@ from preclin.report.figures import draw
 from validation._competition import paper_study, real_designs
 from validation._tables import print_table
 
+PUBLISHED, MODELS = Options(published=True), ("exponential", "logistic")
 RULES = {"chi-square": "3.84", "cantelli": "7.16", "calibrated": "calibrated"}
 
 
-def directions(found, doubled):
+def directions(batch, doubled, models):
     """What each method finds in each data set: 1 for slowed growth, −1 for faster, or 0."""
     tests = {}
-    for suffix, estimates in (("", found), (", twice the mice", doubled)):
+    for suffix, own in (("", batch), (", twice the mice", doubled)):
+        found = paired_t_tests(own)
         for visit, name in enumerate(("t-test day 14", "t-test day 40")):
-            tests[name + suffix] = estimates.by_visit.estimate[visit], estimates.by_visit.p[visit]
-    for name, model in found.models.items():
+            tests[name + suffix] = found.estimate[visit], found.p[visit]
+    for name, model in zip(MODELS, models, strict=True):
+        statistic = model.statistic()
         for rule, label in RULES.items():
-            p = reference(model.fit.model, rule).p(model.statistic)
+            p = null_distribution(model.fit.model, rule).p(statistic)
             tests[f"{name} {label}"] = model.fit.x[DIFFERENCE], p
-    tests["log odds (default)"] = found.log_odds.estimate, found.log_odds.p
+    default = log_odds_test(batch)
+    tests["log odds (default)"] = default.estimate, default.p
     return {name: np.sign(value) * (p < ALPHA) for name, (value, p) in tests.items()}
 
 
-def identified(found):
+def identified(exponential, logistic):
     """The share of data sets with bounded Cantelli sets, and of open sets of δ that exclude 0."""
-    every = found.exponential.profiles(found.exponential.rows()).unlimited
-    delta, rate = found.logistic.differences, found.logistic.profiles([RATE])
+    every = exponential.profiles(exponential.rows()).unlimited
+    delta, rate = logistic.profiles([DIFFERENCE]), logistic.profiles([RATE])
     is_open = delta.unlimited.any(axis=1)
     return [
         np.mean(~every.reshape(len(is_open), -1).any(axis=1)),
@@ -50,13 +54,14 @@ def identified(found):
 def detection(quick, out):
     rng, sets, cells, bounded = np.random.default_rng(1), 20 if quick else 100, {}, {}
     for cell, scenario in paper_study().items():
-        found, doubled = (
-            estimate(simulate(design, rng, sets), Options(published=True))[0]
+        batch, doubled = (
+            simulate(design, rng, sets).batch
             for design in (scenario, replace(scenario, animals=2 * scenario.animals))
         )
-        cells[cell] = directions(found, doubled)
+        models = [growth_model(name, batch, PUBLISHED) for name in MODELS]
+        cells[cell] = directions(batch, doubled, models)
         if not quick:
-            bounded[cell] = identified(found)
+            bounded[cell] = identified(*models)
     rates = {cell: {m: np.mean(d != 0) for m, d in own.items()} for cell, own in cells.items()}
     print(f"### The paper's study: % of {sets} data sets with an effect found, n = 8 / 16 / 32\n")
     print_by_effect(
@@ -130,9 +135,10 @@ def pp_plots(quick):
     """On simulated readings with the real designs. The logistic model takes every sixth design."""
     rng, counts = np.random.default_rng(1), {}
     for place, design in enumerate(real_designs(0.05)[:: 8 if quick else 1]):
-        [found] = estimate(simulate(design, rng, 1), Options(published=True))
-        for name in found.models if place % 6 == 0 and not quick else ["exponential"]:
-            check = bootstrap(getattr(found, name), 500, rng)
+        batch = simulate(design, rng, 1).batch
+        both = place % 6 == 0 and not quick and batch.injected is not None
+        for name in MODELS if both else MODELS[:1]:
+            check = bootstrap(growth_model(name, batch, PUBLISHED), 500, rng)
             for row, kind in zip(check.rows, check.plots.classes().tolist(), strict=True):
                 counts.setdefault((name, min(row, STARTS)), Counter())[kind] += 1
     print("### Classes of pp-plots on the real designs\n")

@@ -66,8 +66,12 @@ def test_longer_days_give_a_slower_rate(long, row):
 @pytest.mark.parametrize(
     ("change", "flags", "message"),
     [
-        (lambda t: t.replace({0.41: 1.41}), {}, r"row 12.*1\.41 of mouse C is out of range"),
-        (lambda t: t.replace({0.41: -0.1}), {}, "mouse C is out of range"),
+        (
+            lambda t: t.replace({0.41: 1.41}),
+            {},
+            r"row 12.*mouse C has the share 1\.41, which is out of",
+        ),
+        (lambda t: t.replace({0.41: -0.1}), {}, "mouse C has the share -0.1, which is out of"),
         (lambda t: t.drop(index=2), {}, "mouse C has no input reading"),
         (lambda t: t[t.day > 0], {}, "mouse A has no input reading"),
         (lambda t: pd.concat([t, t[3:4].assign(share=0.3)]), {}, "mouse D has a second reading"),
@@ -76,7 +80,7 @@ def test_longer_days_give_a_slower_rate(long, row):
         (lambda t: t[t.animal == "A"], {}, "a fit needs 2"),
         (lambda t: t.assign(share=t.share * np.where(t.animal == "B", 1, 100)), {}, "Use one unit"),
         (lambda t: t.replace({0.41: 0}), {"errors": "log-normal"}, "above 0"),
-        (lambda t: t, {"model": "logistic"}, "--capacity and --input-cells"),
+        (lambda t: t, {"model": "logistic"}, "capacity= and input_cells="),
         (lambda t: t, {"capacity": 70, "input_cells": 400}, "do not fit a capacity of 70"),
         (lambda t: t, {"show": "TP53"}, "no experiment named 'TP53'"),
         (lambda t: t, {"published": True, "threshold": "calibrated"}, "no calibrated threshold"),

@@ -7,12 +7,10 @@ from pytest import approx
 from scipy import integrate, optimize, special, stats
 
 import preclin
-from preclin.analyses.competition.estimate import estimate
+from preclin.analyses.competition.estimate.growth_models import growth_model
 from preclin.analyses.competition.options import Options, Scenario
 from preclin.analyses.competition.simulate import simulate
-from preclin.analyses.competition.thresholds import reference
 from preclin.models.clock import clock
-from preclin.models.populations import DIFFERENCE
 
 
 @pytest.mark.parametrize(
@@ -88,11 +86,11 @@ def test_three_populations_follow_their_equations():
     ("mice", "regular", "tube"), [(4, 11.81, 14.83), (8, 9.39, 11.18), (16, 8.47, 9.93)]
 )
 def test_calibrated_thresholds(mice, regular, tube):
-    [found] = estimate(simulate(Scenario(animals=mice), np.random.default_rng(0), 1), Options())
-    for model, expected in ((found.exponential, regular), (found.logistic, tube)):
-        law = reference(model.fit.model, "calibrated")
-        assert law.threshold() == approx([expected], abs=0.006)
-        assert law.p(law.threshold()) == approx([0.05], rel=1e-6)
+    batch = simulate(Scenario(animals=mice), np.random.default_rng(0), 1).batch
+    for name, expected in (("exponential", regular), ("logistic", tube)):
+        null = growth_model(name, batch, Options()).null
+        assert null.threshold() == approx([expected], abs=0.006)
+        assert null.p(null.threshold()) == approx([0.05], rel=1e-6)
 
 
 @pytest.mark.parametrize(("threshold", "name"), [("chi-square", "chi2"), ("cantelli", "cantelli")])
@@ -138,27 +136,28 @@ def least_squares(assays, i, difference):
 
 def test_strong_effects_reach_the_global_optimum():
     scenario = Scenario(effect=0.12, animals=4, homing_sd=1.0, saturation=False)
-    [found] = estimate(simulate(scenario, np.random.default_rng(1), 12), Options())
-    for i, squares in enumerate(found.exponential.fit.squares):
-        best = min(least_squares(found.assays, i, q) for q in np.linspace(0, 0.5, 60))
+    assays = simulate(scenario, np.random.default_rng(1), 12).batch
+    model = growth_model("exponential", assays, Options())
+    test = model.test()[0]
+    for i, squares in enumerate(model.fit.squares):
+        best = min(least_squares(assays, i, q) for q in np.linspace(0, 0.5, 60))
         assert squares <= best + 1e-9
-        for bound in (found.exponential.test.lower[i], found.exponential.test.upper[i]):
+        for bound in (test.lower[i], test.upper[i]):
             if np.isfinite(bound):
-                statistic = 8 * np.log(least_squares(found.assays, i, bound) / squares)
+                statistic = 8 * np.log(least_squares(assays, i, bound) / squares)
                 assert statistic == approx(11.81, abs=0.05)
 
 
 def test_the_logistic_fit_is_no_worse_than_a_general_optimiser():
     rng = np.random.default_rng(2)
-    [found] = estimate(simulate(Scenario(effect=0.05, animals=4), rng, 4), Options())
-    assays, size = found.assays, np.log(5e-5)
+    assays, size = simulate(Scenario(effect=0.05, animals=4), rng, 4).batch, np.log(5e-5)
 
     def residuals(x, i):
         tau = clock(assays.day[i], [size, size - x[2:]], [x[1] - x[0], x[1]])
         fitted = special.expit(np.r_[x[2:], x[2:] - x[0] * tau])
         return fitted - np.r_[assays.before[i], assays.after[i]]
 
-    for i, squares in enumerate(found.logistic.fit.squares):
+    for i, squares in enumerate(growth_model("logistic", assays, Options()).fit.squares):
         starts = ([0.05, rate, 0, 0, 0, 0] for rate in (0.1, 0.3, 0.6))
         best = min(optimize.least_squares(residuals, x, args=(i,)).cost for x in starts)
         assert squares <= 2 * best * (1 + 1e-5)
@@ -166,7 +165,7 @@ def test_the_logistic_fit_is_no_worse_than_a_general_optimiser():
 
 def test_the_logistic_difference_is_unbounded_when_no_effect_is_found():
     """However large the difference, a marrow that fills at once leaves the shares as they were."""
-    [found] = estimate(simulate(Scenario(effect=0), np.random.default_rng(3), 6), Options())
-    sets = found.logistic.profiles([DIFFERENCE])
-    assert (found.logistic.test.p > 0.05).any()
-    assert sets.unlimited[found.logistic.test.p > 0.05].all()
+    batch = simulate(Scenario(effect=0), np.random.default_rng(3), 6).batch
+    test, _, sets = growth_model("logistic", batch, Options()).test()
+    assert (test.p > 0.05).any()
+    assert sets.unlimited[test.p > 0.05].all()

@@ -10,8 +10,8 @@ from pytest import approx
 from scipy import stats
 
 import preclin
-from preclin.analyses.competition.estimate import estimate
-from preclin.analyses.competition.options import Options, Scenario
+from preclin.analyses.competition.estimate.log_odds import guides_p
+from preclin.analyses.competition.options import Scenario
 from preclin.analyses.competition.simulate import simulate
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "competition.csv"
@@ -69,7 +69,7 @@ def test_a_guide_that_does_not_cut_is_flagged(table):
 @pytest.mark.parametrize("effect", [0, 0.05])
 def test_guides_that_act_alike_are_seldom_flagged(effect):
     study = simulate(Scenario(animals=10, guides=3, effect=effect), np.random.default_rng(0), 4000)
-    assert np.mean(estimate(study, Options())[0].guides_p < 0.05) == approx(0.05, abs=0.015)
+    assert np.mean(guides_p(study.batch) < 0.05) == approx(0.05, abs=0.015)
 
 
 def test_a_large_screen_draws_a_bounded_number_of_experiments(command):

@@ -89,8 +89,8 @@ def test_p_values_and_intervals_agree(mice, effect):
 def test_the_planner_agrees_with_the_noncentral_t():
     scenario = Scenario(days=(40,), animals=4)
     found = assess(scenario, np.random.default_rng(2), 8000, ["t_test"])["t_test"]
-    law, critical = stats.nct(3, (0.5 - 0.384418) / (0.05 / np.sqrt(2))), stats.t(3).ppf(0.975)
-    assert np.mean(found.p < 0.05) == approx(law.sf(critical) + law.cdf(-critical), abs=0.02)
+    t, critical = stats.nct(3, (0.5 - 0.384418) / (0.05 / np.sqrt(2))), stats.t(3).ppf(0.975)
+    assert np.mean(found.p < 0.05) == approx(t.sf(critical) + t.cdf(-critical), abs=0.02)
     assert found.truth == approx(np.full((8000, 1), 0.5 - 0.384418), abs=1e-6)
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from preclin.core.errors import InputError
+from preclin.core.mentions import mention
 from preclin.core.options import CommonOptions, option
 from preclin.core.vocabulary import Role, Vocabulary
 
@@ -71,7 +72,7 @@ class Options(CommonOptions):
     threshold: Threshold | None = option(
         None,
         "How a profile becomes an interval. By default calibrated, which holds its error rate; "
-        "with --published, cantelli.",
+        f"with {mention('published', True)}, cantelli.",
     )
     model: Literal["exponential", "logistic", "both"] | None = option(
         None, "The growth models to fit. By default both, if capacity and input cells are known."
@@ -112,13 +113,11 @@ class Options(CommonOptions):
 
     def __post_init__(self) -> None:
         if self.published and self.threshold == "calibrated":
-            raise InputError(
-                "The paper has no calibrated threshold. Drop one of --published and --threshold."
-            )
+            raise InputError(f"The paper has no calibrated threshold. Drop {mention('threshold')}.")
         if 0 < self.bootstrap < 100:
-            raise InputError("--bootstrap needs 100 simulations or more. The paper used 500.")
+            raise InputError(f"{mention('bootstrap')} needs 100 or more. The paper used 500.")
         if self.penalty_centre and not self.penalty:
-            raise InputError("--penalty-centre has no effect without --penalty.")
+            raise InputError(f"{mention('penalty_centre')} needs {mention('penalty', True)}.")
 
     @property
     def rule(self) -> Threshold:
@@ -136,7 +135,7 @@ class Scenario:
     effect: float | None = option(
         None,
         "The control cells' growth rate less the edited cells', per day. 0.02, unless "
-        "--doubling-ratio is given.",
+        "a doubling ratio is given.",
         least=-2,
         most=2,
     )
@@ -180,21 +179,19 @@ class Scenario:
 
     def __post_init__(self) -> None:
         if self.effect is not None and self.doubling_ratio is not None:
-            raise InputError("--effect and --doubling-ratio both set the effect. Give one.")
+            raise InputError(f"Give {mention('effect')} or {mention('doubling_ratio')}, not both.")
         if not self.days:
-            raise InputError("--days needs at least one day of sacrifice.")
+            raise InputError(f"{mention('days')} needs at least one day of sacrifice.")
         if self.input_cells / self.input_share >= self.capacity / 2:
-            raise InputError(
-                "The injected cells, with the controls, must be under half --capacity."
-            )
+            raise InputError(f"{mention('capacity')} must be over twice all the cells injected.")
         if self.animals * self.experiments > 1e6:
-            raise InputError("--animals times --experiments can be at most 1,000,000.")
+            raise InputError(f"{mention('experiments')} can hold at most 1,000,000 mice in all.")
         if self.process != "deterministic" and not self.saturation:
-            raise InputError(f"--process {self.process} needs a marrow that fills.")
+            raise InputError(f"{mention('process', self.process)} needs a marrow that fills.")
         if self.process == "gillespie" and self.capacity > 1e4:
             raise InputError(
-                "--process gillespie draws every birth and death, so it takes a --capacity of at "
-                "most 10,000. Use tau-leaping for more."
+                f"{mention('process', 'gillespie')} draws every birth and death, so "
+                f"{mention('capacity')} can be at most 10,000. Use tau-leaping for more."
             )
 
     @property

@@ -2,25 +2,28 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
 from scipy import special
 
-from preclin.analyses.competition.assays import Study, Test
-from preclin.analyses.competition.estimate import Estimates, estimate
+from preclin.analyses.competition.estimate.growth_models import growth_model
+from preclin.analyses.competition.estimate.log_odds import log_odds_test, paired_t_tests
 from preclin.analyses.competition.options import Options, Scenario, Threshold
-from preclin.analyses.competition.simulate import assays, final_shares, sacrifice_days, simulate
-from preclin.analyses.competition.study import prepare
-from preclin.analyses.competition.thresholds import reference
+from preclin.analyses.competition.prepare import prepare
+from preclin.analyses.competition.prepare.batch import CompetitionBatch
+from preclin.analyses.competition.simulate import batch_of, final_shares, sacrifice_days, simulate
 from preclin.core.analysis import Method, Outcome, Planning
 from preclin.core.arrays import Array
 from preclin.core.dataset import Dataset
 from preclin.core.errors import InputError
+from preclin.inference.estimates import Estimates
 from preclin.models.populations import DIFFERENCE
 from preclin.presentation.wording import count, listed, number
 
 RULES: dict[str, Threshold] = {"": "calibrated", "cantelli": "cantelli", "chi_square": "chi-square"}
+VISITS = {"t_test_first": 0, "t_test": -2, "t_test_pooled": -1}
 METHODS = (
     Method("log_odds", "The log-odds test, preclin's default"),
     Method("exponential", "The exponential model with the F threshold"),
@@ -39,51 +42,40 @@ def assess(
 ) -> Mapping[str, Outcome]:
     """Besides `METHODS`, it knows `t_test_first` and the logistic model with other thresholds."""
     scenario = replace(scenario, experiments=1)
-    [found] = estimate(simulate(scenario, rng, replicates), Options())
-    [ideal] = estimate(_without_noise(scenario), Options())
-    return {method: _outcome(method, scenario, found, ideal) for method in methods}
+    batch, ideal = simulate(scenario, rng, replicates).batch, _without_noise(scenario)
+    fitted = cache(lambda name: growth_model(name, batch, Options()))
+
+    def outcome(method: str) -> Outcome:
+        name, _, rule = method.partition("_")
+        if method == "log_odds":
+            return _outcome(log_odds_test(batch), log_odds_test(ideal).estimate)
+        if method in VISITS:
+            found, truth = (paired_t_tests(own)[VISITS[method]] for own in (batch, ideal))
+            return _outcome(found, truth.estimate)
+        if name == "logistic" and batch.injected is None:
+            return _outcome(Estimates.of(np.full(replicates, np.nan)), scenario.difference)
+        model = replace(fitted(name), rule=RULES[rule])
+        if name == "logistic":
+            # The test alone: the difference is seldom identified, and its profile is slow.
+            found = Estimates.of(np.nan, p=model.null.p(model.statistic()))
+            return _outcome(found, scenario.difference, ~model.fit.converged)
+        average = growth_model(name, ideal, Options()).fit.x[DIFFERENCE]
+        return _outcome(
+            model.test()[0], average if scenario.difference else 0, ~model.fit.converged
+        )
+
+    return {method: outcome(method) for method in methods}
 
 
-def _without_noise(scenario: Scenario) -> Study:
+def _without_noise(scenario: Scenario) -> CompetitionBatch:
     """Where growth stops early, a method's truth is the average that it would find without noise."""
     effect = np.full((1, scenario.animals), scenario.difference)
     steady = replace(scenario, process="deterministic")
     after = final_shares(steady, effect, 0 * effect, np.random.default_rng(0))
-    return Study((assays(scenario, np.full_like(after, scenario.input_share), after),))
+    return batch_of(scenario, np.full_like(after, scenario.input_share), after)
 
 
-def _outcome(method: str, scenario: Scenario, found: Estimates, ideal: Estimates) -> Outcome:
-    model, _, rule = method.partition("_")
-    if model == "logistic":
-        return _logistic(found, RULES[rule], scenario.difference)
-    if model == "exponential":
-        fitted = replace(found.exponential, rule=RULES[rule])
-        truth = ideal.exponential.fit.x[DIFFERENCE] if scenario.difference else 0.0
-        return _of(fitted.test, truth, ~fitted.fit.converged)
-    if method == "log_odds":
-        return _of(found.log_odds, ideal.log_odds.estimate)
-    test, truth = (_t_test(method, estimates) for estimates in (found, ideal))
-    return _of(test, truth.estimate)
-
-
-def _t_test(method: str, estimates: Estimates) -> Test:
-    if method == "t_test_pooled":
-        return estimates.pooled
-    visit = 0 if method == "t_test_first" else -1
-    return Test(*(values[visit] for values in vars(estimates.by_visit).values()))
-
-
-def _logistic(found: Estimates, rule: Threshold, truth: float) -> Outcome:
-    """The test alone: the difference is seldom identified, and its profile is slow."""
-    blank = np.full(len(found.assays.day), np.nan)
-    if found.assays.injected is None:
-        return _of(Test(*[blank] * 6), truth)
-    fit = found.logistic.fit
-    p = reference(fit.model, rule).p(found.logistic.statistic)
-    return _of(Test(blank, blank, blank, blank, blank, p), truth, ~fit.converged)
-
-
-def _of(test: Test, truth: Array | float, failed: Array | bool = False) -> Outcome:
+def _outcome(test: Estimates, truth: Array | float, failed: Array | bool = False) -> Outcome:
     columns = np.broadcast_arrays(truth, test.estimate, test.lower, test.upper, test.p)
     truth, value, lower, upper, p = (column[:, None] for column in columns)
     return Outcome(truth, value, lower, upper, p, np.isnan(test.p) | failed)
@@ -109,29 +101,27 @@ def from_pilot(
     dataset: Dataset, scenario: Scenario, options: Options
 ) -> tuple[Scenario, Scenario, Scenario]:
     """All scatter among mice of one experiment and day is counted as noise in the readings."""
-    screen = prepare(dataset, replace(options, model="exponential"))
-    estimates, squares, df = estimate(screen, options), 0.0, 0.0
-    experiments = [unit for unit in screen.units if not unit.guide]
-    for batch in {unit.batch for unit in experiments}:
-        test = estimates[batch].by_visit
+    study = prepare(dataset, replace(options, model="exponential"))
+    batches = [(assays, batch) for assays, batch in study.batches if not assays[0].guide]
+    squares, df = 0.0, 0.0
+    for _, batch in batches:
+        test = paired_t_tests(batch)[:-1]
         # The error of an input that two mice share is no part of their difference.
-        readings = 2 - screen.batches[batch].sharing
-        squares += np.nansum(test.se**2 * test.df * (test.df + 1) / readings)
+        squares += np.nansum(test.se**2 * test.df * (test.df + 1) / (2 - batch.sharing))
         df += np.nansum(test.df)
     if not squares:
         raise InputError(
             f"{dataset.name} shows no scatter. A pilot needs two mice of one experiment that were "
             "killed on the same day."
         )
-    largest, mice = max(experiments, key=lambda unit: len(unit.mice)), screen.mice
-    visit = screen.batches[largest.batch].visit[largest.index]
-    days = np.bincount(visit, mice.day[largest.mice]) / np.bincount(visit)
+    largest, mice = max((batch for _, batch in batches), key=lambda batch: batch.mice), study.mice
+    days = np.bincount(largest.visit[0], largest.day[0]) / np.bincount(largest.visit[0])
     sizes = {"input_cells": mice.input_cells, "capacity": mice.capacity}
     known: dict[str, Any] = {
         k: float(np.nanmedian(v)) for k, v in sizes.items() if not np.isnan(v).all()
     }
-    if (assays := screen.batches[largest.batch]).sharing[largest.index]:
-        known["mixes"] = len(set(assays.before[largest.index]))
+    if largest.sharing[0]:
+        known["mixes"] = len(set(largest.before[0]))
     share = float(np.median(mice.before).clip(0.001, 0.999))
     scenario = replace(scenario, days=tuple(days.round(1).tolist()), input_share=share, **known)
     variances = squares / np.array([df, *special.chdtri(df, [0.1, 0.9])])
@@ -152,7 +142,7 @@ def describe(scenario: Scenario) -> str:
         f"({scenario.input_share:.0%} edited), whose shares are read at injection and at sacrifice "
         f"({_schedule(scenario)}) with an SD of {number(100 * scenario.noise_sd, 2)} percentage "
         f"points. The edited cells grow {change} than the controls' {number(scenario.growth_rate)} "
-        f"per day{', until the marrow is full' * scenario.saturation}.{mixes}"
+        f"per day{', until the marrow is full' if scenario.saturation else ''}.{mixes}"
     )
 
 

@@ -1,20 +1,20 @@
-"""Assays drawn from a scenario."""
+"""CompetitionBatch drawn from a scenario."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from preclin.analyses.competition.assays import LEAST_MICE_LOGISTIC, Assays, Study
 from preclin.analyses.competition.options import Scenario
+from preclin.analyses.competition.prepare.batch import LEAST_MICE_LOGISTIC, CompetitionBatch
 from preclin.core.arrays import Array
 from preclin.models.birth_death import BirthDeath
 from preclin.models.clock import clock
 from preclin.models.populations import expit
 
 
-@dataclass(frozen=True)
-class Simulated(Study):
+class SimulatedAssays(NamedTuple):
+    batch: CompetitionBatch
     scenario: Scenario
 
 
@@ -46,7 +46,7 @@ def final_shares(
     return (edited / np.maximum(edited + control, 1)).reshape(day.shape)
 
 
-def assays(scenario: Scenario, before: Array, after: Array) -> Assays:
+def batch_of(scenario: Scenario, before: Array, after: Array) -> CompetitionBatch:
     day = np.broadcast_to(sacrifice_days(scenario), after.shape)
     guide = np.broadcast_to(np.arange(scenario.animals) % scenario.guides, after.shape)
     injected = np.full(after.shape, scenario.input_cells / scenario.capacity)
@@ -54,10 +54,10 @@ def assays(scenario: Scenario, before: Array, after: Array) -> Assays:
     if scenario.mixes:
         mix = np.broadcast_to(np.arange(scenario.animals) % scenario.mixes, after.shape)
         before = before[:, mix[0]]
-    return Assays(day, before, after, guide, injected if logistic else None, mix=mix)
+    return CompetitionBatch(day, before, after, guide, injected if logistic else None, mix=mix)
 
 
-def simulate(scenario: Scenario, rng: np.random.Generator, replicates: int) -> Simulated:
+def simulate(scenario: Scenario, rng: np.random.Generator, replicates: int) -> SimulatedAssays:
     """One batch: the first replicate's experiments, then the second's, and so on."""
     strength = np.tile(np.linspace(1, 0, scenario.experiments), replicates)[:, None]
     mouse, homing, *noise = rng.standard_normal((4, len(strength), scenario.animals))
@@ -65,11 +65,11 @@ def simulate(scenario: Scenario, rng: np.random.Generator, replicates: int) -> S
     after = final_shares(scenario, effect, scenario.homing_sd * homing, rng)
     true = np.stack([np.full_like(after, scenario.input_share), after])
     read = (true + scenario.noise_sd * np.array(noise)).clip(0, 1)
-    return Simulated((assays(scenario, *read),), scenario)
+    return SimulatedAssays(batch_of(scenario, *read), scenario)
 
 
-def tabulate(study: Simulated) -> Mapping[str, Array]:
-    scenario, [batch] = study.scenario, study.batches
+def tabulate(study: SimulatedAssays) -> Mapping[str, Array]:
+    batch, scenario = study
     experiment, mouse, when = np.indices((scenario.experiments, scenario.animals, 2)).reshape(3, -1)
 
     def names(prefix: str, codes: Array) -> Array:

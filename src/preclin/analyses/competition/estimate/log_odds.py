@@ -8,9 +8,10 @@ their spreads differ, so the default inverts one on the falls less difference ×
 import numpy as np
 from scipy.special import fdtrc
 
-from preclin.analyses.competition.assays import Assays, Test
+from preclin.analyses.competition.prepare.batch import CompetitionBatch
 from preclin.core.arrays import Array
 from preclin.inference.contrasts import ALPHA, t_critical, two_sided_p
+from preclin.inference.estimates import Estimates
 from preclin.inference.profile import Profiles, profile
 from preclin.models.populations import logit
 
@@ -19,9 +20,9 @@ LINE_PRICE = 5.0  # what the second, less robust test's p-value is multiplied by
 VANISHED = 0.1  # with this share of mice at 0 or 1, the data put no ceiling on the effect
 
 
-def falls(assays: Assays) -> Array:
+def falls(batch: CompetitionBatch) -> Array:
     """The fall in log odds. A share of 0 counts as 1% of the input, or the least that was read."""
-    shares = np.stack([assays.before, assays.after])
+    shares = np.stack([batch.before, batch.after])
     edge = np.minimum(shares, 1 - shares)
     least = np.where(edge > 0, edge, 1).min(axis=(0, 2))
     floor = np.maximum(np.minimum(0.01 * edge[0].mean(axis=1), least), 1e-6)
@@ -51,25 +52,25 @@ def _secant(left: Array, soft: Array) -> Array:
     return (abs(soft).sum(axis=1) + 1e-12) / (abs(left).sum(axis=1) + 1e-12)
 
 
-def _input_error(assays: Assays, rounding: Array) -> tuple[Array, Array]:
+def _input_error(batch: CompetitionBatch, rounding: Array) -> tuple[Array, Array]:
     """The variance that shared input readings add to the mean fall, and the test's df.
 
     One reading's error shows in no scatter. It is taken to be as large as the scatter of one mix's
     outputs about their trend with the day, which holds a reading's error and the mice's own too.
     """
-    if assays.mix is None:
-        return np.zeros(len(rounding)), np.full(len(rounding), assays.mice - 1.0)
-    size = assays.over_mix(np.ones(assays.day.shape))
+    if batch.mix is None:
+        return np.zeros(len(rounding)), np.full(len(rounding), batch.mice - 1.0)
+    size = batch.over_mix(np.ones(batch.day.shape))
     # Outputs near 0 have far noisier log odds than the input has. So the scatter is of shares,
     # carried to log odds by the slope half way between the input and the outputs.
-    middle = (assays.before + assays.over_mix(assays.after) / size) / 2
-    output = assays.after / np.maximum(middle * (1 - middle), 1e-6)
-    output, day = (values - assays.over_mix(values) / size for values in (output, assays.day))
+    middle = (batch.before + batch.over_mix(batch.after) / size) / 2
+    output = batch.after / np.maximum(middle * (1 - middle), 1e-6)
+    output, day = (values - batch.over_mix(values) / size for values in (output, batch.day))
     df, spread = (1 - 1 / size).sum(axis=1).round(), np.vecdot(day, day)
     trend = (df > 2) & (spread > 1e-9)
     df, spread = np.maximum(df - trend, 1), np.where(trend, spread, np.inf)
     squares = np.vecdot(output, output) - np.vecdot(output, day) ** 2 / spread
-    return assays.sharing * np.maximum(squares / df, rounding**2), _df(size, assays.sharing, df)
+    return batch.sharing * np.maximum(squares / df, rounding**2), _df(size, batch.sharing, df)
 
 
 def _df(size: Array, sharing: Array, within: Array) -> Array:
@@ -81,13 +82,13 @@ def _df(size: Array, sharing: Array, within: Array) -> Array:
     return np.where(sharing > 0, ((2 - sharing) / mice + sharing) ** 2 / variance, mice - 1)
 
 
-def log_odds_test(assays: Assays) -> Test:
-    day, fall, mice = assays.day, falls(assays), assays.mice
+def log_odds_test(batch: CompetitionBatch) -> Estimates:
+    day, fall, mice = batch.day, falls(batch), batch.mice
     # A few mice whose rounded readings tie must not look infinitely precise.
-    spread = np.maximum((assays.before * (1 - assays.before)).mean(axis=1), 0.01)
-    rounding = assays.resolution / np.sqrt(6) / spread + 1e-9
+    spread = np.maximum((batch.before * (1 - batch.before)).mean(axis=1), 0.01)
+    rounding = batch.resolution / np.sqrt(6) / spread + 1e-9
     estimate, every = _difference(fall, day), np.arange(len(day))
-    common, df = _input_error(assays, rounding)
+    common, df = _input_error(batch, rounding)
 
     def mean_and_se(difference: Array, i: Array) -> tuple[Array, Array, Array]:
         left = fall[i] - difference[:, None] * day[i]
@@ -112,10 +113,10 @@ def log_odds_test(assays: Assays) -> Test:
     limits = estimate - reach, estimate + reach
     found = profile(surprise, estimate, scale=se, limits=limits, threshold=-2 * np.log(ALPHA))
     p, lower, upper = _spanning(found, np.exp(-surprise(0 * estimate, every) / 2))
-    gone, took_over = ((assays.after == edge).mean(axis=1) >= VANISHED for edge in (0, 1))
+    gone, took_over = ((batch.after == edge).mean(axis=1) >= VANISHED for edge in (0, 1))
     lower = np.where(took_over & (estimate < 0), -np.inf, lower)
     upper = np.where(gone & (estimate > 0), np.inf, upper)
-    return Test(estimate, se, df, lower, upper, p)
+    return Estimates.of(estimate, se=se, df=df, lower=lower, upper=upper, p=p)
 
 
 def _spanning(found: Profiles, p: Array) -> tuple[Array, Array, Array]:
@@ -127,39 +128,36 @@ def _spanning(found: Profiles, p: Array) -> tuple[Array, Array, Array]:
     return p, np.fmin(found.lower, zero), np.fmax(found.upper, zero)
 
 
-def paired_t_test(assays: Assays, mice: Array) -> Test:
-    """Of input less output share, on the chosen mice. NaN where under two, or if all tie."""
-    change, count = assays.before - assays.after, mice.sum(axis=-1)
-    df = np.where(count > 1, count - 1.0, np.nan)
-    mean = (change * mice).sum(axis=-1) / (df + 1)
-    se = np.sqrt(((change - mean[..., None]) ** 2 * mice).sum(axis=-1) / df / (df + 1))
-    se = np.where(se > 1e-12, se, np.nan)
-    margin = t_critical(df) * se
-    return Test(mean, se, df, mean - margin, mean + margin, two_sided_p(mean / se, df))
+def paired_t_tests(batch: CompetitionBatch) -> Estimates:
+    """Of input less output share, as (visits and then all mice, assays). NaN if all mice tie."""
+    chosen = [batch.visit == visit for visit in range(batch.visit.max() + 1)] + [batch.visit >= 0]
+    found = Estimates.mean(np.where(chosen, batch.before - batch.after, np.nan))
+    mean = np.where(found.df > 0, found.estimate, np.nan)
+    return Estimates.wald(mean, np.where(found.se > 1e-12, found.se, np.nan), found.df)
 
 
-def _independent(assays: Assays, values: Array) -> Array:
+def _independent(batch: CompetitionBatch, values: Array) -> Array:
     """Whiten (assays, mice, …) values for an input error, as large as an output's, in each mix."""
-    if assays.mix is None:
+    if batch.mix is None:
         return values
-    size = assays.over_mix(np.ones(values.shape))
-    return values - (1 - (1 + size) ** -0.5) * assays.over_mix(values) / size
+    size = batch.over_mix(np.ones(values.shape))
+    return values - (1 - (1 + size) ** -0.5) * batch.over_mix(values) / size
 
 
-def guides_p(assays: Assays) -> Array:
+def guides_p(batch: CompetitionBatch) -> Array:
     """An F-test that the guides act alike, among mice of the same days. NaN where there is none."""
-    if not assays.guide.any():
-        return np.full(len(assays.day), np.nan)
-    soft = _independent(assays, _softened(falls(assays))[0])
-    visits, guides = (a[..., None] == np.arange(a.max() + 1) for a in (assays.visit, assays.guide))
-    size = np.sqrt(assays.day / assays.day[:, -1:])[..., None]
+    if not batch.guide.any():
+        return np.full(len(batch.day), np.nan)
+    soft = _independent(batch, _softened(falls(batch))[0])
+    visits, guides = (a[..., None] == np.arange(a.max() + 1) for a in (batch.visit, batch.guide))
+    size = np.sqrt(batch.day / batch.day[:, -1:])[..., None]
     alike = np.dstack([visits, size])
     squares, ranks = [], []
     for design in (alike, np.dstack([alike, guides * size])):
-        basis, lengths, _ = np.linalg.svd(_independent(assays, design), full_matrices=False)
+        basis, lengths, _ = np.linalg.svd(_independent(batch, design), full_matrices=False)
         used = lengths > 1e-8
         squares.append(((soft[:, None] @ basis)[:, 0] ** 2 * used).sum(axis=1))
         ranks.append(used.sum(axis=1))
-    extra, df = (np.where(n > 0, n, np.nan) for n in (ranks[1] - ranks[0], assays.mice - ranks[1]))
+    extra, df = (np.where(n > 0, n, np.nan) for n in (ranks[1] - ranks[0], batch.mice - ranks[1]))
     left = np.maximum(np.vecdot(soft, soft) - squares[1], 1e-9)
     return fdtrc(extra, df, np.maximum(squares[1] - squares[0], 0) / extra / (left / df))

@@ -7,17 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from preclin.analyses.competition.experiments import Answer, Call, Experiment
-from preclin.analyses.competition.methods import NAMES
-from preclin.analyses.competition.mice import Mice, pair, title
+from preclin.analyses.competition.estimate.experiments import Call, Experiment, ModelFit, direction
+from preclin.analyses.competition.estimate.growth_models import CANTELLI
+from preclin.analyses.competition.explain.verdict import HEADLINES, NAMES
 from preclin.analyses.competition.options import Options
-from preclin.analyses.competition.thresholds import CANTELLI
-from preclin.analyses.competition.verdict import HEADLINES
+from preclin.analyses.competition.prepare.mice import Pairs, pair, title
 from preclin.core.arrays import Array
 from preclin.core.chart import NEUTRAL, Axis, Chart, Mark, Panel
 from preclin.core.dataset import Dataset
 from preclin.inference.profile import CHI_SQUARE
 from preclin.models.populations import DIFFERENCE, STARTS
+from preclin.presentation.forest import forest, intervals
+from preclin.presentation.waterfall import waterfall
+from preclin.presentation.wording import paragraph
 
 DIRECTIONS: dict[int, Call] = {1: "slows", -1: "speeds", 0: "unclear"}
 CALL_COLOURS: dict[Call, int] = {"slows": 0, "speeds": 1, "suggestive": 4, "unclear": NEUTRAL}
@@ -27,31 +29,30 @@ DIFFERENCE_AXIS = "Control less edited growth rate, per day (above 0: the edit s
 SHARE_AXIS = Axis("Edited share, %")
 DAY_AXIS = Axis("Days after injection")
 MOST_PREVIEWED = 10
+MOST_BARS = 300
 
 
-def forest(experiments: Sequence[Experiment], caption: str) -> Chart:
-    marks = [Mark("rule", x=[0])]
+def ranked_effects(experiments: Sequence[Experiment], caption: str) -> Chart:
+    marks = []
     for call, colour in CALL_COLOURS.items():
         if rows := [i for i, e in enumerate(experiments) if e.call == call]:
-            x, _, _, lower, upper, _ = zip(*(experiments[i].answer for i in rows), strict=True)
-            label = HEADLINES[call][0]
-            marks.append(Mark("intervals", x, rows, lower, upper, colour=colour, label=label))
-    guides = [(g.answer.estimate, i + 0.28) for i, e in enumerate(experiments) for g in e.guides]
+            own = [experiments[i].verdict for i in rows]
+            marks.append(intervals(own, rows, colour=colour, label=HEADLINES[call][0]))
+    guides = [(g.verdict.estimate, i + 0.28) for i, e in enumerate(experiments) for g in e.guides]
     if guides:
         x, y = zip(*guides, strict=True)
         marks.append(Mark("points", x, y, style="faint", label="One guide"))
-    names = tuple(e.name + " *" * e.guides_disagree for e in experiments)
-    caption += " * The guides disagree." * any(e.guides_disagree for e in experiments)
-    axis = Axis(DIFFERENCE_AXIS, limits=_limits([e.answer for e in experiments], guides))
-    return Chart("forest", "Ranked effects", [Panel(marks)], axis, Axis(categories=names), caption)
+    names = [f"{e.name} *" if e.guides_disagree else e.name for e in experiments]
+    starred = "* The guides disagree." if any(e.guides_disagree for e in experiments) else ""
+    caption = paragraph("With 95% intervals.", caption, starred)
+    axis = Axis(DIFFERENCE_AXIS, limits=_limits(experiments))
+    return forest("forest", "Ranked effects", axis, names, [Panel(marks)], caption)
 
 
-def _limits(
-    answers: Sequence[Answer], guides: Sequence[tuple[float, float]]
-) -> tuple[float, float]:
+def _limits(experiments: Sequence[Experiment]) -> tuple[float, float]:
     """Room for every estimate. One experiment of two mice must not squeeze all the others."""
-    points = [0, *(a.estimate for a in answers), *(x for x, _ in guides)]
-    bounds = np.array([(a.lower, a.upper) for a in answers])
+    points = [0, *(one.verdict.estimate for e in experiments for one in (e, *e.guides))]
+    bounds = np.array([(e.verdict.lower, e.verdict.upper) for e in experiments])
     widths = np.diff(bounds)[np.isfinite(np.diff(bounds))]
     room = 2 * np.median(widths) if len(widths) else 0
     shown = np.r_[points, bounds[np.isfinite(bounds)].clip(min(points) - room, max(points) + room)]
@@ -59,35 +60,35 @@ def _limits(
     return shown.min() - margin, shown.max() + margin
 
 
-def waterfall(experiments: Sequence[Experiment]) -> Chart:
-    """Every experiment of a large screen, thinned where neighbours would overlap anyway."""
-    marks = [Mark("rule", y=[0])]
-    for call, colour in reversed(CALL_COLOURS.items()):
-        if ranks := [i for i, e in enumerate(experiments) if e.call == call]:
-            ranks = [*ranks[: -1 : math.ceil(len(ranks) / 400)], ranks[-1]]
-            y = [experiments[i].answer.estimate for i in ranks]
-            label = HEADLINES[call][0]
-            marks.append(Mark("points", np.add(ranks, 1), y, colour=colour, label=label))
-    axes = Axis("Rank"), Axis("Growth difference, per day")
-    return Chart("screen", "The whole screen", [Panel(marks)], *axes)
+def whole_screen(experiments: Sequence[Experiment]) -> Chart:
+    """Thinned where neighbouring bars would overlap anyway, with both ends kept."""
+    ranks = np.linspace(0, len(experiments) - 1, min(len(experiments), MOST_BARS)).round()
+    shown = [experiments[int(rank)] for rank in ranks]
+    looks = {colour: (HEADLINES[call][0], colour) for call, colour in CALL_COLOURS.items()}
+    heights = np.array([e.verdict.estimate for e in shown])
+    marks = waterfall(heights, np.array([CALL_COLOURS[e.call] for e in shown]), looks)
+    x = Axis("Rank" if len(shown) == len(experiments) else f"{MOST_BARS} evenly spaced ranks")
+    return Chart(
+        "screen", "The whole screen", [Panel(marks)], x, Axis("Growth difference, per day")
+    )
 
 
 def _calls(experiment: Experiment) -> dict[tuple[str, str], int]:
     """The direction that each method finds, where it can be run, by family and variant."""
-    calls = {}
-    if experiment.method == "log_odds":
-        calls["Log-odds test", "default"] = experiment.answer.direction
-    *visits, pooled = experiment.t_tests.values()
+    calls, calibrated = {}, experiment.verdict.method == "log_odds"
+    if calibrated:
+        calls["Log-odds test", "default"] = direction(experiment.verdict)
+    *visits, pooled = experiment.t_tests
     tests = {"first day": visits[0]} if len(visits) > 1 else {}
     for days, test in {**tests, "last day": visits[-1], "all days": pooled}.items():
         if not math.isnan(test.p):
-            calls["Paired t-test", days] = test.direction
-    for name, model in experiment.source.models.items():
-        answer, statistic = experiment.answers[name], model.statistic[experiment.unit.index]
-        family, sign = NAMES[name].capitalize(), int(math.copysign(1, answer.estimate))
-        calls |= {(family, f"{c:.2f}"): sign * (statistic > c) for c in (CHI_SQUARE, CANTELLI)}
-        if model.rule == "calibrated":
-            calls[family, "calibrated"] = answer.direction
+            calls["Paired t-test", days] = direction(test)
+    for name, fit in experiment.fits.items():
+        row, family = experiment.differences[name], NAMES[name].capitalize()
+        for threshold in (CHI_SQUARE, CANTELLI):
+            calls[family, f"{threshold:.2f}"] = np.sign(row.estimate) * (fit.statistic > threshold)
+        if calibrated:
+            calls[family, "calibrated"] = direction(row)
     return calls
 
 
@@ -96,10 +97,11 @@ def _grid_panel(family: str, calls: Sequence[dict[tuple[str, str], int]]) -> Pan
     columns = list(dict.fromkeys(key[1] for own in fullest for key in own if key[0] == family))
     found = np.array([[own.get((family, column), np.nan) for column in columns] for own in calls])
     marks = []
-    for direction, call in DIRECTIONS.items():
-        y, x = np.nonzero(found == direction)
-        mark = Mark("points", x, y, colour=CALL_COLOURS[call], label=HEADLINES[call][0])
-        marks += [replace(mark, symbol="square" if direction else "open")] * (len(x) > 0)
+    for sign, call in DIRECTIONS.items():
+        y, x = np.nonzero(found == sign)
+        if len(x):
+            mark = Mark("points", x, y, colour=CALL_COLOURS[call], label=HEADLINES[call][0])
+            marks.append(replace(mark, symbol="square" if sign else "open"))
     return Panel(marks, family, Axis(categories=tuple(columns)))
 
 
@@ -116,7 +118,7 @@ def grid(experiments: Sequence[Experiment]) -> Chart:
     )
 
 
-def _paired(mice: Mice, own: Array) -> list[Mark]:
+def _paired(mice: Pairs, own: Array) -> list[Mark]:
     day, before, after = mice.day[own], 100 * mice.before[own], 100 * mice.after[own]
     gap = np.full(len(own), np.nan)
     path = (
@@ -131,24 +133,23 @@ def _paired(mice: Mice, own: Array) -> list[Mark]:
     return marks
 
 
-def _curve(experiment: Experiment, name: str) -> Mark:
+def _curve(name: str, fit: ModelFit) -> Mark:
     """The mean of the mice's fitted shares."""
-    fitted = experiment.model(name).fit
-    days = np.linspace(1e-3, 1, 30) * fitted.model.day.max()
-    each = fitted.take(np.zeros(len(days), int))
+    each = fit.batch.fit.take(np.full(30, fit.place))
+    days = np.linspace(1e-3, 1, 30) * each.model.day.max()
     model = replace(each.model, day=np.broadcast_to(days, each.model.day.shape))
     share = model.expected(each.x[STARTS:], each.x[DIFFERENCE] * model.clock(each.x))[1]
     label = NAMES[name].capitalize()
     return Mark("line", days, 100 * share.mean(axis=0), colour=MODEL_COLOURS[name], label=label)
 
 
-def readings(mice: Mice, experiments: Sequence[Experiment], caption: str) -> Chart:
+def readings(mice: Pairs, experiments: Sequence[Experiment], caption: str) -> Chart:
     panels = [
-        Panel([*_paired(mice, e.unit.mice), *(_curve(e, name) for name in e.source.models)], e.name)
+        Panel([*_paired(mice, e.mice), *(_curve(*fit) for fit in e.fits.items())], e.name)
         for e in experiments
     ]
-    symbols = " Each guide has its own symbol." * any(e.guides for e in experiments)
-    caption = f"A thin line joins each mouse's input and output.{symbols} {caption}".strip()
+    symbols = "Each guide has its own symbol." if any(e.guides for e in experiments) else ""
+    caption = paragraph("A thin line joins each mouse's input and output.", symbols, caption)
     return Chart("readings", "Readings and fitted curves", panels, DAY_AXIS, SHARE_AXIS, caption)
 
 

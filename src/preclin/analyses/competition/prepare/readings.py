@@ -8,12 +8,12 @@ from preclin.analyses.competition.options import CONTROL, Options
 from preclin.core.arrays import Array, encode, pad, positions
 from preclin.core.dataset import Dataset
 from preclin.core.errors import InputError, refuse
+from preclin.core.mentions import mention
 from preclin.presentation.wording import listed
 from preclin.tumours.arms import find_control
 
 CONTROL_NAMES = {*CONTROL, "wild-type", "wildtype", "nt", "ntc", "non-targeting", "non targeting"}
 ROUNDING = 0.02  # by which rounded shares of all populations may miss 1
-UNNAMED = "Edited cells"
 
 
 @dataclass(frozen=True)
@@ -34,8 +34,16 @@ class Readings:
     def take(self, which: Array) -> "Readings":
         return Readings(*(getattr(self, field.name)[which] for field in fields(self)))
 
-    def place(self, dataset: Dataset, reading: int | np.integer) -> str:
-        return dataset.place(int(self.row[reading]), self.role[reading])
+    def problems(self, dataset: Dataset, which: Array, fault: str) -> list[str]:
+        """A message for each of these readings. `fault` may hold {day} and {share}."""
+        return [
+            f"{dataset.place(int(self.row[i]), self.role[i])}: mouse {self.mouse(i)} "
+            + fault.format(day=f"{self.day[i]:g}", share=f"{self.share[i]:g}")
+            for i in np.arange(len(self.row))[which]
+        ]
+
+    def mouse(self, reading: int) -> str:
+        return " of ".join(filter(None, [self.animal[reading], self.experiment[reading]]))
 
 
 def read(dataset: Dataset, options: Options) -> tuple[Readings, float]:
@@ -59,7 +67,12 @@ def read(dataset: Dataset, options: Options) -> tuple[Readings, float]:
         resolution = rounding_step(readings.share)
     elif kind == "edited":
         control = np.concatenate([dataset[prefix + "control"] for prefix in prefixes])
-        readings = _from_counts(readings, control, dataset)
+        wrong = (np.isnan(readings.share) != np.isnan(control)) | (
+            np.fmin(readings.share, control) < 0
+        )
+        fault = "has only one of its two counts, or a negative one. Give both, with 0 for no cells."
+        refuse(readings.problems(dataset, wrong, fault))
+        readings = replace(readings, share=_share(readings.share, control))
     elif "population" not in dataset:
         raise InputError(
             f"{dataset.place(0, 'count')}: one count gives no share. Add a population column, or "
@@ -69,20 +82,17 @@ def read(dataset: Dataset, options: Options) -> tuple[Readings, float]:
     if "population" in dataset:
         readings = _against_control(readings, kind, dataset, options)
     if options.errors == "log-normal":
-        refuse(
-            [
-                f"{readings.place(dataset, i)}: mouse {readings.animal[i]} has no edited cells, but "
-                "--errors log-normal needs shares above 0. Use the normal errors."
-                for i in np.flatnonzero(readings.share == 0)
-            ]
-        )
+        fault = f"has no edited cells, but {mention('errors', 'log-normal')} needs shares above 0."
+        refuse(readings.problems(dataset, readings.share == 0, f"{fault} Use the normal errors."))
     return readings, resolution
 
 
 def _experiments(dataset: Dataset) -> Array:
     """Sample and gene name an experiment, unless its own column tells them apart already."""
     # Genes that share a mouse are told apart by their population.
-    roles = ("experiment", "sample") + ("gene",) * ("population" not in dataset)
+    roles = (
+        ["experiment", "sample"] if "population" in dataset else ["experiment", "sample", "gene"]
+    )
     parts = [dataset[role] for role in roles if role in dataset and any(dataset[role])]
     if not parts:
         return dataset.text("experiment", "")
@@ -103,18 +113,14 @@ def _as_fractions(readings: Readings, dataset: Dataset, options: Options) -> Rea
     whole = 100 if percent else 1
     # A log-normal error can take a reading over the whole.
     wrong = (share < 0) | (share > whole * (3 if options.errors == "log-normal" else 1))
-    need = "from 0 to 100" if percent else "from 0 to 1, or percentages with --percent"
-    problems = [
-        f"{readings.place(dataset, i)}: the share {share[i]:g} of mouse {readings.animal[i]} is out "
-        f"of range. Shares in this file must be {need}."
-        for i in np.flatnonzero(wrong)
-    ]
+    flag = mention("percent", True)
+    need = "from 0 to 100" if percent else f"from 0 to 1, or percentages with {flag}"
+    fault = f"has the share {{share}}, which is out of range. Shares in this file must be {need}."
+    problems = readings.problems(dataset, wrong, fault)
     if percent and options.percent is None and "population" not in dataset:
-        problems += [
-            f"{readings.place(dataset, i)}: the share {share[i]:g} of mouse {readings.animal[i]} "
-            "looks like a fraction among percentages. Use one unit, or give --percent if it is right."
-            for i in _small(share, injected)
-        ]
+        fault = "has the share {share}, which looks like a fraction among percentages."
+        fault += f" Use one unit, or give {flag} if it is right."
+        problems += readings.problems(dataset, _small(share, injected), fault)
     refuse(problems)
     return replace(readings, share=share / whole)
 
@@ -124,28 +130,15 @@ def _small(percent: Array, injected: Array) -> Array:
     if np.nanmedian(percent[injected]) < 10:
         return np.zeros(0, int)
     small = (percent > 0) & (percent <= 1)
-    outputs = np.flatnonzero(small & ~injected)[: int(not (percent[~injected] > 1).any())]
-    return np.r_[np.flatnonzero(small & injected), outputs]
+    if (percent[~injected] > 1).any():
+        return np.flatnonzero(small & injected)
+    return np.r_[np.flatnonzero(small & injected), np.flatnonzero(small & ~injected)[:1]]
 
 
 def rounding_step(share: Array) -> float:
     share = share[~np.isnan(share)]
     steps = (s for s in (1e-2, 1e-3) if (abs(share / s - np.round(share / s)) < 1e-6).all())
     return next(steps, 0.0)
-
-
-def _from_counts(readings: Readings, control: Array, dataset: Dataset) -> Readings:
-    edited = readings.share
-    refuse(
-        [
-            f"{readings.place(dataset, i)}: mouse {readings.animal[i]} has only one of its two "
-            "counts, or a negative one. Give both, with 0 for no cells."
-            for i in np.flatnonzero(
-                (np.isnan(edited) != np.isnan(control)) | (edited < 0) | (control < 0)
-            )
-        ]
-    )
-    return replace(readings, share=_share(edited, control))
 
 
 def _share(edited: Array, control: Array) -> Array:
@@ -164,10 +157,7 @@ def _check_complete(readings: Readings, dataset: Dataset, paired: bool) -> None:
         for role, blank in blanks.items()
         for row in np.unique(readings.row[blank & read])
     ]
-    problems += [
-        f"{readings.place(dataset, i)}: a count cannot be negative. Correct it."
-        for i in np.flatnonzero(readings.share < 0)
-    ]
+    problems += readings.problems(dataset, readings.share < 0, "has a negative count. Correct it.")
     if paired:
         problems += [
             f"{dataset.place(int(row), 'day')}: the day of sacrifice must be after day 0."
@@ -182,16 +172,11 @@ def _against_control(readings: Readings, kind: str, dataset: Dataset, options: O
     population = dataset["population"][readings.row]
     sample, _ = encode(readings.experiment, readings.animal, readings.day)
     codes, first = encode(sample, population)
-    refuse(
-        [
-            f"{readings.place(dataset, i)}: mouse {readings.animal[i]} has {population[i]} twice on "
-            f"day {readings.day[i]:g}. Keep one reading."
-            for i in np.flatnonzero(first[codes] != np.arange(len(codes)))
-        ]
-    )
+    fault = "has one population twice on day {day}. Keep one reading."
+    refuse(readings.problems(dataset, first[codes] != np.arange(len(codes)), fault))
     share, is_control = readings.share, np.zeros(len(sample), bool)
     if kind != "edited":
-        is_control, control = _control(readings, population, sample, kind, dataset, options)
+        is_control, control = _control(readings, sample, kind, dataset, options)
         share = _share(share, control[sample])
     edited = np.flatnonzero(~is_control)
     if not len(edited):
@@ -209,14 +194,10 @@ def _against_control(readings: Readings, kind: str, dataset: Dataset, options: O
 
 
 def _control(
-    readings: Readings,
-    population: Array,
-    sample: Array,
-    kind: str,
-    dataset: Dataset,
-    options: Options,
+    readings: Readings, sample: Array, kind: str, dataset: Dataset, options: Options
 ) -> tuple[Array, Array]:
     """Which readings are the control's, and its size in each sample: read, or else what is left."""
+    population = dataset["population"][readings.row]
     names, total = list(dict.fromkeys(population)), np.bincount(sample, readings.share)
     named = [name for name in names if name.casefold() in CONTROL_NAMES]
     whole = kind == "count" or np.mean(total > 1 - ROUNDING / 2) > 0.9
@@ -230,12 +211,9 @@ def _control(
     has_row = np.bincount(sample, is_control) > 0
     wrong = ~has_row if is_control.any() else total > 1 + ROUNDING
     fault = "no row for the control" if is_control.any() else "shares that add up to over the whole"
+    problems = readings.problems(dataset, first[wrong], f"has {fault} on day {{day}}.")
     refuse(
-        [
-            f"{readings.place(dataset, i)}: mouse {readings.animal[i]} has {fault} on day "
-            f"{readings.day[i]:g}. Give the share of all cells for each of {listed(names)}."
-            for i in first[wrong]
-        ]
+        [f"{text} Give the share of all cells for each of {listed(names)}." for text in problems]
     )
     if is_control.any():
         return is_control, np.bincount(sample, np.where(is_control, readings.share, 0))

@@ -6,15 +6,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from preclin.analyses.competition.mice import Mice
-from preclin.analyses.competition.readings import rounding_step
+from preclin.analyses.competition.prepare.mice import Pairs
+from preclin.analyses.competition.prepare.readings import rounding_step
 from preclin.core.arrays import Array
 
 CHANCE = 1e-3  # ties that rounding would give less often than this are copies of one reading
 LEAST_REPEATS = 3  # one or two ties can be chance however fine the rounding
 
 
-def input_readings(mice: Mice, experiments: Sequence[Array]) -> Array:
+def input_readings(mice: Pairs, experiments: Sequence[Array]) -> Array:
     """A number for each mouse's input reading, under the number of mice in its experiment.
 
     Equal inputs are one reading if there are far more ties than rounding explains. So they are if
@@ -46,7 +46,7 @@ def _follow(inputs: Array, groups: Array) -> bool:
     return len(set(zip(groups, inputs, strict=True))) == len(set(groups)) < len(groups)
 
 
-def _step(mice: Mice) -> float:
+def _step(mice: Pairs) -> float:
     """Between possible inputs: their last decimal, or the least gap if shares come from counts."""
     shares, decimal = (
         np.unique(np.r_[mice.before, mice.after].round(12)),

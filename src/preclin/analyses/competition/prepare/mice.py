@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from preclin.analyses.competition.options import Options
-from preclin.analyses.competition.readings import UNNAMED, Readings, read
+from preclin.analyses.competition.prepare.readings import Readings, read
 from preclin.core.arrays import Array, encode
 from preclin.core.dataset import Dataset
 from preclin.core.errors import InputError, refuse
@@ -14,7 +14,7 @@ from preclin.presentation.wording import count, listed
 
 
 @dataclass(frozen=True)
-class Mice:
+class Pairs:
     """The mice that have both readings, by experiment and then by day, as equally long arrays.
 
     `experiment` is a place in `names`, and `others` is (mice, 2, populations).
@@ -35,7 +35,7 @@ class Mice:
     notes: list[Note]
 
 
-def pair(dataset: Dataset, options: Options) -> Mice:
+def pair(dataset: Dataset, options: Options) -> Pairs:
     readings, resolution = read(dataset, options)
     readings = readings.take(np.flatnonzero(readings.animal != ""))
     if np.isnan(readings.share).all():
@@ -59,7 +59,7 @@ def pair(dataset: Dataset, options: Options) -> Mice:
         own = np.fmax(values[start], values[end])
         return np.where(np.isnan(own), largest[experiment[start]], own)
 
-    return Mice(
+    return Pairs(
         names,
         experiment[start],
         guide[start],
@@ -77,7 +77,7 @@ def pair(dataset: Dataset, options: Options) -> Mice:
 
 
 def title(name: str) -> str:
-    return name or UNNAMED
+    return name or "Edited cells"
 
 
 def _guides(readings: Readings, experiment: Array, dataset: Dataset) -> Array:
@@ -101,27 +101,19 @@ def _ends(
     injected = np.full(experiment.max() + 1, np.inf)
     first = start[(start != end) | (day[start] == 0)]
     np.minimum.at(injected, experiment[first], day[first])
-
-    def name(i: int) -> str:
-        where = readings.experiment[i]
-        return f"{readings.animal[i]} of {where}" if where else readings.animal[i]
-
-    refuse(
-        [
-            f"{readings.place(dataset, i)}: mouse {name(i)} has a second reading on day "
-            f"{day[i]:g}. Keep one, or give each mouse its own name."
-            for i in read[1:][same & (day[read[1:]] == day[read[:-1]])]
-        ]
-        + [
-            f"{readings.place(dataset, i)}: mouse {name(i)} has no input reading. Add its share at "
-            "injection as day 0, and count days from there; or remove the mouse."
-            for i in start[day[start] != injected[experiment[start]]]
-        ]
+    twice = read[1:][same & (day[read[1:]] == day[read[:-1]])]
+    fault = "has a second reading on day {day}. Keep one, or give each mouse its own name."
+    problems = readings.problems(dataset, twice, fault)
+    fault = (
+        "has no input reading. Add its share at injection as day 0, and count days from there; or "
+        "remove the mouse."
     )
+    late = start[day[start] != injected[experiment[start]]]
+    refuse(problems + readings.problems(dataset, late, fault))
     notes = []
     unread = np.unique(mouse, return_index=True)[1][np.setdiff1d(mouse, mouse[read])]
     if len(lost := np.r_[start[start == end], unread]):
-        text = f"Left out, for want of an output reading: {listed(map(name, lost))}."
+        text = f"Left out, for want of an output reading: {listed(map(readings.mouse, lost))}."
         notes.append(Note("warning", "no_output", text))
     if between := len(read) - len(np.union1d(start, end)):
         text = (

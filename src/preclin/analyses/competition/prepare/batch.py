@@ -13,7 +13,7 @@ SAME_VISIT = 1.2  # a day of sacrifice under this multiple of the one before it 
 
 
 @dataclass(frozen=True)
-class Assays:
+class CompetitionBatch:
     """Assays with equally many mice. Arrays are (assays, mice), with the mice in order of day.
 
     Attributes
@@ -66,20 +66,3 @@ class Assays:
         place, sums = (np.arange(len(values))[:, None], self.mix), np.zeros(values.shape)
         np.add.at(sums, place, values)
         return sums[place]
-
-
-@dataclass(frozen=True)
-class Study:
-    batches: tuple[Assays, ...]
-
-
-@dataclass(frozen=True)
-class Test:
-    """One method's answer for each assay: an estimate, its 95% interval and the p-value of 0."""
-
-    estimate: Array
-    se: Array
-    df: Array
-    lower: Array
-    upper: Array
-    p: Array

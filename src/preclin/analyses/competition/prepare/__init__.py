@@ -2,49 +2,52 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from preclin.analyses.competition.assays import LEAST_MICE, LEAST_MICE_LOGISTIC, Assays, Study
-from preclin.analyses.competition.mice import Mice, pair, title
-from preclin.analyses.competition.mixes import input_readings
 from preclin.analyses.competition.options import Options
+from preclin.analyses.competition.prepare.batch import (
+    LEAST_MICE,
+    LEAST_MICE_LOGISTIC,
+    CompetitionBatch,
+)
+from preclin.analyses.competition.prepare.mice import Pairs, pair, title
+from preclin.analyses.competition.prepare.mixes import input_readings
 from preclin.core.arrays import Array, encode
 from preclin.core.dataset import Dataset
 from preclin.core.errors import InputError, refuse
+from preclin.core.mentions import mention
 from preclin.core.result import Note
 from preclin.presentation.wording import count, listed
 
 MOST_LOGISTIC = 200  # experiments for which the slower model is fitted unasked
 NEEDS = (
     "The logistic model needs the marrow's capacity and the number of edited cells injected. Give "
-    "--capacity and --input-cells, or columns named capacity and input_cells."
+    f"{mention('capacity')} and {mention('input_cells')}, or columns named capacity and input_cells."
 )
 
 
-@dataclass(frozen=True)
-class Unit:
-    """An experiment, or one guide of it: its mice, and its place in the batches."""
+class Assay(NamedTuple):
+    """An experiment, or one guide of it, and the places of its mice."""
 
     experiment: str
     guide: str
     mice: Array
-    batch: int
-    index: int
 
 
 @dataclass(frozen=True)
-class Screen(Study):
+class CompetitionStudy:
     """One experiment or many. `skipped` gives the reason for each that could not be fitted."""
 
     dataset: Dataset
-    mice: Mice
-    units: list[Unit]
+    mice: Pairs
+    batches: list[tuple[list[Assay], CompetitionBatch]]
     skipped: dict[str, str]
     notes: list[Note]
 
 
-def prepare(dataset: Dataset, options: Options) -> Screen:
+def prepare(dataset: Dataset, options: Options) -> CompetitionStudy:
     mice = pair(dataset, options)
     edges = np.searchsorted(mice.experiment, np.arange(len(mice.names) + 1))
     members = {name: np.arange(*edges[i : i + 2]) for i, name in enumerate(mice.names)}
@@ -53,28 +56,27 @@ def prepare(dataset: Dataset, options: Options) -> Screen:
         refuse([f"{title(name)}: {why}" for name, why in skipped.items()])
     if unknown := [name for name in options.show if name not in members]:
         known = listed(map(repr, members), most=30)
-        raise InputError(f"--show: there is no experiment named {unknown[0]!r}. There are {known}.")
+        raise InputError(f"There is no experiment named {unknown[0]!r} to show. There are {known}.")
     members = {name: own for name, own in members.items() if name not in skipped}
     injected, notes = _injected(mice, members, dataset, options)
     mix = None if options.exact_input else input_readings(mice, list(members.values()))
 
-    sorted_units: dict[tuple[int, bool, bool], list[tuple[str, str, Array]]] = defaultdict(list)
+    alike: dict[tuple[int, bool, bool], list[Assay]] = defaultdict(list)
     for name, own in members.items():
         logistic = len(own) >= LEAST_MICE_LOGISTIC and not np.isnan(injected[own]).any()
-        sorted_units[len(own), logistic, False].append((name, "", own))
+        alike[len(own), logistic, False].append(Assay(name, "", own))
         guides = sorted(set(mice.guide[own]))
         for guide in filter(None, guides if len(guides) > 1 else ()):
             if len(part := own[mice.guide[own] == guide]) >= LEAST_MICE:
-                sorted_units[len(part), False, True].append((name, guide, part))
-    batches, units = [], []
-    for batch, ((_, logistic, _), found) in enumerate(sorted_units.items()):
-        units += [Unit(*unit, batch, index) for index, unit in enumerate(found)]
-        rows = np.array([own for _, _, own in found])
-        batches.append(_assays(mice, rows, injected[rows] if logistic else None, mix))
-    return Screen(tuple(batches), dataset, mice, units, skipped, [*mice.notes, *notes])
+                alike[len(part), False, True].append(Assay(name, guide, part))
+    batches = []
+    for (_, logistic, _), assays in alike.items():
+        rows = np.array([assay.mice for assay in assays])
+        batches.append((assays, _batch(mice, rows, injected[rows] if logistic else None, mix)))
+    return CompetitionStudy(dataset, mice, batches, skipped, [*mice.notes, *notes])
 
 
-def _unfit(mice: Mice, own: Array) -> str:
+def _unfit(mice: Pairs, own: Array) -> str:
     if len(own) < LEAST_MICE:
         return (
             f"{count(len(own), 'mouse has', 'mice have')} both an input and an output reading, and "
@@ -83,15 +85,13 @@ def _unfit(mice: Mice, own: Array) -> str:
     before = mice.before[own]
     if not before.any() or (before == 1).all():
         return f"every input share is {before[0]:g}, so there was nothing to compete with."
-    if (before == before[0]).all() and not np.ptp(mice.after[own]) and not np.ptp(mice.day[own]):
+    if not (mice.resolution or np.ptp([before, mice.after[own], mice.day[own]], axis=1).any()):
         # Without a model's noise such readings would give p = 0, whatever the effect.
-        return (
-            "" if mice.resolution else "all its mice have the same readings. Give each one's own."
-        )
+        return "all its mice have the same readings. Give each one's own."
     return ""
 
 
-def _assays(mice: Mice, rows: Array, injected: Array | None, mix: Array | None) -> Assays:
+def _batch(mice: Pairs, rows: Array, injected: Array | None, mix: Array | None) -> CompetitionBatch:
     guide = np.array([encode(own)[0] for own in mice.guide[rows]]) if any(mice.guide) else 0 * rows
     others = mice.others[rows]
     others = np.where(np.isnan(others).any(axis=2, keepdims=True), np.nan, others)
@@ -102,11 +102,11 @@ def _assays(mice: Mice, rows: Array, injected: Array | None, mix: Array | None) 
     further, shared = others if others.size else None, None
     if mix is not None and (np.diff(np.sort(mix[rows])) == 0).any():
         shared = np.array([np.unique(own, return_inverse=True)[1] for own in mix[rows]])
-    return Assays(*readings, guide, injected, further, mice.resolution, shared)
+    return CompetitionBatch(*readings, guide, injected, further, mice.resolution, shared)
 
 
 def _injected(
-    mice: Mice, members: dict[str, Array], dataset: Dataset, options: Options
+    mice: Pairs, members: dict[str, Array], dataset: Dataset, options: Options
 ) -> tuple[Array, list[Note]]:
     """Each mouse's edited cells as a share of the capacity; NaN where no logistic fit is made."""
     known = ~np.isnan(mice.input_cells + mice.capacity)
@@ -118,9 +118,7 @@ def _injected(
             raise InputError(NEEDS)
         return nothing, [Note("info", "logistic_needs", NEEDS)]
     if options.model is None and len(members) > MOST_LOGISTIC:
-        text = (
-            f"In a screen of over {MOST_LOGISTIC} experiments, --model both adds the logistic fits."
-        )
+        text = f"In a screen this large, {mention('model', 'both')} adds the logistic fits."
         return nothing, [Note("info", "logistic_on_request", text)]
     injected = mice.input_cells / np.where(mice.capacity > 0, mice.capacity, np.nan)
     others = mice.others[:, 0].clip(0, 0.999)
@@ -131,7 +129,7 @@ def _injected(
         [
             f"{dataset.place(int(mice.row[i]), role)}: {mice.input_cells[i]:g} edited cells and "
             f"their controls do not fit a capacity of {mice.capacity[i]:g}. Give both as numbers of "
-            "cells, or use --model exponential."
+            f"cells, or use {mention('model', 'exponential')}."
             for i in np.flatnonzero(known & ~((injected > 0) & (injected < 0.5)))
         ]
     )
@@ -139,13 +137,12 @@ def _injected(
     small = [name for name, own in members.items() if len(own) < LEAST_MICE_LOGISTIC]
     blank = [name for name, own in members.items() if np.isnan(injected[own]).any()]
     reasons = {
-        f"it needs {LEAST_MICE_LOGISTIC} mice": small,
-        "it needs input cells that fit into a known capacity": blank,
+        f"{LEAST_MICE_LOGISTIC} mice": small,
+        "input cells that fit into a known capacity": blank,
     }
-    return injected, [
-        Note(
-            "info", "logistic_left_out", f"No logistic fit, as {why}: {listed(map(title, names))}."
-        )
-        for why, names in reasons.items()
+    texts = (
+        f"No logistic fit, as it needs {what}: {listed(map(title, names))}."
+        for what, names in reasons.items()
         if names
-    ]
+    )
+    return injected, [Note("info", "logistic_left_out", text) for text in texts]

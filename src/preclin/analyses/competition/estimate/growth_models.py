@@ -4,27 +4,76 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from scipy import special
 
-from preclin.analyses.competition.assays import Assays, Test
 from preclin.analyses.competition.options import Options, Threshold
-from preclin.analyses.competition.thresholds import Reference, reference
+from preclin.analyses.competition.prepare.batch import CompetitionBatch
 from preclin.core.arrays import Array
+from preclin.inference.contrasts import ALPHA, t_critical, two_sided_p
+from preclin.inference.estimates import Estimates
 from preclin.inference.profile import CHI_SQUARE, Profiles, profile
+from preclin.models.clock import single_clock
 from preclin.models.population_fit import GUESS_FLOOR, Fit, fit
-from preclin.models.populations import (
-    DIFFERENCE,
-    NOISE,
-    RATE,
-    Marrow,
-    Model,
-    logit,
-    rate_scale,
-)
+from preclin.models.populations import DIFFERENCE, NOISE, RATE, Marrow, Model, logit, rate_scale
 
+CANTELLI = 7.16  # 1 + √38, as the paper rounds it
 # How far profiles are searched, in log units by the first day of sacrifice. No reading could tell
 # a larger value from these.
 REACH = 60.0
 START_REACH = 20.0
+
+
+@dataclass(frozen=True)
+class NullDistribution:
+    """The distribution of the statistic for one batch of assays.
+
+    `arc` is the length of the tube's centre line for each assay, and 0 for a regular parameter.
+    """
+
+    rule: Threshold
+    readings: int
+    df: int
+    arc: Array
+
+    def p(self, statistic: Array) -> Array:
+        statistic = np.maximum(statistic, 0)
+        if self.rule == "chi-square":
+            return special.erfc(np.sqrt(statistic / 2))
+        if self.rule == "cantelli":
+            excess = np.maximum(statistic - 1, 0) / (CANTELLI - 1)
+            return 1 / (1 + (1 / ALPHA - 1) * excess**2)
+        gain = np.minimum(statistic / self.readings, 600)
+        regular = two_sided_p(np.sqrt(self.df * np.expm1(gain)), self.df)
+        return np.minimum(regular + self.arc / np.pi * np.exp(-gain * (self.df - 1) / 2), 1)
+
+    def threshold(self) -> Array:
+        if self.rule != "calibrated":
+            return np.full(len(self.arc), CANTELLI if self.rule == "cantelli" else CHI_SQUARE)
+        regular = self.readings * np.log1p(t_critical(self.df) ** 2 / self.df)
+        threshold = np.full(len(self.arc), regular)
+        for _ in range(12 if self.arc.any() else 0):  # log p is nearly straight in the statistic
+            threshold += np.log(self.p(threshold) / ALPHA) * 2 * self.readings / self.df
+        return threshold
+
+
+def null_distribution(model: Model, rule: Threshold) -> NullDistribution:
+    """For the growth difference. Each start uses up a reading, which chi-square does not allow for."""
+    calibrated_logistic = model.marrow is not None and rule == "calibrated"
+    arc = _arc(model) if calibrated_logistic else np.zeros(model.day.shape[1])
+    return NullDistribution(rule, model.readings, model.readings - model.starts - 1, arc)
+
+
+def _arc(model: Model) -> Array:
+    """The angle through which the mice's clocks turn as the marrow fills ever later."""
+    assert model.marrow is not None
+    share = model.shares.mean(axis=(0, 1)).clip(0.01, 0.99)
+    filled = np.minimum(np.exp(model.marrow.edited.mean(axis=0)) / share, 0.95)
+    stops = np.geomspace(1e-2 * model.day.min(axis=0), 1e2 * model.day.max(axis=0), 48)
+    path = single_clock(model.day, filled, -np.log(filled) / stops[:, None])
+    if model.shared_start:  # the inputs then take part, with clocks of 0
+        path = np.hstack([path, 0 * path]) - path.mean(axis=1, keepdims=True) / 2
+    path /= np.linalg.norm(path, axis=1, keepdims=True)
+    return 2 * np.arcsin(np.linalg.norm(np.diff(path, axis=0), axis=1) / 2).sum(axis=0)
 
 
 @dataclass(frozen=True)
@@ -33,25 +82,20 @@ class GrowthModel:
     rule: Threshold
 
     @cached_property
-    def reference(self) -> Reference:
-        return reference(self.fit.model, self.rule)
+    def null(self) -> NullDistribution:
+        return null_distribution(self.fit.model, self.rule)
 
-    @cached_property
     def statistic(self) -> Array:
         """The likelihood ratio against no growth difference."""
         every = np.arange(len(self.fit.deviance))
         return self.fit.statistic(DIFFERENCE, np.zeros(len(every)), every)
 
-    @cached_property
-    def differences(self) -> Profiles:
-        return self.profiles([DIFFERENCE])
-
-    @cached_property
-    def test(self) -> Test:
-        sets, blank = self.differences, np.full(len(self.statistic), np.nan)
-        df = np.full(len(blank), self.reference.df) if self.rule == "calibrated" else blank
-        p = self.reference.p(self.statistic)
-        return Test(sets.estimate, blank, df, sets.lower, sets.upper, p)
+    def test(self) -> tuple[Estimates, Array, Profiles]:
+        """The growth difference, with the statistic and the profile that it rests on."""
+        statistic, sets = self.statistic(), self.profiles([DIFFERENCE])
+        df, p = self.null.df if self.rule == "calibrated" else np.nan, self.null.p(statistic)
+        found = Estimates.of(sets.estimate, df=df, lower=sets.lower, upper=sets.upper, p=p)
+        return found, statistic, sets
 
     @property
     def residual_df(self) -> int:
@@ -78,8 +122,8 @@ class GrowthModel:
         scale[DIFFERENCE] /= np.linalg.norm(model.day, axis=0)
         scale[RATE], scale[NOISE] = 0.2 * rate_scale(model, x), 0.1
         reach[:], reach[:NOISE], reach[NOISE] = START_REACH, REACH / model.day.min(axis=0), 8
-        threshold[:] = replace(self.reference, arc=0 * self.reference.arc).threshold()
-        threshold[DIFFERENCE] = self.reference.threshold()
+        threshold[:] = replace(self.null, arc=0 * self.null.arc).threshold()
+        threshold[DIFFERENCE] = self.null.threshold()
         if self.rule == "calibrated":
             threshold[NOISE] = CHI_SQUARE * (1 + 1 / (3 * self.residual_df))  # Bartlett's factor
         assay, row = np.repeat(np.arange(x.shape[1]), len(rows)), np.tile(rows, x.shape[1])
@@ -105,27 +149,21 @@ class GrowthModel:
         return GrowthModel(self.fit.take(np.array(assays)), self.rule)
 
 
-def _model(assays: Assays, options: Options) -> Model:
-    return Model(
-        np.ascontiguousarray(assays.day.T),
-        np.array([assays.before.T, assays.after.T], order="C"),
+def growth_model(name: str, batch: CompetitionBatch, options: Options) -> GrowthModel:
+    model = Model(
+        np.ascontiguousarray(batch.day.T),
+        np.array([batch.before.T, batch.after.T], order="C"),
         log_normal=options.errors == "log-normal",
         shared_start=options.shared_start,
         penalty=options.penalty_centre if options.penalty else None,
     )
-
-
-def exponential(assays: Assays, options: Options) -> GrowthModel:
-    return GrowthModel(fit(_model(assays, options)), options.rule)
-
-
-def logistic(assays: Assays, options: Options) -> GrowthModel:
-    assert assays.injected is not None
-    model, edited = _model(assays, options), np.log(assays.injected.T)
-    if assays.others is None:
-        nobody = np.zeros((0, *edited.shape))
-        return GrowthModel(fit(replace(model, marrow=Marrow(edited, nobody, nobody))), options.rule)
-    return GrowthModel(_fit_with_others(model, edited, assays.others.T), options.rule)
+    if name == "logistic":
+        assert batch.injected is not None
+        edited = np.log(batch.injected.T)
+        if batch.others is not None:
+            return GrowthModel(_fit_with_others(model, edited, batch.others.T), options.rule)
+        model = replace(model, marrow=Marrow(edited, *np.zeros((2, 0, *edited.shape))))
+    return GrowthModel(fit(model), options.rule)
 
 
 def _fit_with_others(model: Model, edited: Array, others: Array) -> Fit:

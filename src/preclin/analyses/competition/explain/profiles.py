@@ -1,0 +1,153 @@
+"""The report's sections on profile likelihoods and on the bootstrap."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from preclin.analyses.competition.estimate import CompetitionEstimates
+from preclin.analyses.competition.estimate.experiments import Experiment
+from preclin.analyses.competition.estimate.parameters import QUANTITIES, Bootstrap, Parameter
+from preclin.analyses.competition.explain import tables
+from preclin.analyses.competition.explain.charts import MODEL_COLOURS
+from preclin.analyses.competition.explain.verdict import NAMES
+from preclin.core.arrays import Array
+from preclin.core.chart import Axis, Chart, Mark, Panel
+from preclin.core.mentions import mention
+from preclin.core.result import Section, Table
+from preclin.inference.contrasts import ALPHA
+from preclin.models.populations import DIFFERENCE, NOISE, STARTS
+from preclin.presentation.wording import paragraph
+
+HEIGHT = 2.2  # of a panel, in thresholds
+STATISTIC = "Likelihood-ratio statistic"
+READING = "A value is in the 95% set where its curve is under the dashed line of its colour."
+MOST_PP_LINES = 60
+Bootstraps = Mapping[tuple[str, str], Bootstrap]
+
+
+def _traced(parameter: Parameter) -> tuple[Array, Array]:
+    """The scanned points and the set's ends, in order, with the root of the statistic."""
+    found, i = parameter.profiles, parameter.problem
+    ends = found.edges[i][np.isfinite(found.edges[i])]
+    values = np.r_[found.values[i], ends]
+    statistic = np.r_[found.statistic[i], np.full(len(ends), found.threshold[i])]
+    order = np.argsort(values)
+    return values[order], np.sqrt(statistic[order].clip(0))
+
+
+def _window(parameter: Parameter) -> tuple[float, float]:
+    """Somewhat more than the set. An open side shows a few times the other, or a few scan steps."""
+    found, i = parameter.profiles, parameter.problem
+    centre, middle = found.estimate[i], found.values.shape[1] // 2
+    reach = abs(np.array([found.lower[i], found.upper[i]]) - centre)
+    scanned = abs(found.values[i, [middle - 4, middle + 4]] - centre)
+    fallback = 2 * reach.min() if np.isfinite(reach).any() else scanned
+    below, above = 1.6 * np.where(np.isfinite(reach), reach, fallback) + 1e-9
+    return centre - below, centre + above
+
+
+def _panel(group: Sequence[Parameter], heading: str) -> Panel:
+    """Profiles of one kind of parameter. Roots are nearly straight, so they are interpolated."""
+    windows = np.array([_window(parameter) for parameter in group])
+    shown = np.append(windows, 0) if group[0].row == DIFFERENCE else windows
+    top = HEIGHT * max(p.profiles.threshold[p.problem] for p in group)
+    marks, thresholds = [], {}
+    for parameter, (low, high) in zip(group, windows, strict=True):
+        at = np.union1d(np.linspace(low, high, 25), np.linspace(shown.min(), shown.max(), 25))
+        height = np.interp(at, *_traced(parameter)) ** 2
+        colour, label = MODEL_COLOURS[parameter.model], NAMES[parameter.model].capitalize()
+        line = Mark("line", parameter.natural(at), height, colour=colour)
+        marks.append(
+            replace(line, style="faint") if parameter.animal else replace(line, label=label)
+        )
+        thresholds[colour] = parameter.profiles.threshold[parameter.problem]
+    marks += [
+        Mark("rule", y=[y], colour=colour, style="dashed") for colour, y in thresholds.items()
+    ]
+    if group[0].row == DIFFERENCE:
+        marks.append(Mark("rule", x=[0]))
+    _, label, unit = QUANTITIES[group[0].kind]
+    x = Axis(f"{label}, {unit}" if unit else label, log=group[0].row >= NOISE)
+    return Panel(marks, heading, x, Axis(STATISTIC, limits=(-0.03 * top, top)))
+
+
+def profile_section(found: CompetitionEstimates, drawn: list[Experiment], caption: str) -> Section:
+    items: list[Chart | Table] = []
+    text = "A profile shows how much worse the best fit is with one parameter held at each value."
+    if len(found.detailed) < len(found.experiments):
+        panels = [_panel([fit.difference for fit in e.fits.values()], e.name) for e in drawn]
+        title = "Profiles of the growth difference"
+        items.append(Chart("profiles", title, panels, caption=paragraph(READING, caption)))
+        text += f" {mention('show')} draws all the profiles of any experiment."
+    for place, name in enumerate(found.detailed, 1):
+        own, title = found.parameters[name], f"Profiles of all parameters: {name}"
+        kinds = sorted({parameter.kind for parameter in own})
+        panels = [_panel([p for p in own if p.kind == kind], "") for kind in kinds]
+        items.append(Chart(f"profiles_{place}", title, panels, caption=READING))
+    items.append(tables.parameters(found, starts=False))
+    return Section("Profile likelihoods", items, text, folded=len(found.experiments) > 1)
+
+
+def bootstrap_section(checks: Bootstraps, simulations: int) -> Section:
+    plots = [_pp_plots(model, checks) for model in sorted({model for _, model in checks})]
+    text = f"Each fit was simulated {simulations} times and refitted."
+    return Section("Are the thresholds right?", [*plots, _coverage(checks), _classes(checks)], text)
+
+
+def _pp_plots(model: str, checks: Bootstraps) -> Chart:
+    own = [check for (_, name), check in checks.items() if name == model]
+    plots, grid = own[0].plots, np.linspace(0, 1, 41)
+    kept = np.linspace(0, len(plots.empirical) - 1, 40).astype(int)
+    margin = plots.tolerance(grid)
+    band = Mark("band", grid, lower=grid - margin, upper=grid + margin, label="Consensus")
+    panels = []
+    for kind, (_, label, _) in QUANTITIES.items():
+        lines = [
+            np.r_[line[kept], np.nan]
+            for check in own
+            for row, line in zip(check.rows, check.plots.theoretical, strict=True)
+            if min(row, STARTS) == kind
+        ][:MOST_PP_LINES]
+        if lines:
+            heights = np.tile(np.r_[plots.empirical[kept], np.nan], len(lines))
+            mark = Mark("line", np.concatenate(lines), heights, colour=MODEL_COLOURS[model])
+            panels.append(Panel([band, replace(mark, style="faint") if lines[1:] else mark], label))
+    x, y = (
+        Axis(name, limits=(0, 1)) for name in ("Chi-square probability", "Share of simulations")
+    )
+    caption = "Under the band, chi-square intervals are too narrow."
+    caption += f" At most {MOST_PP_LINES} lines a panel."
+    return Chart(f"pp_{model}", f"Pp-plots of the {NAMES[model]}", panels, x, y, caption)
+
+
+def _classes(checks: Bootstraps) -> Table:
+    rows = []
+    for (name, model), check in checks.items():
+        kinds = np.minimum(check.rows, STARTS)
+        overall, at_level = check.plots.classes(), check.plots.classes(1 - ALPHA)
+        rows += [
+            [name, model.capitalize(), QUANTITIES[kind][1]]
+            + [_tallied(found[kinds == kind].tolist()) for found in (overall, at_level)]
+            for kind in np.unique(kinds).tolist()
+        ]
+    columns = ["Experiment", "Model", "Parameter", "Class", "Class at 95%"]
+    caption = "Anti-conservative means that chi-square intervals are too narrow."
+    return Table("pp_classes", "Classes of the pp-plots", columns, rows, caption)
+
+
+def _tallied(found: list[str]) -> str:
+    if len(set(found)) == 1:
+        return found[0]
+    return ", ".join(f"{found.count(name)} {name}" for name in sorted(set(found)))
+
+
+def _coverage(checks: Bootstraps) -> Table:
+    rules = ["Chi-square", "Cantelli", "Calibrated"]
+    rows = [[name, model.capitalize(), *check.coverage] for (name, model), check in checks.items()]
+    title = "How often each threshold's set held the true growth difference"
+    caption, formats = (
+        "In simulations from each fit. It should be 95%.",
+        dict.fromkeys(rules, ".0%"),
+    )
+    return Table("coverage", title, ["Experiment", "Model", *rules], rows, caption, formats)
