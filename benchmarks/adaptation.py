@@ -7,9 +7,9 @@ import numpy as np
 
 import preclin
 from benchmarks.harness import DATA, against, seconds, whole_command, within, yardstick
-from preclin.analyses.adaptation.model import Model
+from preclin.analyses.adaptation.estimate.model import CellModel
 from preclin.analyses.adaptation.options import PAPER_VIEW, Options, Scenario
-from preclin.analyses.adaptation.study import read_study
+from preclin.analyses.adaptation.prepare import prepare
 from preclin.api import cells
 
 COUNTS = DATA / "adaptation" / "counts.csv"
@@ -19,7 +19,7 @@ BATCH = 128
 
 def run():
     options = Options(seeded_cells=1000, view_fraction=PAPER_VIEW)
-    model = Model.of(read_study(preclin.read(COUNTS, "adaptation").dataset, options), options)
+    model = CellModel.of(prepare(preclin.read(COUNTS, "adaptation").dataset, options), options)
     spread = [0.007, 0.06, 0.02, 0.01, 0.25, 1.0]  # about that of the posterior
     points = np.random.default_rng(1).normal(model.point(vars(Scenario())), spread, (BATCH, 6))
     each = seconds(lambda: model.log_likelihood(points.clip(*model.box)), repeats=41) / BATCH

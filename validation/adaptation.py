@@ -4,8 +4,7 @@ from dataclasses import replace
 
 from scipy.stats import binom
 
-from preclin.analyses.adaptation.account import rows
-from preclin.analyses.adaptation.estimate import estimate
+from preclin.analyses.adaptation.estimate.fit import fit_model
 from preclin.analyses.adaptation.options import Scenario
 from preclin.analyses.adaptation.plan import JUDGED, options_for, outcome
 from preclin.analyses.adaptation.simulate import simulate
@@ -35,14 +34,14 @@ def assess(scenario, rng, replicates, methods):
     """The command's whole fit, where a plan takes only a sketch of it."""
     options = replace(options_for(scenario), method=methods[0])
     with listening(None):
-        fits = estimate(simulate(scenario, rng, replicates), options)
+        fits = [fit_model(study, options) for study in simulate(scenario, rng, replicates)]
     return {method: outcome(scenario, [_ends(fit, method) for fit in fits]) for method in methods}
 
 
 def _ends(fit, method):
     if method == "posterior" and not fit.posterior.converged:
-        return None
-    return {row.quantity: (row.estimate, row.lower, row.upper) for row in rows(fit, method)}
+        return {}
+    return fit.rows(method)
 
 
 def coverage(name, replicates, workers):

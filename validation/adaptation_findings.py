@@ -4,14 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from preclin.analyses.adaptation import charts, velocity
-from preclin.analyses.adaptation.account import identifiability, rows
-from preclin.analyses.adaptation.estimate import best_model, estimate, maximise
-from preclin.analyses.adaptation.model import Model
+from preclin.analyses.adaptation.estimate import velocity
+from preclin.analyses.adaptation.estimate.fit import best_model, fit_model, maximise
+from preclin.analyses.adaptation.estimate.model import CellModel
+from preclin.analyses.adaptation.estimate.parameters import CELLS, MARKER_SD, NOISE, RATES, SPEED
+from preclin.analyses.adaptation.explain import charts
+from preclin.analyses.adaptation.explain.tables import identifiability
+from preclin.analyses.adaptation.explain.verdict import value
 from preclin.analyses.adaptation.options import PAPER_VIEW, Options, Scenario
-from preclin.analyses.adaptation.parameters import CELLS, MARKER_SD, NOISE, RATES, SPEED
 from preclin.analyses.adaptation.simulate import simulate
-from preclin.analyses.adaptation.verdict import value
 from preclin.api import cells
 from preclin.api.cells import Continuous, Founders, TwoState
 from preclin.core.chart import Axis, Chart, Mark, Panel
@@ -38,17 +39,18 @@ def run(quick, workers, out):
         chart, text, held = finding()
         (out / f"adaptation_{number}_{chart.key}.svg").write_text(draw(chart), encoding="utf-8")
         lines.append([number, chart.title, text])
-        missed += [f"adaptation, finding {number}: {text}"] * (not held)
+        if not held:
+            missed.append(f"adaptation, finding {number}: {text}")
     print_table(["", "Finding", "Ours"], lines)
     return missed
 
 
 def fitted(options, **scenario):
-    return estimate(simulate(Scenario(**scenario), np.random.default_rng(1), 1), options)[0]
+    return fit_model(simulate(Scenario(**scenario), np.random.default_rng(1), 1)[0], options)
 
 
 def row_of(fit, parameter, method="maximum_likelihood"):
-    return rows(fit, method)[fit.model.names.index(parameter.name)]
+    return fit.rows(method)[parameter.name]
 
 
 def posterior_panel(fit, parameter):
@@ -61,8 +63,8 @@ def posterior_panel(fit, parameter):
 def noise_profile(options, colour, label, **scenario):
     """The noise alone is profiled, as each likelihood of a large experiment is slow."""
     rng = np.random.default_rng(1)
-    model = Model.of(simulate(Scenario(**scenario), rng, 1)[0], options)
-    best = maximise(model, [TRUTH | scenario], rng, climbs=0)
+    model = CellModel.of(simulate(Scenario(**scenario), rng, 1)[0], options)
+    best = maximise(model, [TRUTH | scenario], rng, restarts=0)
     deviance = with_gradient(one_problem(lambda x: -2 * model.log_likelihood(x)))
     settings = {"scale": best.scale(), "limits": model.box, "points": 6, "tolerance": 0.01}
     found = profile_parameters(
@@ -80,11 +82,11 @@ def agreement():
     days, panels, worst = np.arange(29.0), [], 0.0
     for schedule in ("continuous", "7 on 7 off"):
         counts = cells.simulate(Continuous(), days, schedule, founders=PLATE, wells=1000).counts
-        law = cells.count_distribution(
+        distribution = cells.count_distribution(
             Continuous(), days, schedule, founders=PLATE, most=500
         ).cumsum(axis=1)
         seen = (counts[..., None] <= np.arange(501)).mean(axis=0)
-        worst = max(worst, abs(seen - law).max())
+        worst = max(worst, abs(seen - distribution).max())
         marks = [
             charts.on_drug(cells.parse_schedule(schedule), 28.0),
             *charts.band(days, counts, 0, "Simulated"),
@@ -94,7 +96,7 @@ def agreement():
                 Mark(
                     "line",
                     days,
-                    (law < level).sum(axis=1),
+                    (distribution < level).sum(axis=1),
                     colour=1,
                     style="dashed",
                     label="Computed",
@@ -115,7 +117,7 @@ def agreement():
         for drug in ("off", "on")
     ]
     text = f"Distribution functions differ by at most {worst:.3f} (1,000 wells, 28 days). Day-7 means: "
-    chart = Chart("agreement", "The computed laws match the simulated cells", panels)
+    chart = Chart("agreement", "The computed distributions match the simulated cells", panels)
     return chart, text + ", ".join(f"{mean:.4f}" for mean in means), worst < 0.07
 
 
@@ -131,7 +133,9 @@ def standard_design():
         marks, "Divisions, and deaths (dashed)", DAY, Axis("Per cell and day", limits=(0, 0.1))
     )
     panels = [*(posterior_panel(fit, parameter) for parameter in CELLS), rates]
-    identified = sum(identifiability(row) == "identified" for row in rows(fit, "posterior")[:5])
+    identified = sum(
+        identifiability(row_of(fit, p, "posterior")) == "identified" for p in CELLS[:5]
+    )
     noise = row_of(fit, NOISE, "posterior")
     chart = Chart("identifiability", "Counts identify five parameters, but not the noise", panels)
     text = f"{identified} of 5 identified; noise {value(noise)}"
@@ -152,7 +156,9 @@ def end_days():
         ]
         panels.append(Panel(marks, parameter.label, Axis(parameter.unit, parameter.log)))
     counts = [
-        sum(identifiability(row) == "identified" for row in rows(fit, "maximum_likelihood")[:5])
+        sum(
+            identifiability(row_of(fit, p, "maximum_likelihood")) == "identified" for p in CELLS[:5]
+        )
         for fit in fits
     ]
     text = "; ".join(f"{name}: {n} of 5" for name, n in zip(designs, counts, strict=True))
@@ -279,19 +285,22 @@ def two_states():
                 COUNT,
             )
         )
-    laws = [
+    chances = [
         cells.count_distribution(model, [3, 7], founders=PLATE) for model in (jumping, drifting)
     ]
     for index, day in enumerate((3, 7)):
         marks = [
-            Mark("line", n[:35], law[index, :35], **style)
-            for law, style in zip(laws, styles, strict=True)
+            Mark("line", n[:35], distribution[index, :35], **style)
+            for distribution, style in zip(chances, styles, strict=True)
         ]
         panels.append(Panel(marks, f"On drug, day {day}", COUNT, Axis("Probability")))
-    mean, variances = laws[0][1] @ n, [law[1] @ (n - law[1] @ n) ** 2 for law in laws]
+    mean, variances = (
+        chances[0][1] @ n,
+        [distribution[1] @ (n - distribution[1] @ n) ** 2 for distribution in chances],
+    )
     text = (
         f"Means agree to {worst:.0e}. On day 7: mean {mean:.4f}, variances {variances[0]:.2f} and "
-        f"{variances[1]:.2f}, total variation {abs(laws[0][1] - laws[1][1]).sum() / 2:.3f}"
+        f"{variances[1]:.2f}, total variation {abs(chances[0][1] - chances[1][1]).sum() / 2:.3f}"
     )
     return (
         Chart("two_states", "Two-state and continuous cells have the same means", panels),

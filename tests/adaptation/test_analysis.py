@@ -9,13 +9,12 @@ import pytest
 from numpy.testing import assert_allclose
 
 import preclin
-from preclin.analyses.adaptation.account import rows
-from preclin.analyses.adaptation.conditions import OFF, ON, schedules_of, starts_of
-from preclin.analyses.adaptation.estimate import best_model, estimate, sketch
+from preclin.analyses.adaptation.estimate.fit import best_model, fit_model, planned_intervals
 from preclin.analyses.adaptation.options import Options, Scenario
 from preclin.analyses.adaptation.plan import PLANNING
+from preclin.analyses.adaptation.prepare import prepare
+from preclin.analyses.adaptation.prepare.labels import OFF, ON, schedules_of, starts_of
 from preclin.analyses.adaptation.simulate import simulate
-from preclin.analyses.adaptation.study import read_study
 from preclin.api import cells
 
 QUICK = {"method": "maximum_likelihood", "model_choice": False}
@@ -27,7 +26,7 @@ def plate():
 
 
 def study_of(table, **reading):
-    return read_study(preclin.read(table, "adaptation", **reading).dataset, Options())
+    return prepare(preclin.read(table, "adaptation", **reading).dataset, Options())
 
 
 def best_of(table, reading=None, **options):
@@ -67,7 +66,7 @@ def test_order_labels_unit_and_origin_change_nothing(plate):
     other = other.assign(day=(other.day + 2) * 24)
     reading = preclin.read(other, "adaptation", time_unit="hours", start_day=2)
     options = Options(resistant="WM-R")
-    moved = best_model(read_study(reading.dataset, options), options, np.random.default_rng(1))
+    moved = best_model(prepare(reading.dataset, options), options, np.random.default_rng(1))
     assert_allclose(moved.x, best_of(plate).x, atol=1e-6)
 
 
@@ -93,7 +92,7 @@ def test_drug_labels(labels, expected):
     "labels", [["A", "B"], ["0", "1", "10"], ["off", "intermittent"], ["on", "X"]]
 )
 def test_unclear_drug_labels_are_refused(labels):
-    with pytest.raises(preclin.InputError, match="--treated"):
+    with pytest.raises(preclin.InputError, match="treated="):
         schedules_of(labels, Options())
 
 
@@ -101,7 +100,7 @@ def test_unclear_drug_labels_are_refused(labels):
     "label", ["-drug", "washout", "blank", "Ethanol", "media only", "on 3 off 4", "3d on", "pulsed"]
 )
 def test_a_label_beside_a_control_is_not_always_the_drug(label):
-    with pytest.raises(preclin.InputError, match="--treated"):
+    with pytest.raises(preclin.InputError, match="treated="):
         schedules_of(["Untreated", label], Options())
     assert schedules_of(["Untreated", label], Options(treated=label))[label] == ON
 
@@ -126,7 +125,7 @@ def test_what_labels_were_taken_to_mean_is_said(plate):
     ],
 )
 def test_unclear_lines_are_refused(labels):
-    with pytest.raises(preclin.InputError, match="--resistant"):
+    with pytest.raises(preclin.InputError, match="resistant="):
         starts_of(labels, None)
 
 
@@ -185,10 +184,13 @@ def test_a_decline_on_drug_is_not_called_resistance():
 
 def test_the_speed_is_open_when_selection_alone_fits_as_well():
     study = simulate(Scenario(wells=12), np.random.default_rng(5), 2)[1]
-    (fit,) = estimate([study], Options(**QUICK))
+    fit = fit_model(study, Options(**QUICK))
     still = Options(hold=("adaptation_speed=0.0025",))
-    assert best_model(study, still, np.random.default_rng(1)).height > fit.best.height - 1
-    found = {row.quantity: row for row in rows(fit, "maximum_likelihood")}
+    assert (
+        best_model(study, still, np.random.default_rng(1)).log_likelihood
+        > fit.best.log_likelihood - 1
+    )
+    found = fit.rows("maximum_likelihood")
     assert found["adaptation_speed"].lower == -np.inf
 
 
@@ -229,11 +231,11 @@ def test_the_exact_law_corrects_a_large_noise():
         (np.arange(1000) + 0.5) / 1000,
     )
     for start, days in (("sensitive", [1, 3, 7]), ("resistant", [1, 7])):
-        laws = cells.count_distribution(
+        chances = cells.count_distribution(
             noisy, days, "on", start, founders=cells.Founders(8.0), exact=True
         )
-        for day, law in zip(days, laws, strict=True):
-            count = np.searchsorted(law.cumsum(), levels)
+        for day, chance in zip(days, chances, strict=True):
+            count = np.searchsorted(chance.cumsum(), levels)
             parts.append(pd.DataFrame({"start": start, "drug": 1, "day": day, "count": count}))
     found = preclin.adaptation(pd.concat(parts), **QUICK).estimates.set_index(
         ["quantity", "method"]
@@ -258,8 +260,10 @@ def test_event_times_identify_the_noise():
 def test_a_marker_in_its_own_units():
     table = preclin.simulate("adaptation", readout="marker")
     raw = table.assign(marker=900 - 400 * table.marker)
-    assert best_of(raw, marker_levels=(900, 500)).height == pytest.approx(best_of(table).height)
-    with pytest.raises(preclin.InputError, match="--marker-levels"):
+    assert best_of(raw, marker_levels=(900, 500)).log_likelihood == pytest.approx(
+        best_of(table).log_likelihood
+    )
+    with pytest.raises(preclin.InputError, match="marker_levels="):
         preclin.adaptation(raw)
 
 
@@ -287,7 +291,7 @@ def test_a_live_imaging_export_with_its_plate_map(data):
         "adaptation",
         plate_map=data / "public/incucyte_plate_map.tsv",
     )
-    study = read_study(export.dataset, Options(treated="4OHT"))
+    study = prepare(export.dataset, Options(treated="4OHT"))
     assert study.is_series
     assert (study.wells, study.day.max()) == (56 * 9, 90 / 24)
     assert "pooled_wells" in {note.code for note in study.notes}
@@ -298,10 +302,11 @@ def test_a_plan_has_the_intervals_of_the_whole_fit():
     options = Options(
         hold=("phenotypic_noise=0.05",), seeded_cells=1000, view_fraction=0.007885, **QUICK
     )
-    planned = sketch(study, options)
-    for row in rows(estimate([study], options)[0], "maximum_likelihood"):
+    planned = planned_intervals(study, options)
+    for row in fit_model(study, options).rows("maximum_likelihood").values():
         close = (0.02 if row.quantity == "adaptation_speed" else 0.15) * (row.upper - row.lower)
-        assert_allclose(planned[row.quantity], (row.estimate, row.lower, row.upper), atol=close)
+        ends = [(r.estimate, r.lower, r.upper) for r in (planned[row.quantity], row)]
+        assert_allclose(*ends, atol=close)
 
 
 def test_a_plan_without_wells_is_refused_before_it_simulates():

@@ -11,8 +11,8 @@ from preclin import InputError
 from preclin.analyses.adaptation.options import PAPER_VIEW
 from preclin.api import cells
 from preclin.api.cells import Continuous, Founders, TwoState
-from preclin.models.branching import forward, miscounting, paths
-from preclin.models.branching.law import Flow, draw_counts
+from preclin.models.branching import miscounting, paths
+from preclin.models.branching.distribution import Flow, draw_counts, probabilities
 from preclin.models.branching.schedule import Course, Schedule
 
 PLATE = Founders.seeded(1000, PAPER_VIEW)
@@ -28,9 +28,9 @@ def schedule_of(case):
     return re.sub(r"(on|off) (\d) d", r"\2 \1", case["schedule"])
 
 
-def assert_drawn_from(counts, probabilities):
+def assert_drawn_from(counts, chances):
     """Pearson's test, in about twelve classes."""
-    total = np.cumsum(probabilities)
+    total = np.cumsum(chances)
     edges = np.unique(np.searchsorted(total, np.linspace(0.02, 0.98, 12)))
     expected = np.diff(total[edges], prepend=0, append=1) * len(counts)
     observed = np.bincount(np.searchsorted(edges, counts), minlength=len(expected))
@@ -74,7 +74,7 @@ def test_marker_density(reference):
         assert_allclose(found, case["density"], rtol=0, atol=1e-8)
 
 
-def test_exact_branching_law(reference):
+def test_exact_branching_distribution(reference):
     cases = reference("adaptation/reference/exact_branching_probabilities.json")["conditions"]
     for first in range(0, len(cases), 4):
         case, days = cases[first], [later["day"] for later in cases[first : first + 4]]
@@ -100,7 +100,7 @@ def test_two_state_and_matching_models(reference):
         course = Course.of([0], [cells.parse_schedule(where[1])], [np.array([case["day"]])])
         whole = np.array([[0, 0, course.drug.shape[1]]])
         flow = paths.matching_paths(TwoState(), course, step=0.005).flow.over(whole)
-        found = forward.independent_law(flow, PLATE, 100)[0]
+        found = probabilities(flow, PLATE, 100)[0, 0]
         assert_allclose(found, case["continuous_beta_0"]["pmf"], rtol=0, atol=1e-8)
 
 
@@ -112,7 +112,7 @@ def test_matching_model_by_its_density(reference, index):
         (0.05, "continuous_beta_0.05", 1e-7),
     ):
         flow = cells.population(TwoState().matching(noise), case["day"], schedule_of(case)).flow
-        found = forward.independent_law(flow, PLATE, 100)[0]
+        found = probabilities(flow, PLATE, 100)[0, 0]
         assert_allclose(found, case[name]["pmf"], rtol=0, atol=tolerance)
         assert PLATE.mean * np.exp(flow.log_growth) == pytest.approx(
             case["discrete"]["mean"], rel=1e-7

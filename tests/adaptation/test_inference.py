@@ -8,13 +8,13 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 import preclin
-from preclin.analyses.adaptation import choice, velocity
-from preclin.analyses.adaptation.estimate import best_model, maximise
-from preclin.analyses.adaptation.model import Model
+from preclin.analyses.adaptation.estimate import alternatives, velocity
+from preclin.analyses.adaptation.estimate.fit import best_model, maximise
+from preclin.analyses.adaptation.estimate.model import CellModel
+from preclin.analyses.adaptation.estimate.posterior import sample
 from preclin.analyses.adaptation.options import PAPER_VIEW, Options, Scenario
-from preclin.analyses.adaptation.posterior import sample
+from preclin.analyses.adaptation.prepare import prepare
 from preclin.analyses.adaptation.simulate import simulate
-from preclin.analyses.adaptation.study import read_study
 from preclin.api import cells
 from preclin.inference import mcmc
 from preclin.inference.search import one_problem, search
@@ -30,7 +30,7 @@ def rng():
 
 @pytest.fixture(scope="module")
 def study(data):
-    return read_study(preclin.read(data / "adaptation/counts.csv", "adaptation").dataset, KNOWN)
+    return prepare(preclin.read(data / "adaptation/counts.csv", "adaptation").dataset, KNOWN)
 
 
 @pytest.fixture(scope="module")
@@ -46,15 +46,17 @@ def known(reference):
 def test_log_likelihood_maximum_and_profile(best, known, rng):
     truth = np.array([list(known["true_parameters"].values())])
     assert best.model.log_likelihood(truth)[0] == pytest.approx(known["loglik_at_truth"], abs=1e-5)
-    assert best.height == pytest.approx(known["loglik_at_mle"], abs=1e-5)
+    assert best.log_likelihood == pytest.approx(known["loglik_at_mle"], abs=1e-5)
     assert_allclose(best.x, list(known["mle"].values()), atol=1e-3)
     for log_noise, height in known["profile_loglik_log_beta"].items():
         held = best.model.holding({"phenotypic_noise": np.exp(float(log_noise))})
-        assert maximise(held, [best.values], rng, 0).height == pytest.approx(height, abs=1e-5)
+        assert maximise(held, [best.values], rng, 0).log_likelihood == pytest.approx(
+            height, abs=1e-5
+        )
 
 
 def test_posterior_quantiles(best, known, rng):
-    found = sample(best.model, best.peaks, best.scale(), KNOWN, rng)
+    found = sample(best.model, best.maxima, best.scale(), KNOWN, rng)
     assert found.converged
     levels = np.array(known["posterior"]["levels"])
     for index, quantiles in enumerate(known["posterior"]["quantiles"].values()):
@@ -106,7 +108,7 @@ def test_a_series_is_a_first_count_and_its_transitions(rng):
                 cells.Continuous(), days[step : step + 2], *where, count=counts[step]
             )
             total += np.log(law[counts[step + 1]])
-    assert at_truth(Model.of(study, KNOWN)) == pytest.approx(total, abs=1e-6)
+    assert at_truth(CellModel.of(study, KNOWN)) == pytest.approx(total, abs=1e-6)
 
 
 def test_published_event_likelihood_is_poisson_at_midpoints(rng):
@@ -120,7 +122,7 @@ def test_published_event_likelihood_is_poisson_at_midpoints(rng):
         stats.poisson.logpmf(np.histogram(days, edges)[0], rate * alive * edges[1]).sum()
         for days, rate in ((born, rates.divisions), (died, rates.deaths))
     )
-    assert at_truth(Model.of(study, Options(published=True))) == pytest.approx(total, abs=1e-6)
+    assert at_truth(CellModel.of(study, Options(published=True))) == pytest.approx(total, abs=1e-6)
 
 
 @pytest.mark.parametrize("shape", ["normal", "skewed"])
@@ -129,7 +131,7 @@ def test_marker_likelihood_without_skew_is_normal(shape, rng):
     options = Options(marker_noise=shape, hold=("rate_sensitive_on=-0.3", "rate_resistant_on=0.1"))
     mean = cells.population(cells.Continuous(), study.day).mean
     total = stats.norm.logpdf(study.value, mean, np.hypot(0.25, 0.05 / 0.8**0.5)).sum()
-    assert at_truth(Model.of(study, options)) == pytest.approx(total, abs=1e-5)
+    assert at_truth(CellModel.of(study, options)) == pytest.approx(total, abs=1e-5)
 
 
 @pytest.mark.parametrize(
@@ -144,7 +146,9 @@ def test_marker_likelihood_without_skew_is_normal(shape, rng):
     ],
 )
 def test_no_point_of_the_prior_gives_nan(scenario, options, rng):
-    model = Model.of(simulate(Scenario(**{"wells": 4, **scenario}), rng, 1)[0], Options(**options))
+    model = CellModel.of(
+        simulate(Scenario(**{"wells": 4, **scenario}), rng, 1)[0], Options(**options)
+    )
     lower, upper = model.box
     share = rng.uniform(-0.5, 1.5, (400, len(lower))).clip(0, 1)  # half on the walls
     found = model.log_likelihood(lower + (upper - lower) * share)
@@ -155,7 +159,7 @@ def test_no_point_of_the_prior_gives_nan(scenario, options, rng):
 def test_two_state_cells_are_recognised_in_a_large_experiment(rng):
     (study,) = simulate(Scenario(wells=600), rng, 1, cells.TwoState())
     options = replace(KNOWN, published=True)
-    assert choice.compare_states(best_model(study, options, rng), rng).favoured == "two-state"
+    assert alternatives.compare_states(best_model(study, options, rng), rng).favoured == "two-state"
 
 
 def test_search_finds_the_higher_of_two_peaks_and_one_on_a_wall(rng):

@@ -16,14 +16,15 @@ from typing import TypeAlias
 
 import numpy as np
 
-from preclin.analyses.adaptation.conditions import parse_schedule
+from preclin.analyses.adaptation.prepare.labels import parse_schedule
 from preclin.core.arrays import Array
 from preclin.core.errors import InputError
 from preclin.core.options import DEFAULT_SEED
-from preclin.models.branching import forward, miscounting, simulator
+from preclin.models.branching import density, miscounting, simulator
 from preclin.models.branching.cells import Continuous, TwoState
 from preclin.models.branching.density import Population
-from preclin.models.branching.law import Flow, Founders
+from preclin.models.branching.distribution import Flow, Founders, probabilities
+from preclin.models.branching.exact import distribution as exact_distribution
 from preclin.models.branching.markers import MarkerValues
 from preclin.models.branching.schedule import Schedule
 from preclin.models.branching.simulator import Simulation
@@ -73,7 +74,7 @@ def population(
         raise InputError(
             "Two-state cells have no density. `cells.matching()` has their mean growth."
         )
-    return forward.population(cells, *_condition(cells, start, schedule, days))
+    return density.population(cells, *_condition(cells, start, schedule, days))
 
 
 def count_distribution(
@@ -89,13 +90,14 @@ def count_distribution(
     """(days, most + 1): the probability that a well holds 0, 1, ..., `most` cells.
 
     Continuous cells are taken to be independent, as in the likelihood; with `exact`, relatives
-    resemble each other. The two-state law is always exact.
+    resemble each other. The two-state distribution is always exact.
     """
     if exact or isinstance(cells, TwoState):
         condition = _condition(cells, start, schedule, days)
-        return forward.exact_law(cells, *condition, _founders(founders), most)
-    flow = population(cells, days, schedule, start).flow
-    return forward.independent_law(flow, _founders(founders), most)
+        return exact_distribution(cells, *condition, _founders(founders), most)
+    return probabilities(population(cells, days, schedule, start).flow, _founders(founders), most)[
+        0
+    ]
 
 
 def transition(
@@ -113,11 +115,11 @@ def transition(
     log_growth, births, deaths = population(cells, days, schedule, start).flow
     gained = np.diff(log_growth)
     between = (np.maximum(part[1] - part[0] * np.exp(gained), 0) for part in (births, deaths))
-    return forward.independent_law(Flow(gained, *between), _founders(count), most)[0]
+    return probabilities(Flow(gained, *between), _founders(count), most)[0, 0]
 
 
 def miscounted(distribution: Array, share: float = 0.1, base: float = 5.0) -> Array:
-    """The law of the recorded count, whose error has variance (share × count)² + base / 4."""
+    """The distribution of the recorded count, whose error has variance (share × count)² + base / 4."""
     true = np.asarray(distribution, dtype=float)
     sizes = np.array([float(share)]), np.array([float(base)])
     return miscounting.recorded(true[None], *sizes, true.shape[-1] - 1).reshape(true.shape)
@@ -162,7 +164,7 @@ def _condition(
 
 
 def _founders(founders: int | Founders) -> Founders:
-    law = founders if isinstance(founders, Founders) else Founders(founders, 1.0)
-    if law.mean < 0 or not 0 <= law.fraction <= 1 or (law.fraction == 1 and law.mean % 1):
+    given = founders if isinstance(founders, Founders) else Founders(founders, 1.0)
+    if given.mean < 0 or not 0 <= given.fraction <= 1 or (given.fraction == 1 and given.mean % 1):
         raise InputError("Founders are a whole number of cells, with a view fraction from 0 to 1.")
-    return law
+    return given

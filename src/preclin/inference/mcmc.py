@@ -21,14 +21,14 @@ TASK = "Sampling the posterior"
 
 
 @dataclass(frozen=True)
-class Posterior:
+class PosteriorSample:
     chains: Array  # (chains, kept steps, parameters)
     r_hat: Array  # rank-normalised and split, for each parameter
     effective: Array  # the lesser of the bulk and tail effective numbers of draws
     steps: int  # of each chain, with the warm-up
 
     @classmethod
-    def of(cls, chains: Array, steps: int) -> "Posterior":
+    def of(cls, chains: Array, steps: int) -> "PosteriorSample":
         from arviz_stats.base import array_stats
 
         thinned = np.moveaxis(chains[:, :: 1 + chains.shape[1] // 2500], 2, 0)
@@ -55,7 +55,7 @@ def sample(
     rng: np.random.Generator,
     most_steps: int = 10_000,
     reported: Callable[[Array], Array] = lambda x: x,
-) -> Posterior:
+) -> PosteriorSample:
     """Run an ensemble from the `starts` until it has converged, or for `most_steps`.
 
     `starts` is (WALKERS, parameters), all different. `reported` turns points into the quantities
@@ -89,7 +89,7 @@ def sample(
         state, done = kept[-1], done + steps
         settled = kept[len(kept) // 4 :] if len(kept) > ROUND else kept  # a longer warm-up
         draws = reported(lower + (upper - lower) * ndtr(settled.reshape(-1, len(lower))))
-        posterior = Posterior.of(draws.reshape(settled.shape).swapaxes(0, 1), done)
+        posterior = PosteriorSample.of(draws.reshape(settled.shape).swapaxes(0, 1), done)
         if posterior.converged or done >= most_steps:
             advance(TASK, done, done)
             return posterior
@@ -99,20 +99,43 @@ def sample(
 def _run(
     target: LogDensity, state: Array, steps: int, proposal: Mixture | None, rng: np.random.Generator
 ) -> Array:
-    """(steps, walkers, parameters). By differential evolution until there is a mixture."""
-    import emcee
+    """(steps, walkers, parameters) of Metropolis-Hastings.
 
-    moves = emcee.moves.DEMove() if proposal is None else emcee.moves.MHMove(proposal.propose)
-    sampler = emcee.EnsembleSampler(*state.shape, target, moves=moves, vectorize=True)
-    sampler.random_state = np.random.RandomState(rng.integers(2**32)).get_state()
-    with np.errstate(invalid="ignore"):  # a walker may start where the density is 0
-        sampler.run_mcmc(state, steps, skip_initial_state_check=True)
-    return sampler.get_chain()
+    Until there is a mixture, each half of the walkers moves by the other half's differences.
+    """
+    random = np.random.RandomState(rng.integers(2**32))
+    chain, x, density = np.empty((steps, *state.shape)), state.copy(), target(state)
+
+    def update(walkers: Array, new: Array, log_ratio: Array | float) -> None:
+        new_density = target(new)
+        with np.errstate(invalid="ignore"):  # a walker may start where the density is 0
+            taken = np.log(random.rand(len(new))) < new_density - density[walkers] + log_ratio
+        x[walkers[taken]], density[walkers[taken]] = new[taken], new_density[taken]
+
+    for step in range(steps):
+        random.rand()  # unused, but every seed's draws depend on it
+        if proposal is not None:
+            update(np.arange(len(x)), *proposal.propose(x, random))
+        else:
+            side = random.permutation(np.arange(len(x)) % 2)
+            for half in (side == 0, side == 1):
+                update(np.flatnonzero(half), x[half] + _differences(x[~half], random), 0.0)
+        chain[step] = x
+    return chain
 
 
-def _without_stragglers(state: Array, height: Array, rng: np.random.Generator) -> Array:
+def _differences(others: Array, random: np.random.RandomState) -> Array:
+    """Steps of differential evolution (ter Braak 2006), as many as there are `others`."""
+    count, size = others.shape
+    pairs = np.transpose(np.tril_indices(count, -1))
+    first, second = np.vstack([pairs, pairs[:, ::-1]])[random.choice(2 * len(pairs), count)].T
+    stride = 2.38 / np.sqrt(2 * size) * (1 + 1e-5 * random.randn(count, 1))
+    return stride * (others[second] - others[first])
+
+
+def _without_stragglers(state: Array, density: Array, rng: np.random.Generator) -> Array:
     """During the warm-up, walkers far below the rest join them."""
-    lost = height < height.max() - 15 - state.shape[1]
+    lost = density < density.max() - 15 - state.shape[1]
     moved = rng.choice(state[~lost], len(state)) + 1e-6 * rng.standard_normal(state.shape)
     return np.where(lost[:, None], moved, state)
 
@@ -126,13 +149,13 @@ def adaptive_metropolis(
     rng: np.random.Generator,
     steps: int = 10_000,
     chains: int = 4,
-) -> Posterior:
+) -> PosteriorSample:
     """Adaptive scaling within adaptive Metropolis (Andrieu and Thoms 2008, algorithm 4).
 
     The chains are independent, and lose their first fifth.
     """
     x = np.tile(start, (chains, 1))
-    height, mean, path = log_density(x), x.copy(), np.empty((chains, steps, len(start)))
+    density, mean, path = log_density(x), x.copy(), np.empty((chains, steps, len(start)))
     covariance = np.tile(np.diag(scale**2), (chains, 1, 1))
     stride = np.full((chains, 1), 2.38 / np.sqrt(len(start)))
     for step in range(steps):
@@ -142,12 +165,12 @@ def adaptive_metropolis(
         proposed = x + stride * (root @ rng.standard_normal((*x.shape, 1)))[..., 0]
         inside = ((proposed >= lower) & (proposed <= upper)).all(axis=1)
         new = np.where(inside, log_density(np.clip(proposed, lower, upper)), -np.inf)
-        chance = np.exp(np.minimum(new - height, 0))
+        chance = np.exp(np.minimum(new - density, 0))
         taken = rng.random(chains) < chance
-        x, height = np.where(taken[:, None], proposed, x), np.where(taken, new, height)
+        x, density = np.where(taken[:, None], proposed, x), np.where(taken, new, density)
         path[:, step], gain, away = x, (step + 2) ** -0.66, x - mean
         stride *= np.exp(gain * (chance[:, None] - 0.234))
         mean += away / (step + 2)
         covariance += (away[:, :, None] * away[:, None] - covariance) / (step + 2)
     advance(TASK, steps, steps)
-    return Posterior.of(path[:, steps // 5 :], steps)
+    return PosteriorSample.of(path[:, steps // 5 :], steps)

@@ -68,7 +68,7 @@ class Mixture:
         return highest + np.log(total), parts / total, distance
 
     def propose(self, current: Array, random: np.random.RandomState) -> tuple[Array, Array]:
-        """New points, and the log of the Hastings ratio, as emcee's `MHMove` wants them.
+        """New points, and the log of the Hastings ratio.
 
         A point is a fresh draw, or a Crank-Nicolson step within its own component, which frees a
         chain where the mixture fits badly. Both keep the mixture, so they have the same ratio.

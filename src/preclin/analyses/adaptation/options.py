@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from preclin.core.errors import InputError
+from preclin.core.mentions import mention
 from preclin.core.options import CommonOptions, option
 from preclin.core.vocabulary import Role, Vocabulary
 
@@ -38,10 +39,7 @@ PAPER_VIEW = 817 * 614 / (math.pi * 4500**2)  # one image in a 9 mm well, in mic
 @dataclass(frozen=True)
 class Options(CommonOptions):
     seeded_cells: int | None = option(
-        None,
-        "Cells seeded in each well. Without it, the mean starting count is estimated.",
-        least=1,
-        most=1e8,
+        None, "Cells seeded in each well. Without it, their mean is estimated.", least=1, most=1e8
     )
     view_fraction: float | None = option(
         None, "The share of the well that is counted; 1 for all of it.", above=0, most=1
@@ -77,13 +75,14 @@ class Options(CommonOptions):
     def __post_init__(self) -> None:
         if (self.seeded_cells is None) != (self.view_fraction is None):
             raise InputError(
-                "--seeded-cells and --view-fraction go together. Give both (--view-fraction 1 if "
-                "the whole well is counted), or neither to have the starting count estimated."
+                f"{mention('seeded_cells')} and {mention('view_fraction')} go together. Give both "
+                "(the fraction is 1 if the whole well is counted), or neither to have the starting "
+                "count estimated."
             )
         if self.marker_levels[0] == self.marker_levels[1]:
-            raise InputError("--marker-levels needs two different levels.")
+            raise InputError(f"{mention('marker_levels')} needs two different levels.")
         if len(self.schedules) > 8:
-            raise InputError("--schedules takes at most 8 schedules.")
+            raise InputError(f"{mention('schedules')} takes at most 8 schedules.")
 
 
 def _rate(default: float, cells: str) -> float:
@@ -115,11 +114,7 @@ class Scenario:
         False, "In a plan, give the analysis the seeded cells and the view fraction.", rare=True
     )
     seeding_cv: float = option(
-        0.0,
-        "SD of the cells seeded in a well, as a share of their mean.",
-        rare=True,
-        least=0,
-        most=1,
+        0.0, "SD of the cells seeded, as a share of their mean.", rare=True, least=0, most=1
     )
     miscount_share: float = option(
         0.0, "SD of a count's error, as a share of the count.", rare=True, least=0, most=1
@@ -139,6 +134,6 @@ class Scenario:
 
     def __post_init__(self) -> None:
         if not self.days or max(self.days) == 0:
-            raise InputError("--days needs a day after day 0.")
+            raise InputError(f"{mention('days')} needs a day after day 0.")
         if len(set(self.days)) < len(self.days):
-            raise InputError("--days names a day twice.")
+            raise InputError(f"{mention('days')} names a day twice.")

@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from preclin.analyses.adaptation.account import rows
-from preclin.analyses.adaptation.estimate import estimate, sketch
+from preclin.analyses.adaptation.estimate.fit import fit_model, planned_intervals
+from preclin.analyses.adaptation.estimate.parameters import CELLS, RATES, SPEED, STARTS
 from preclin.analyses.adaptation.options import Options, Scenario
-from preclin.analyses.adaptation.parameters import CELLS, RATES, SPEED, STARTS
+from preclin.analyses.adaptation.prepare import prepare
 from preclin.analyses.adaptation.simulate import simulate
-from preclin.analyses.adaptation.study import read_study
 from preclin.core.analysis import Method, Outcome, Planning
-from preclin.core.arrays import Array
 from preclin.core.dataset import Dataset
 from preclin.core.errors import InputError
+from preclin.core.mentions import mention
+from preclin.core.result import Estimate
 from preclin.models.branching.likelihoods import Means
 from preclin.presentation.wording import listed
 
@@ -31,41 +31,38 @@ JUDGED = (SPEED, *RATES)  # the experiment is sized for the first
 def options_for(scenario: Scenario) -> Options:
     """As the experimenter would run the analysis."""
     options = Options(miscounting=scenario.miscount_share > 0 or scenario.miscount_base > 0)
-    if scenario.known_start:
-        return replace(
-            options, seeded_cells=scenario.seeded_cells, view_fraction=scenario.view_fraction
-        )
-    return options
+    if not scenario.known_start:
+        return options
+    cells, fraction = scenario.seeded_cells, scenario.view_fraction
+    return replace(options, seeded_cells=cells, view_fraction=fraction)
 
 
 def assess(
     scenario: Scenario, rng: np.random.Generator, replicates: int, methods: Sequence[str]
 ) -> Mapping[str, Outcome]:
-    fits = [_one(scenario, rng) for _ in range(replicates)]
-    return {METHOD.name: outcome(scenario, fits)}
+    return {METHOD.name: outcome(scenario, [_one(scenario, rng) for _ in range(replicates)])}
 
 
-def _one(scenario: Scenario, rng: np.random.Generator) -> dict[str, Array] | None:
+def _one(scenario: Scenario, rng: np.random.Generator) -> dict[str, Estimate]:
     try:
-        return sketch(simulate(scenario, rng, 1)[0], options_for(scenario))
+        return planned_intervals(simulate(scenario, rng, 1)[0], options_for(scenario))
     except InputError:  # as when every well is empty
-        return None
+        return {}
 
 
-def outcome(scenario: Scenario, fits: Sequence[Mapping[str, Array] | None]) -> Outcome:
-    """A fit gives each parameter's estimate and limits, or is None if it failed."""
-    names = [parameter.name for parameter in JUDGED]
-    nothing = dict.fromkeys(names, np.full(3, np.nan))
-    found = np.array([[(fit or nothing)[name] for name in names] for fit in fits])
-    truth = np.tile([getattr(scenario, name) for name in names], (len(fits), 1))
-    failed = np.array([fit is None for fit in fits])
-    middle, lower, upper = np.moveaxis(found, 2, 0)
-    return Outcome(truth, middle, lower, upper, np.full_like(truth, np.nan), failed)
+def outcome(scenario: Scenario, fits: Sequence[Mapping[str, Estimate]]) -> Outcome:
+    """A fit that failed has no rows."""
+    rows = [fit.get(p.name, Estimate(p.name, "")) for fit in fits for p in JUDGED]
+    ends = np.transpose([(row.estimate, row.lower, row.upper, row.p) for row in rows])
+    middle, lower, upper, p = ends.reshape(4, len(fits), -1)
+    truth = np.tile([getattr(scenario, parameter.name) for parameter in JUDGED], (len(fits), 1))
+    return Outcome(truth, middle, lower, upper, p, np.array([not fit for fit in fits]))
 
 
 def total(scenario: Scenario) -> int:
     if scenario.readout not in ("end_point", "time_series"):
-        raise InputError("A plan counts wells. Use --readout end-point or --readout time-series.")
+        once, again = mention("readout", "end_point"), mention("readout", "time_series")
+        raise InputError(f"A plan counts wells. Use {once} or {again}.")
     return 4 * scenario.wells * (len(scenario.days) if scenario.readout == "end_point" else 1)
 
 
@@ -87,11 +84,11 @@ def from_pilot(
     dataset: Dataset, scenario: Scenario, options: Options
 ) -> tuple[Scenario, Scenario, Scenario]:
     """The pilot's cells and plate. Fewer founders mean more scatter, so they are what is varied."""
-    study = read_study(dataset, options)
+    study = prepare(dataset, options)
     if study.kind != "count":
         raise InputError("A pilot must be a file of cell counts.")
-    fit = estimate([study], replace(options, method="maximum_likelihood"))[0]
-    found = {row.quantity: row for row in rows(fit, "maximum_likelihood")}
+    fit = fit_model(study, replace(options, method="maximum_likelihood"))
+    found = fit.rows(METHOD.name)
     known: dict[str, Any] = {
         p.name: float(np.clip(found[p.name].estimate, -5, 5))
         for p in CELLS
@@ -99,17 +96,13 @@ def from_pilot(
     }
     name = STARTS[study.conditions[0].start].name
     mean = fit.best.values[name]
-    spread = (
-        (found[name].upper / found[name].lower) ** 0.327 if name in found else 1.0
-    )  # 95% to 80%
+    # The power turns a 95% interval into an 80% one.
+    spread = (found[name].upper / found[name].lower) ** 0.327 if name in found else 1.0
     if not 1 <= spread < math.inf:
-        raise InputError(
-            "The pilot does not show its starting count. It needs readings on more days."
-        )
+        raise InputError("The pilot does not show its starting count. It needs more days.")
     extra = fit.model.data.variation**2 - 1 / mean if isinstance(fit.model.data, Means) else 0
-    pilot = replace(
-        scenario, **known, seeding_cv=min(max(extra, 0) ** 0.5, 1.0), view_fraction=0.001
-    )
+    uneven = min(max(extra, 0) ** 0.5, 1.0)
+    pilot = replace(scenario, **known, seeding_cv=uneven, view_fraction=0.001)
     usual, calm, noisy = (
         replace(pilot, seeded_cells=max(round(1000 * mean * factor), 1))
         for factor in (1, spread, 1 / spread)

@@ -4,16 +4,17 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from preclin.analyses.adaptation.conditions import OFF, ON
-from preclin.analyses.adaptation.model import continuous
+from preclin.analyses.adaptation.estimate.model import continuous
 from preclin.analyses.adaptation.options import Options, Scenario
-from preclin.analyses.adaptation.study import LINES, Study, read_study
+from preclin.analyses.adaptation.prepare import LINES, AdaptationStudy, prepare
+from preclin.analyses.adaptation.prepare.labels import OFF, ON
 from preclin.core.arrays import Array
 from preclin.core.dataset import Dataset
 from preclin.core.errors import InputError
+from preclin.core.mentions import mention
 from preclin.models.branching import simulator
 from preclin.models.branching.cells import Continuous, TwoState
-from preclin.models.branching.law import Founders
+from preclin.models.branching.distribution import Founders
 from preclin.models.branching.markers import add_noise
 from preclin.models.branching.miscounting import miscount
 
@@ -23,14 +24,14 @@ Cells = Continuous | TwoState
 
 def simulate(
     scenario: Scenario, rng: np.random.Generator, replicates: int, cells: Cells | None = None
-) -> list[Study]:
+) -> list[AdaptationStudy]:
     """By default the cells are the scenario's."""
     make = {"events": _events, "marker": _markers}.get(scenario.readout, _counts)
     tables = (make(scenario, cells or continuous(vars(scenario)), rng) for _ in range(replicates))
-    return [read_study(Dataset(table, _place), Options()) for table in tables]
+    return [prepare(Dataset(table, _place), Options()) for table in tables]
 
 
-def tabulate(studies: list[Study]) -> Mapping[str, Array]:
+def tabulate(studies: list[AdaptationStudy]) -> Mapping[str, Array]:
     return studies[0].dataset.columns
 
 
@@ -50,19 +51,15 @@ def _stacked(parts: list[Columns]) -> Columns:
 
 def _counts(scenario: Scenario, cells: Cells, rng: np.random.Generator) -> Columns:
     days, parts = np.sort(scenario.days), []
+    errors = scenario.miscount_share, scenario.miscount_base
     plates = [days] if scenario.readout == "time_series" else list(days[:, None])
     for start, drug in np.ndindex(2, 2):
         for plate in plates:
-            run = simulator.simulate(
-                cells, start, (OFF, ON)[drug], plate, _founders(scenario, rng), rng
-            )
-            count = miscount(
-                run.counts.ravel(), scenario.miscount_share, scenario.miscount_base, rng
-            )
+            founders = _founders(scenario, rng)
+            run = simulator.simulate(cells, start, (OFF, ON)[drug], plate, founders, rng)
+            count = miscount(run.counts.ravel(), *errors, rng)
             name = f"{LINES[start][0]}{drug}-" + (f"d{plate[0]:g}-" if len(plate) == 1 else "")
-            wells = np.array(
-                [f"{name}{well + 1:02}" for well in range(scenario.wells)], dtype=object
-            )
+            wells = np.array([f"{name}{well + 1:02}" for well in range(scenario.wells)], object)
             day, well = np.tile(plate, scenario.wells), np.repeat(wells, len(plate))
             parts.append(_labelled(start, drug, day=day, well=well, count=count))
     return _stacked(parts)
@@ -73,21 +70,15 @@ def _founders(scenario: Scenario, rng: np.random.Generator) -> Array:
     if scenario.seeding_cv > 1e-6:
         shape = scenario.seeding_cv**-2
         seeded = np.rint(seeded * rng.gamma(shape, 1 / shape, scenario.wells))
-    return Founders(seeded * scenario.view_fraction, scenario.view_fraction).draw(
-        rng, scenario.wells
-    )
+    in_view = Founders(seeded * scenario.view_fraction, scenario.view_fraction)
+    return in_view.draw(rng, scenario.wells)
 
 
 def _events(scenario: Scenario, cells: Cells, rng: np.random.Generator) -> Columns:
-    first, end = (
-        np.array([scenario.founders or 10_000]),
-        np.array([max(scenario.days)], dtype=float),
-    )
+    first, end = np.array([scenario.founders or 10_000]), np.array([max(scenario.days)], float)
     run = simulator.simulate(cells, 0, ON, end, first, rng)
     times = [np.zeros(1), run.division_days.round(5), run.death_days.round(5), end]
-    event = np.repeat(
-        np.array(["start", "division", "death", "end"], dtype=object), list(map(len, times))
-    )
+    event = np.array(["start", "division", "death", "end"], object).repeat(list(map(len, times)))
     day = np.minimum(np.concatenate(times), end)
     number = np.concatenate([first, np.ones(len(day) - 2, int), run.counts[0]])
     order = np.argsort(day, kind="stable")
@@ -101,5 +92,5 @@ def _markers(scenario: Scenario, cells: Cells, rng: np.random.Generator) -> Colu
         marker = add_noise(run.phenotypes[0], scenario.marker_sd, scenario.marker_skewness, rng)
         parts.append(_labelled(0, 1, day=np.full(len(marker), float(day)), marker=marker.round(4)))
     if not any(len(part["day"]) for part in parts):
-        raise InputError("No cell lived to be read. Raise --founders.")
+        raise InputError(f"No cell lived to be read. Raise {mention('founders')}.")
     return _stacked(parts)

@@ -15,7 +15,7 @@ Velocity = Callable[[Array, int], Array]
 
 
 @dataclass(frozen=True)
-class Rates:
+class NetRates:
     """Net growth per day, which is linear in the phenotype."""
 
     rate_sensitive_off: Any = 0.15
@@ -34,7 +34,7 @@ class Rates:
 
 
 @dataclass(frozen=True)
-class Continuous(Rates):
+class Continuous(NetRates):
     """Cells whose phenotype follows dx = v(x, drug) dt + noise dW. The defaults are the paper's.
 
     Attributes
@@ -98,7 +98,7 @@ class Continuous(Rates):
 
 
 @dataclass(frozen=True)
-class TwoState(Rates):
+class TwoState(NetRates):
     """Cells that are either sensitive or resistant, and switch at these rates per day.
 
     Sensitive founders are the mixture in which the cells settle off drug, and resistant founders

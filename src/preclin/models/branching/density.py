@@ -8,7 +8,8 @@ import numpy as np
 
 from preclin.core.arrays import Array
 from preclin.models.branching.cells import Continuous
-from preclin.models.branching.law import Flow
+from preclin.models.branching.distribution import Flow
+from preclin.models.branching.gaussian import time_course
 from preclin.models.branching.schedule import Schedule
 
 POINTS = 128
@@ -47,6 +48,15 @@ class Population:
         if not self.sd.all():
             raise ValueError("Cells that are all alike have no density. Their phenotype is `mean`.")
         return self.shape / self.sd[:, None]
+
+
+def population(cells: Continuous, start: float, schedule: Schedule, days: Array) -> Population:
+    """In closed form if the phenotype stays normal."""
+    if not cells.is_steady_normal:
+        return solve(cells, start, schedule, days)
+    mean, divisions, deaths, flow = time_course(cells, start, schedule, days)
+    sd, shape = np.full(len(days), cells.start_sd), np.tile(STANDARD_NORMAL, (len(days), 1))
+    return Population(mean[0], sd, shape, divisions[0], deaths[0], Flow(*np.array(flow)[:, 0]))
 
 
 def solve(cells: Continuous, start: float, schedule: Schedule, days: Array) -> Population:

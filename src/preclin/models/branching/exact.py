@@ -1,4 +1,4 @@
-"""Exact laws, in which relatives resemble each other: from one founder's generating function.
+"""Exact distributions, in which relatives resemble each other: from one founder's generating function.
 
 That function solves a backward equation in the time left, so a schedule is run in reverse.
 """
@@ -11,12 +11,39 @@ import numpy as np
 from numba import njit
 
 from preclin.core.arrays import Array
+from preclin.core.errors import InputError
 from preclin.models.branching.cells import Continuous, TwoState
-from preclin.models.branching.law import Founders
+from preclin.models.branching.distribution import Founders
 from preclin.models.branching.schedule import Schedule
 
 _NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(7)
 _WEIGHTS = _WEIGHTS / _WEIGHTS.sum()
+MOST_POINTS = 2**15  # of the unit circle
+
+
+def distribution(
+    cells: Continuous | TwoState,
+    start: float,
+    schedule: Schedule,
+    days: Array,
+    founders: Founders,
+    most: int,
+) -> Array:
+    """(days, most + 1), on as many points as keep larger counts from wrapping around."""
+    order = np.argsort(days)
+
+    def founder(z: Array) -> Array:
+        arguments = np.array([start]), schedule, days[order], z
+        if isinstance(cells, TwoState):
+            return two_state_founder(cells, *arguments, step=0.01)[0, 0]
+        return continuous_founder(cells, *arguments)[0]
+
+    mean, variance = moments(founder, founders)
+    reach = max(most, (mean + 14 * np.sqrt(variance) + 20 * variance / (mean + 1e-9)).max())
+    if not reach < MOST_POINTS:
+        raise InputError(f"Exact counts are worked out up to {MOST_POINTS:,}. These are larger.")
+    found = invert(founder(roots_of_unity(int(reach) + 10)), founders)
+    return found[np.argsort(order), : most + 1]
 
 
 def roots_of_unity(most: int) -> Array:

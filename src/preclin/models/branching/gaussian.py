@@ -1,14 +1,15 @@
 """The linear velocity, under which the phenotype stays normal and all is in closed form."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtr
 
 from preclin.core.arrays import Array
 from preclin.models.branching.cells import Continuous
-from preclin.models.branching.law import Flow
-from preclin.models.branching.schedule import Course
+from preclin.models.branching.distribution import Flow
+from preclin.models.branching.schedule import Course, Schedule
 
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(12)
 _NODES, _WEIGHTS = (_NODES + 1) / 2, _WEIGHTS / 2
@@ -34,10 +35,8 @@ class Normal:
 
     @classmethod
     def of(cls, cells: Continuous, course: Course) -> "Normal":
-        speed, variance = (
-            np.reshape(value, (-1, 1, 1))
-            for value in (cells.adaptation_speed, cells.steady_variance)
-        )
+        speed = np.reshape(cells.adaptation_speed, (-1, 1, 1))
+        variance = np.reshape(cells.steady_variance, (-1, 1, 1))
         intercept, slope = (part.reshape(-1, 2)[:, course.drug] for part in cells.line())
         elapsed = -np.expm1(-speed * course.length) / speed
         push = speed * course.drug + slope * variance  # drift, and selection of the faster cells
@@ -83,6 +82,22 @@ class Normal:
             extra = np.zeros(widths.shape)
             extra[pieces] = _WEIGHTS @ both * widths[pieces]
             return Flow.one_way(np.diff(log_size), extra)
+
+
+class TimeCourse(NamedTuple):
+    """One condition on some days. Arrays are (sets, days), and the flow is from day 0."""
+
+    phenotype: Array
+    divisions: Array  # per cell and day
+    deaths: Array
+    flow: Flow
+
+
+def time_course(cells: Continuous, start: float, schedule: Schedule, days: Array) -> TimeCourse:
+    course, spans = Course.single(start, schedule, days)
+    normal = Normal.of(cells, course)
+    phenotype, rate, spread = normal.at(spans[:, 0], days)
+    return TimeCourse(phenotype, *event_rates(rate, spread), normal.flow().over(spans))
 
 
 def _grow(time: Array, speed: Array, rate: Array, change: Array) -> tuple[Array, Array]:

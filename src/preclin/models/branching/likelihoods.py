@@ -7,9 +7,9 @@ import numpy as np
 from scipy.special import gammaln, xlogy
 
 from preclin.core.arrays import Array
-from preclin.models.branching import law, miscounting
+from preclin.models.branching import distribution, miscounting
+from preclin.models.branching.distribution import Flow, Founders, log_probabilities, moments
 from preclin.models.branching.gaussian import Normal, event_rates
-from preclin.models.branching.law import Flow, Founders
 from preclin.models.branching.markers import MarkerValues
 from preclin.models.branching.schedule import Course
 
@@ -26,7 +26,7 @@ class Residuals(NamedTuple):
 
 @dataclass(frozen=True)
 class Counts:
-    """Each count, given the founders' law or given an earlier count of the same well.
+    """Each count, given the founders' distribution or given an earlier count of the same well.
 
     A case is a span of the course with what is known at its beginning. A term is a case with a
     count, and stands for all the readings that share them.
@@ -65,12 +65,11 @@ class Counts:
         """`start.mean` is (sets, conditions)."""
         flow = Flow(*(part[:, self.case_span] for part in stretches.over(self.spans)))
         mean, fresh = start.mean[:, self.spans[self.case_span, 0]], self.case_known < 0
-        return flow, Founders(
-            np.where(fresh, mean, self.case_known), np.where(fresh, start.fraction, 1)
-        )
+        fraction = np.where(fresh, start.fraction, 1)
+        return flow, Founders(np.where(fresh, mean, self.case_known), fraction)
 
     def log_terms(self, stretches: Flow, start: Founders) -> Array:
-        return law.log_probabilities(*self.cases(stretches, start), self.term_case, self.term_count)
+        return log_probabilities(*self.cases(stretches, start), self.term_case, self.term_count)
 
     def log_likelihood(self, stretches: Flow, start: Founders) -> Array:
         return self.log_terms(stretches, start) @ self.term_readings
@@ -85,15 +84,15 @@ class Counts:
     ) -> Array:
         """The log-likelihood when counts have errors. The readings must not be linked."""
         most = int(self.term_count.max())
-        true = law.probabilities(*self.cases(stretches, start), 3 * most // 2 + 20)
+        true = distribution.probabilities(*self.cases(stretches, start), 3 * most // 2 + 20)
         return self.log_likelihood_of(miscounting.recorded(true, share, base, most, rounded))
 
     def residuals(
         self, stretches: Flow, start: Founders, share: float = 0.0, base: float = 0.0
     ) -> Residuals:
         """At one parameter set, with errors of counting of this size."""
-        moments = law.moments(*self.cases(stretches, start))
-        mean, variance = (part[0, self.term_case[self.reading_term]] for part in moments)
+        case = self.term_case[self.reading_term]
+        mean, variance = (part[0, case] for part in moments(*self.cases(stretches, start)))
         variance = variance + share**2 * (variance + mean**2) + base / 4
         return Residuals(self.term_count[self.reading_term] - mean, variance, self.reading_well)
 
@@ -126,7 +125,7 @@ class Means:
 
     def log_likelihood(self, stretches: Flow, start: Founders) -> Array:
         """The negative binomial's, less its value at a perfect fit."""
-        mean, size = law.moments(*self.counts.cases(stretches, start))[0], self.variation**-2
+        mean, size = moments(*self.counts.cases(stretches, start))[0], self.variation**-2
         ratio = np.log((self.average + size) / (mean + size))
         gain = (self.average + size) * ratio - xlogy(self.average, self.average / mean)
         return gain @ self.readings
@@ -138,7 +137,7 @@ class Means:
 
 
 @dataclass(frozen=True)
-class Events:
+class EventTimes:
     """Poisson numbers of divisions and deaths in short bins of time."""
 
     course: Course

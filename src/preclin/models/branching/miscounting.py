@@ -17,7 +17,7 @@ def half_trials(count: Array, share: Array | float, base: Array | float) -> Arra
 
 
 def recorded(true: Array, share: Array, base: Array, most: int, rounded: bool = True) -> Array:
-    """(sets, ..., most + 1): the law of the recorded count, from that of the `true` one.
+    """(sets, ..., most + 1): the distribution of the recorded count, from that of the `true` one.
 
     Rounding K makes a likelihood a staircase. Without it, the two nearest even K are mixed, which
     has the same variance and can be climbed.

@@ -8,8 +8,8 @@ import numpy as np
 from numba import njit
 
 from preclin.core.arrays import Array
-from preclin.models.branching.cells import Rates, TwoState
-from preclin.models.branching.law import Flow
+from preclin.models.branching.cells import NetRates, TwoState
+from preclin.models.branching.distribution import Flow
 from preclin.models.branching.schedule import Course
 
 STEP = 0.05  # days
@@ -34,7 +34,9 @@ def general_velocity(coefficients: Array) -> Array:
     return np.array([off, on]).transpose(2, 0, 1)
 
 
-def follow(rates: Rates, terms: Array, start: Array, course: Course, step: float = STEP) -> Paths:
+def follow(
+    rates: NetRates, terms: Array, start: Array, course: Course, step: float = STEP
+) -> Paths:
     """Solve x' = t0 sign(drug - x) + t1 + t2 x + t3 x^2 + t4 x^3 for (sets, drug, 5) terms t.
 
     A path that diverges gives NaN.
@@ -42,10 +44,8 @@ def follow(rates: Rates, terms: Array, start: Array, course: Course, step: float
     shape = len(terms), len(course.start)
     intercept, slope = (np.broadcast_to(part, (len(terms), 2)).copy() for part in rates.line())
     start = np.broadcast_to(start, shape).copy()
-    terms = np.ascontiguousarray(terms)
-    phenotype, log_growth = _follow(
-        terms, intercept, slope, start, course.length, course.drug, step
-    )
+    arrays = np.ascontiguousarray(terms), intercept, slope, start, course.length, course.drug
+    phenotype, log_growth = _follow(*arrays, step)
     with np.errstate(all="ignore"):
         return Paths(phenotype, Flow.one_way(log_growth))
 

@@ -65,6 +65,12 @@ class Course:
         drug = [np.pad(drug, (0, most - 1 - len(drug))) for _, drug in cuts]
         return cls(np.array(starts, dtype=float), np.array(knots), np.array(drug))
 
+    @classmethod
+    def single(cls, start: float, schedule: Schedule, days: Array) -> tuple["Course", Array]:
+        """One condition, with its spans from day 0 to each of the `days`."""
+        course, first = cls.of([start], [schedule], [days]), np.zeros(len(days), int)
+        return course, course.spans(first, 0.0 * first, days)
+
     @property
     def length(self) -> Array:
         return self.knots[:, 1:] - self.knots[:, :-1]
@@ -78,6 +84,5 @@ class Course:
 
     def spans(self, condition: Array, since: Array, until: Array) -> Array:
         """Rows of (condition, first knot, last knot)."""
-        return np.column_stack(
-            [condition, self.knot(condition, since), self.knot(condition, until)]
-        )
+        first, last = self.knot(condition, since), self.knot(condition, until)
+        return np.column_stack([condition, first, last])

@@ -3,54 +3,50 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
-from preclin.analyses.adaptation import parameters as named
-from preclin.analyses.adaptation.conditions import OFF, ON
-from preclin.analyses.adaptation.model import Model, continuous
+from preclin.analyses.adaptation.estimate import parameters as named
+from preclin.analyses.adaptation.estimate.dispersion import Dispersion, dispersion
+from preclin.analyses.adaptation.estimate.model import CellModel, continuous
+from preclin.analyses.adaptation.estimate.parameters import NOISE, RATES, SPEED, STARTS
+from preclin.analyses.adaptation.estimate.posterior import sample
 from preclin.analyses.adaptation.options import Options
-from preclin.analyses.adaptation.parameters import NOISE, RATES, SPEED, STARTS
-from preclin.analyses.adaptation.posterior import sample
-from preclin.analyses.adaptation.scatter import Scatter, scatter
-from preclin.analyses.adaptation.study import Study
+from preclin.analyses.adaptation.prepare import AdaptationStudy
+from preclin.analyses.adaptation.prepare.labels import OFF, ON
 from preclin.core.arrays import Array
 from preclin.core.errors import InputError
+from preclin.core.mentions import mention
 from preclin.core.progress import advance
-from preclin.inference.mcmc import Posterior
+from preclin.core.result import Estimate
+from preclin.inference.mcmc import PosteriorSample
 from preclin.inference.profile import CHI_SQUARE, Profiles, profile_parameters, with_gradient
 from preclin.inference.search import curvature, one_problem, search
 from preclin.models.branching.gaussian import Normal
 from preclin.models.branching.likelihoods import Counts, Markers
 
-CLIMBS = 3  # from the best points of a search of the whole prior
+RESTARTS = 3  # from the best points of a search of the whole prior
 FASTEST_RATE = 9.0  # per day: the widest prior
 ERRATIC = 1.2  # a variance ratio: single steps have heavier tails than Pearson's test allows
 ABSURD = -25.0  # the log-probability of a change in count that can only be an error
 
 
 @dataclass(frozen=True)
-class Maximum:
-    """The ends of a model's climbs, the highest first."""
+class BestFit:
+    """A model's maximum, and the other local maxima that come near it."""
 
-    model: Model
-    peaks: Array
-    heights: Array
-
-    @property
-    def x(self) -> Array:
-        return self.peaks[0]
-
-    @property
-    def height(self) -> float:
-        return float(self.heights[0])
+    model: CellModel
+    x: Array
+    log_likelihood: float
+    maxima: Array  # (maxima, parameters), led by `x`
 
     @property
     def values(self) -> dict[str, float]:
         return self.model.values_at(self.x)
 
-    def scatter(self, groups: Array | None = None) -> Scatter:
-        return scatter(self.model.residuals(self.x), len(self.x), groups)
+    def dispersion(self, groups: Array | None = None) -> Dispersion:
+        return dispersion(self.model.residuals(self.x), len(self.x), groups)
 
     def scale(self) -> Array:
         """About each parameter's standard error."""
@@ -58,7 +54,7 @@ class Maximum:
         lower, upper = self.model.box
         return np.fmin(2 / np.sqrt(bend + 1e-12), (upper - lower) / 8)
 
-    def rough_intervals(self) -> Array:
+    def wald_intervals(self) -> Array:
         """(2, parameters) 95% limits from the curvature alone; open where they pass the prior's."""
         (lower, upper), size = self.model.box, len(self.x)
         width = upper - lower
@@ -73,13 +69,13 @@ class Maximum:
 
 
 @dataclass(frozen=True)
-class Fit:
-    best: Maximum
+class AdaptationFit:
+    best: BestFit
     profiles: Profiles
-    posterior: Posterior | None
+    posterior: PosteriorSample | None
 
     @property
-    def model(self) -> Model:
+    def model(self) -> CellModel:
         return self.best.model
 
     def draws(self, count: int, rng: np.random.Generator) -> Array:
@@ -87,13 +83,21 @@ class Fit:
         pool = self.best.x[None] if self.posterior is None else self.posterior.draws
         return pool[rng.integers(len(pool), size=count)]
 
+    def rows(self, method: str) -> dict[str, Estimate]:
+        """A side where the likelihood does not fall is open, whatever the prior makes of it."""
+        ends = np.array([self.best.x, self.profiles.lower, self.profiles.upper])
+        if method != "posterior":
+            return self.model.rows(method, ends)
+        if self.posterior is None:
+            return {}
+        draws, identified = self.posterior.draws, np.isfinite(ends).all(axis=0)
+        ends = np.where(np.isfinite(ends), np.quantile(draws, [0.5, 0.025, 0.975], axis=0), ends)
+        ends[0, ~identified] = np.nan  # the middle of a flat posterior is the prior's
+        se = np.where(identified, self.model.natural(draws).std(axis=0), np.nan)
+        return self.model.rows(method, ends, se)
 
-def estimate(studies: Sequence[Study], options: Options) -> list[Fit]:
-    """Experiments differ in their distinct counts, so the batches are of parameter sets."""
-    return [_fit(study, options) for study in studies]
 
-
-def _fit(study: Study, options: Options) -> Fit:
+def fit_model(study: AdaptationStudy, options: Options) -> AdaptationFit:
     rng = np.random.default_rng(options.seed)
     advance("Fitting", 0, 2)
     best = best_model(study, options, rng)
@@ -102,34 +106,29 @@ def _fit(study: Study, options: Options) -> Fit:
     profiles = _with_selection(best, profiles, rng)
     advance("Fitting", 2, 2)
     if options.method != "posterior":
-        return Fit(best, profiles, None)
-    starts = best.peaks[best.heights > best.height - 5]
-    return Fit(best, profiles, sample(best.model, starts, best.scale(), options, rng))
+        return AdaptationFit(best, profiles, None)
+    posterior = sample(best.model, best.maxima, best.scale(), options, rng)
+    return AdaptationFit(best, profiles, posterior)
 
 
-def sketch(study: Study, options: Options) -> dict[str, Array]:
-    """Each parameter's estimate and 95% limits, with no more of a fit than a plan needs.
+def planned_intervals(study: AdaptationStudy, options: Options) -> dict[str, Estimate]:
+    """With no more of a fit than a plan needs.
 
-    The climbs start from the data alone. Only the speed is profiled: its curvature would hide
-    that an interval is open.
+    It starts from the data alone. Only the speed is profiled: its curvature would hide that an
+    interval is open.
     """
     rng = np.random.default_rng(options.seed)
-    best = best_model(study, options, rng, climbs=0)
+    best = best_model(study, options, rng, restarts=0)
     speed = best.model.names.index(SPEED.name)
     best, profile = _profiled(best, rng, [speed], points=2, tolerance=3e-2)
-    limits = best.rough_intervals()
+    limits = best.wald_intervals()
     limits[:, speed] = profile.lower[0], profile.upper[0]
-    return {
-        parameter.name: np.where(np.isfinite(ends), parameter.natural(ends), ends)
-        for parameter, ends in zip(
-            best.model.parameters, np.vstack([best.x, limits]).T, strict=True
-        )
-    }
+    return best.model.rows("maximum_likelihood", np.vstack([best.x, limits]))
 
 
 def best_model(
-    study: Study, options: Options, rng: np.random.Generator, climbs: int = CLIMBS
-) -> Maximum:
+    study: AdaptationStudy, options: Options, rng: np.random.Generator, restarts: int = RESTARTS
+) -> BestFit:
     """The paper's likelihood where the readings bear it out, and otherwise one that claims less."""
     guesses = _guesses(study, options)
     revived = _revived(study)
@@ -137,37 +136,39 @@ def best_model(
         if revived is not None:
             raise InputError(
                 f"{study.place(revived, 'count')}: cells appear in a well that was empty, which the "
-                "published model rules out. Drop --published to allow for errors of counting."
+                f"published model rules out. Drop {mention('published')} to allow for miscounts."
             )
-        return maximise(Model.of(study, options), guesses, rng, climbs)
+        return maximise(CellModel.of(study, options), guesses, rng, restarts)
     if revived is None and not (study.is_series and options.miscounting):
-        best = _widened(maximise(Model.of(study, options), guesses, rng, climbs), rng)
-        if not best.scatter().excessive and not (study.is_series and _erratic(best)):
+        best = _widened(maximise(CellModel.of(study, options), guesses, rng, restarts), rng)
+        if not best.dispersion().excessive and not (study.is_series and _erratic(best)):
             return best
     if study.kind == "count":
-        means = Model.of(study, options, means_only=True)
-        best = _widened(maximise(means, guesses, rng, climbs), rng)
-    inflation = max(best.scatter().ratio, 1.0)
-    return Maximum(replace(best.model, inflation=inflation), best.peaks, best.heights / inflation)
+        means = CellModel.of(study, options, means_only=True)
+        best = _widened(maximise(means, guesses, rng, restarts), rng)
+    inflation = max(best.dispersion().ratio, 1.0)
+    model = replace(best.model, inflation=inflation)
+    return replace(best, model=model, log_likelihood=best.log_likelihood / inflation)
 
 
 def maximise(
-    model: Model,
+    model: CellModel,
     guesses: Sequence[Mapping[str, float]],
     rng: np.random.Generator,
-    climbs: int = CLIMBS,
-) -> Maximum:
-    """From the guesses, and from the best `climbs` points of a search of the whole prior."""
+    restarts: int = RESTARTS,
+) -> BestFit:
+    """From the guesses, and from the best `restarts` points of a search of the whole prior."""
+    x = np.array([model.point(guess) for guess in guesses])
     if not model.parameters:
-        return Maximum(model, np.empty((1, 0)), model.log_likelihood(np.empty((1, 0))))
-    starts = np.array([model.point(guess) for guess in guesses])
-    peaks = search(one_problem(model.log_likelihood), *model.box, starts, rng, climbs=climbs)
-    if not np.isfinite(peaks.height[0, 0]):
-        raise InputError("No values of the parameters can give these readings. Check --hold.")
-    return Maximum(model, peaks.x[0], peaks.height[0])
+        return BestFit(model, x[0], model.log_likelihood(x)[0], x)
+    found = search(one_problem(model.log_likelihood), *model.box, x, rng, restarts=restarts)
+    x, values = found.x[0], found.log_likelihood[0]
+    if not np.isfinite(values[0]):
+        raise InputError(f"No parameters can give these readings. Check {mention('hold')}.")
+    return BestFit(model, x[0], float(values[0]), x[values > values[0] - 5])
 
 
-def _widened(best: Maximum, rng: np.random.Generator) -> Maximum:
+def _widened(best: BestFit, rng: np.random.Generator) -> BestFit:
     """The paper's prior stops at 1 per day, which fast lines and strong drugs pass."""
     model, rates = best.model, {rate.name for rate in RATES}
     is_rate, limit = np.array([name in rates for name in model.names]), model.box[1]
@@ -181,30 +182,28 @@ def _widened(best: Maximum, rng: np.random.Generator) -> Maximum:
     other = maximise(replace(model, parameters=wider), [best.values], rng)
     # A rate that cells pass through may drift to the wall for want of data. A steady one does not.
     steady = np.isin(model.names, (RATES[0].name, RATES[3].name)) & (best.scale() < 0.1 * limit)
-    needed = other.height > best.height + 2 or (at_wall & steady).any()
+    needed = other.log_likelihood > best.log_likelihood + 2 or (at_wall & steady).any()
     return _widened(other, rng) if needed else best
 
 
 def _profiled(
-    best: Maximum,
+    best: BestFit,
     rng: np.random.Generator,
     chosen: Sequence[int],
     points: int = 6,
     tolerance: float = 3e-3,
-) -> tuple[Maximum, Profiles]:
+) -> tuple[BestFit, Profiles]:
     """A profile that rises above the maximum has found a better one, so the work is redone there."""
     model = best.model
     deviance = with_gradient(one_problem(lambda x: -2 * model.log_likelihood(x)))
+    settings: Any = {
+        "limits": model.box,
+        "parameters": chosen,
+        "points": points,
+        "tolerance": tolerance,
+    }
     for attempt in range(3):
-        profiles = profile_parameters(
-            deviance,
-            best.x,
-            scale=best.scale(),
-            limits=model.box,
-            parameters=chosen,
-            points=points,
-            tolerance=tolerance,
-        )
+        profiles = profile_parameters(deviance, best.x, scale=best.scale(), **settings)
         statistic = np.nan_to_num(profiles.statistic)
         index, point = np.unravel_index(statistic.argmin(), statistic.shape)
         if statistic[index, point] > -0.02 or attempt == 2:
@@ -215,7 +214,7 @@ def _profiled(
     return best, profiles
 
 
-def _with_selection(best: Maximum, profiles: Profiles, rng: np.random.Generator) -> Profiles:
+def _with_selection(best: BestFit, profiles: Profiles, rng: np.random.Generator) -> Profiles:
     """Widen the profiles if selection among cells that hardly adapt fits too.
 
     That is a separate ridge at the slowest speed, which a profile's refits can miss.
@@ -227,13 +226,12 @@ def _with_selection(best: Maximum, profiles: Profiles, rng: np.random.Generator)
     guesses = np.array([still.point(best.values | {NOISE.name: n}) for n in (0.01, 0.04)])
     if not still.parameters or not np.isfinite(still.log_likelihood(guesses)).any():
         return profiles
-    other = maximise(still, [still.values_at(guess) for guess in guesses], rng, climbs=0)
-    loss = 2 * (best.height - other.height)
+    other = maximise(still, [still.values_at(guess) for guess in guesses], rng, restarts=0)
+    loss = 2 * (best.log_likelihood - other.log_likelihood)
     if loss > CHI_SQUARE:
         return profiles
-    edges, unlimited, statistic = (
-        part.copy() for part in (profiles.edges, profiles.unlimited, profiles.statistic)
-    )
+    edges, unlimited = profiles.edges.copy(), profiles.unlimited.copy()
+    statistic = profiles.statistic.copy()
     x, each = model.point(other.values), np.arange(len(edges))
     x[speed], unlimited[speed, 0], statistic[speed, 0] = -np.inf, True, loss
     edges[each, np.nanargmin(profiles.edges, axis=1)] = np.minimum(profiles.lower, x)
@@ -241,7 +239,7 @@ def _with_selection(best: Maximum, profiles: Profiles, rng: np.random.Generator)
     return replace(profiles, edges=edges, unlimited=unlimited, statistic=statistic)
 
 
-def _revived(study: Study) -> int | None:
+def _revived(study: AdaptationStudy) -> int | None:
     """The first reading that has cells in a well that was empty before."""
     if not study.is_series:
         return None
@@ -250,16 +248,16 @@ def _revived(study: Study) -> int | None:
     return int(found[0]) + 1 if len(found) else None
 
 
-def _erratic(best: Maximum) -> bool:
+def _erratic(best: BestFit) -> bool:
     """Whether a series moves in ways that division and death cannot explain."""
     model, data, values = best.model, best.model.data, best.model.values(best.x[None])
     assert isinstance(data, Counts)
     logs = data.log_terms(Normal.of(continuous(values), data.course).flow(), model.start(values))
-    steps = best.scatter(np.arange(len(data.reading_term)))
+    steps = best.dispersion(np.arange(len(data.reading_term)))
     return logs.min() < ABSURD or (steps.excessive and steps.ratio > ERRATIC)
 
 
-def _guesses(study: Study, options: Options) -> list[dict[str, float]]:
+def _guesses(study: AdaptationStudy, options: Options) -> list[dict[str, float]]:
     """Crude rates from the first and last counts, with slow and quick adaptation."""
     guess = {rate.name: value for rate, value in zip(RATES, (0.1, -0.2, 0.1, 0.1), strict=True)}
     guess |= {named.MISCOUNT_SHARE.name: 0.05, named.MISCOUNT_BASE.name: 2.0}
@@ -271,9 +269,7 @@ def _guesses(study: Study, options: Options) -> list[dict[str, float]]:
             first, last = (study.value[here & (study.day == day)].mean() + 0.1 for day in days)
             guess[named.rate_name(line, drug)] = math.log(last / first) / (days[1] - days[0])
     if study.kind == "marker":
-        data = Model.of(study, options).data
+        data = CellModel.of(study, options).data
         assert isinstance(data, Markers)
         guess[named.MARKER_SD.name] = math.sqrt(data.variance.mean())
-    return [
-        guess | {SPEED.name: speed, NOISE.name: noise} for speed, noise in ((0.2, 0.1), (0.8, 0.2))
-    ]
+    return [guess | {SPEED.name: 0.2, NOISE.name: 0.1}, guess | {SPEED.name: 0.8, NOISE.name: 0.2}]

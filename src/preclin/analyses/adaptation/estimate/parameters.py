@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 
 from preclin.analyses.adaptation.options import Options
-from preclin.analyses.adaptation.study import LINES, Condition, Study
+from preclin.analyses.adaptation.prepare import LINES, AdaptationStudy, Condition
 from preclin.core.errors import InputError
+from preclin.core.mentions import mention
 from preclin.presentation.wording import listed
 
 
 @dataclass(frozen=True)
-class Parameter:
+class CellParameter:
     """Its prior is flat from `lower` to `upper`, which are logarithms if `log`."""
 
     name: str
@@ -35,35 +36,35 @@ def rate_name(start: int, drug: int) -> str:
 
 
 RATES = tuple(
-    Parameter(
-        rate_name(start, drug), f"Growth of {LINES[start]} cells {state} drug", -1, 1, "per day"
-    )
-    for start in (0, 1)
-    for drug, state in enumerate(("off", "on"))
+    CellParameter(f"rate_{line}_{drug}", f"Growth of {line} cells {drug} drug", -1, 1, "per day")
+    for line in LINES
+    for drug in ("off", "on")
 )
-SPEED = Parameter("adaptation_speed", "Speed of adaptation", -6, 1, "per day", log=True)
-NOISE = Parameter("phenotypic_noise", "Phenotypic noise", -6, -1, "per √day", log=True)
+SPEED = CellParameter("adaptation_speed", "Speed of adaptation", -6, 1, "per day", log=True)
+NOISE = CellParameter("phenotypic_noise", "Phenotypic noise", -6, -1, "per √day", log=True)
 CELLS = (*RATES, SPEED, NOISE)
 STARTS = tuple(
-    Parameter(f"starting_count_{line}", f"Starting count of {line} cells", 0, 0, "cells", log=True)
-    for line in LINES
+    CellParameter(f"starting_count_{x}", f"Starting count of {x} cells", 0, 0, "cells", log=True)
+    for x in LINES
 )
-MISCOUNT_SHARE = Parameter("miscount_share", "Counting error, as a share of the count", 0, 1)
-MISCOUNT_BASE = Parameter("miscount_base", "Counting error at low counts", 0, 10)
-MARKER_SD = Parameter("marker_sd", "SD of the marker's noise", -6, 0, log=True)
-MARKER_SKEWNESS = Parameter("marker_skewness", "Skewness of the marker's noise", -1, 1)
+MISCOUNT_SHARE = CellParameter("miscount_share", "Counting error, as a share of the count", 0, 1)
+MISCOUNT_BASE = CellParameter("miscount_base", "Counting error at low counts", 0, 10)
+MARKER_SD = CellParameter("marker_sd", "SD of the marker's noise", -6, 0, log=True)
+MARKER_SKEWNESS = CellParameter("marker_skewness", "Skewness of the marker's noise", -1, 1)
 ALL = (*CELLS, *STARTS, MISCOUNT_SHARE, MISCOUNT_BASE, MARKER_SD, MARKER_SKEWNESS)
 
+_NO_SWITCH = "No cells had to adapt: that takes sensitive cells on drug, or resistant cells off it."
 _UNREACHED = {
     "rate_sensitive_off": "No cells were followed off drug.",
     "rate_sensitive_on": "No sensitive cells were put on drug.",
     "rate_resistant_off": "No resistant cells were taken off drug.",
     "rate_resistant_on": "No cells were followed on drug.",
-    **dict.fromkeys(
-        (SPEED.name, NOISE.name),
-        "No cells had to adapt: that takes sensitive cells on drug, or resistant cells off it.",
-    ),
+    SPEED.name: _NO_SWITCH,
+    NOISE.name: _NO_SWITCH,
 }
+# A known value may lie outside the prior.
+_HELD_RANGES = {SPEED: (1e-3, 20.0), NOISE: (0.0, 1.0)} | dict.fromkeys(RATES, (-9.0, 9.0))
+_HELD_RANGES |= dict.fromkeys(STARTS, (0.01, 1e6))
 
 
 def reached(condition: Condition, last_day: float) -> set[str]:
@@ -77,7 +78,7 @@ def reached(condition: Condition, last_day: float) -> set[str]:
     return names
 
 
-def left_out(study: Study, options: Options) -> dict[str, str]:
+def left_out(study: AdaptationStudy, options: Options) -> dict[str, str]:
     """The reason for each parameter of the cells that is neither estimated nor held."""
     seen = {name for i, c in enumerate(study.conditions) for name in reached(c, study.days(i)[-1])}
     reasons = {name: reason for name, reason in _UNREACHED.items() if name not in seen}
@@ -87,19 +88,17 @@ def left_out(study: Study, options: Options) -> dict[str, str]:
     return {p.name: reasons[p.name] for p in CELLS if p.name in reasons and p.name not in held}
 
 
-def starting_counts(study: Study) -> list[Parameter]:
+def starting_counts(study: AdaptationStudy) -> list[CellParameter]:
     """One for each line, as each is pipetted from its own suspension."""
     found = []
     for line in np.unique(study.start):
         centre, day = first_count(study, line)
-        reach = min(3 + day, 10)
-        found.append(
-            replace(STARTS[line], lower=math.log(centre) - reach, upper=math.log(centre) + reach)
-        )
+        middle, reach = math.log(centre), min(3 + day, 10)
+        found.append(replace(STARTS[line], lower=middle - reach, upper=middle + reach))
     return found
 
 
-def first_count(study: Study, line: int) -> tuple[float, float]:
+def first_count(study: AdaptationStudy, line: int) -> tuple[float, float]:
     """The mean of a line's earliest counts, and their day."""
     own = study.start == line
     day = study.day[own].min()
@@ -111,16 +110,15 @@ def held_values(options: Options) -> dict[str, float]:
     for rule in options.hold:
         name, _, text = (part.strip() for part in rule.partition("="))
         if (parameter := known.get(name.lower().replace("-", "_"))) is None:
-            raise InputError(f"--hold needs NAME=VALUE, not {rule!r}. The names: {listed(known)}.")
-        least, most = parameter.natural(parameter.lower), parameter.natural(parameter.upper)
-        wider = {SPEED: (1e-3, 20), NOISE: (0, 1)} | dict.fromkeys(RATES, (-9, 9))
-        least, most = (wider | dict.fromkeys(STARTS, (0.01, 1e6))).get(parameter, (least, most))
+            wanted = f"NAME=VALUE, not {rule!r}. The names: {listed(known, most=20)}"
+            raise InputError(f"{mention('hold')} needs {wanted}.")
+        prior = parameter.natural(parameter.lower), parameter.natural(parameter.upper)
+        least, most = _HELD_RANGES.get(parameter, prior)
         try:
             held[parameter.name] = float(text)
         except ValueError:
             held[parameter.name] = math.nan
         if not least <= held[parameter.name] <= most:
-            raise InputError(
-                f"--hold: {name} needs a number from {least:.3g} to {most:g}, not {text!r}."
-            )
+            wanted = f"a number from {least:.3g} to {most:g}, not {text!r}"
+            raise InputError(f"{mention('hold')}: {name} needs {wanted}.")
     return held

@@ -1,15 +1,16 @@
 """From a file's rows to checked readings, sorted by condition, well and day."""
 
 from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from preclin.analyses.adaptation.conditions import ON, schedule_name, schedules_of, starts_of
 from preclin.analyses.adaptation.options import Options
+from preclin.analyses.adaptation.prepare import labels as named
 from preclin.core.arrays import Array, encode
 from preclin.core.dataset import Dataset
 from preclin.core.errors import InputError, refuse
+from preclin.core.mentions import mention
 from preclin.core.result import Note
 from preclin.models.branching.schedule import Course, Schedule
 from preclin.presentation.wording import count, listed
@@ -26,21 +27,21 @@ class Condition(NamedTuple):
 
     @property
     def name(self) -> str:
-        return f"{LINES[self.start].capitalize()} cells, {schedule_name(self.schedule)}"
+        return f"{LINES[self.start].capitalize()} cells, {named.schedule_name(self.schedule)}"
 
 
 @dataclass(frozen=True)
-class Study:
+class AdaptationStudy:
     """One experiment. The arrays have an entry for each reading; `row` is its place in the file."""
 
     dataset: Dataset
-    kind: Literal["count", "event", "marker"]
+    kind: str  # the column of the readings: "count", "event" or "marker"
     conditions: tuple[Condition, ...]
     row: Array
     condition: Array
     well: Array
     day: Array
-    notes: tuple[Note, ...] = ()
+    notes: list[Note]
 
     @property
     def value(self) -> Array:
@@ -70,31 +71,24 @@ class Study:
     def place(self, reading: int | np.integer, role: str) -> str:
         return self.dataset.place(int(self.row[reading]), role)
 
-    def select(self, chosen: Array) -> "Study":
+    def select(self, chosen: Array) -> "AdaptationStudy":
         present, condition = np.unique(self.condition[chosen], return_inverse=True)
+        kept = {name: getattr(self, name)[chosen] for name in ("row", "well", "day")}
         conditions = tuple(self.conditions[index] for index in present)
-        row, well, day = self.row[chosen], self.well[chosen], self.day[chosen]
-        return replace(
-            self, conditions=conditions, row=row, condition=condition, well=well, day=day
-        )
+        return replace(self, conditions=conditions, condition=condition, **kept)
 
 
-def read_study(dataset: Dataset, options: Options) -> Study:
-    kind: Literal["count", "event", "marker"]
-    kind = "count" if "count" in dataset else "event" if "event" in dataset else "marker"
+def prepare(dataset: Dataset, options: Options) -> AdaptationStudy:
+    for label in options.schedules:  # a slip should not wait for the fit
+        named.parse_schedule(label)
+    kind = next(role for role in ("count", "event", "marker") if role in dataset)
     if kind == "count":
         _check_counts(dataset)
     day = (dataset["day"] - (dataset.start_day or 0)).round(9)
     row, notes = _usable_rows(dataset, kind, day)
-    schedules, starts = _meanings(dataset, row, options, notes)
+    schedules = _schedules(dataset, row, options, notes)
     row = row[np.isin(dataset.text("drug")[row], list(schedules))]
-    if day[row].max() <= 0:
-        raise InputError("Every reading is on day 0. Growth needs readings on later days too.")
-    if day[row].max() > LAST_DAY:
-        late = dataset.place(int(row[day[row].argmax()]), "day")
-        raise InputError(
-            f"{late}: this is after day {LAST_DAY}. Give days since the drug was added."
-        )
+    starts = _starts(dataset, row, options, notes)
     labels = zip(dataset.text("start")[row], dataset.text("drug")[row], strict=True)
     each = [Condition(starts[start], schedules[drug]) for start, drug in labels]
     conditions = tuple(sorted(set(each), key=lambda c: (c.start, c.schedule.phases)))
@@ -102,36 +96,39 @@ def read_study(dataset: Dataset, options: Options) -> Study:
     # A reading with no well is a well of its own.
     names = [name or f"\0{place}" for place, name in enumerate(dataset.text("well")[row])]
     well = encode(condition, dataset.text("plate")[row], np.array(names, dtype=object))[0]
-    order = np.lexsort((day[row], well, condition))
     notes += _pooled_columns(dataset, row, condition, well)
-    row = row[order]
-    study = Study(
-        dataset, kind, conditions, row, condition[order], well[order], day[row], tuple(notes)
-    )
-    if len(conditions) * max(len(study.days(i)) for i in range(len(conditions))) > MOST_STRETCHES:
-        raise InputError(
-            f"The conditions times the days of reading come to over {MOST_STRETCHES:,}. "
-            "Round the times, or keep fewer of them."
-        )
+    study = AdaptationStudy(dataset, kind, conditions, row, condition, well, day[row], notes)
+    study = study.select(np.lexsort((study.day, well, condition)))
+    _check_days(study)
     if kind == "count":
         _check_wells(study)
     return study
 
 
+def _check_days(study: AdaptationStudy) -> None:
+    if study.day.max() <= 0:
+        raise InputError("Every reading is on day 0. Growth needs readings on later days too.")
+    if study.day.max() > LAST_DAY:
+        late = study.place(study.day.argmax(), "day")
+        raise InputError(f"{late}: this is after day {LAST_DAY}. Count days from the first dose.")
+    conditions = len(study.conditions)
+    if conditions * max(len(study.days(index)) for index in range(conditions)) > MOST_STRETCHES:
+        raise InputError(
+            f"The conditions times the days of reading come to over {MOST_STRETCHES:,}. "
+            "Round the times, or keep fewer of them."
+        )
+
+
 def _check_counts(dataset: Dataset) -> None:
     values = dataset["count"]
-    reasons = (
-        (values < 0, "is negative, as after a background is subtracted"),
-        (
-            abs(values - values.round()) > 1e-9,
-            "is not whole, like confluence or a count scaled to a well",
-        ),
-    )
-    share = (
-        dataset.units.get("count") == "%"
-        or "confluence" in dataset.place(0, "count").split(",")[-1].lower()
-    )
-    for wrong, reason in (*reasons, (share & (values > 0), "is a share of the area, not a count")):
+    header = dataset.place(0, "count").split(",")[-1].lower()
+    share = dataset.units.get("count") == "%" or "confluence" in header
+    reasons = {
+        "is negative, as after a background is subtracted": values < 0,
+        "is not whole, like confluence or a scaled count": abs(values - values.round()) > 1e-9,
+        "is a share of the area, not a count": share & (values > 0),
+    }
+    for reason, wrong in reasons.items():
         if wrong.any():
             first = int(wrong.argmax())
             raise InputError(
@@ -166,70 +163,61 @@ def _usable_rows(dataset: Dataset, kind: str, day: Array) -> tuple[Array, list[N
         text = f"Left out: {count(int(early.sum()), 'reading')} from before day 0."
         notes.append(Note("info", "before_start", text))
     if not (kept := kept & ~early).any():
-        raise InputError(
-            f"No row is left with a {kind} on day 0 or later. Check the file and options."
-        )
+        raise InputError(f"No row has a {kind} on day 0 or later. Check the file and options.")
     return np.flatnonzero(kept), notes
 
 
-def _text(value: object) -> str:
-    return ("" if np.isnan(value) else f"{value:g}") if isinstance(value, float) else str(value)
-
-
-def _meanings(
+def _schedules(
     dataset: Dataset, row: Array, options: Options, notes: list[Note]
-) -> tuple[dict[str, Schedule], dict[str, int]]:
-    """What the drug labels and the start labels mean. Anything assumed is added to `notes`."""
+) -> dict[str, Schedule]:
+    """What the drug labels mean. Anything assumed is added to `notes`."""
     if "drug" not in dataset:
         if "count" in dataset:
             raise InputError(
                 "No column says which wells had the drug. Add one named 'drug' that holds 1 or 0, or "
                 "give a plate map that has one."
             )
-        notes.append(
-            Note("info", "all_on_drug", "With no drug column, all cells are taken to be on drug.")
-        )
-        schedules = {"": ON}
-    else:
-        labels = sorted(set(dataset["drug"][row]))
-        schedules = schedules_of(labels, options)
-        if not set(schedules) <= {"0", "1", "off", "on"}:
-            meanings = [f"{label!r} as {schedule_name(s)}" for label, s in schedules.items()]
-            notes.append(Note("info", "drug_labels", f"Wells were read: {listed(meanings)}."))
-        if left := [label for label in labels if label not in schedules]:
-            notes.append(
-                Note("info", "other_conditions", f"Left out: the wells with {listed(left)}.")
-            )
+        text = "With no drug column, all cells are taken to be on drug."
+        notes.append(Note("info", "all_on_drug", text))
+        return {"": named.ON}
+    labels = sorted(set(dataset["drug"][row]))
+    schedules = named.schedules_of(labels, options)
+    if not set(schedules) <= {"0", "1", "off", "on"}:
+        meanings = [f"{label!r} as {named.schedule_name(s)}" for label, s in schedules.items()]
+        notes.append(Note("info", "drug_labels", f"Wells were read: {listed(meanings)}."))
+    if left := [label for label in labels if label not in schedules]:
+        notes.append(Note("info", "other_conditions", f"Left out: the wells with {listed(left)}."))
+    return schedules
+
+
+def _starts(dataset: Dataset, row: Array, options: Options, notes: list[Note]) -> dict[str, int]:
+    """The same for the labels of the starting cells."""
     if "start" not in dataset:
         text = "With no start column, all cells are taken to be sensitive on day 0."
         notes.append(Note("info", "all_sensitive", text))
-        return schedules, {"": 0}
-    analysed = row[np.isin(dataset.text("drug")[row], list(schedules))]
-    starts = starts_of(sorted(set(dataset["start"][analysed])), options.resistant)
-    meanings = [
-        f"{label!r} as {LINES[line]}" for label, line in starts.items() if label not in LINES
-    ]
-    if meanings:
+        return {"": 0}
+    starts = named.starts_of(sorted(set(dataset["start"][row])), options.resistant)
+    if meanings := [f"{k!r} as {LINES[line]}" for k, line in starts.items() if k not in LINES]:
         notes.append(Note("info", "start_labels", f"Starting cells were read: {listed(meanings)}."))
-    return schedules, starts
+    return starts
 
 
 def _pooled_columns(dataset: Dataset, row: Array, condition: Array, well: Array) -> list[Note]:
     """A plate map's other factors, where they part the wells of one condition into a few groups."""
     names = []
     for name, values in dataset.others.items():
-        texts = np.array([_text(value) for value in values[row]])
+        texts = values[row].astype(str)
         groups, wells = len(encode(condition, texts)[1]), well.max() + 1
         if condition.max() + 1 < groups <= wells / 2 and len(encode(well, texts)[1]) == wells:
             names.append(name)
     text = (
         f"Wells that differ in {listed(names)} were pooled. If that matters to growth, keep one kind "
-        "with --only COLUMN=VALUE."
+        f"with {mention('only', 'COLUMN=VALUE')}."
     )
     return [Note("warning", "pooled_wells", text)] if names else []
 
 
-def _check_wells(study: Study) -> None:
+def _check_wells(study: AdaptationStudy) -> None:
     twice = np.flatnonzero((np.diff(study.well) == 0) & (np.diff(study.day) == 0)) + 1
     names = study.dataset.text("well")[study.row]
     refuse(

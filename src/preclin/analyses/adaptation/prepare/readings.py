@@ -5,10 +5,11 @@ import re
 import numpy as np
 
 from preclin.analyses.adaptation.options import Options
-from preclin.analyses.adaptation.study import Study
+from preclin.analyses.adaptation.prepare import AdaptationStudy
 from preclin.core.arrays import Array
 from preclin.core.errors import InputError, refuse
-from preclin.models.branching.likelihoods import Counts, Events, Markers
+from preclin.core.mentions import mention
+from preclin.models.branching.likelihoods import Counts, EventTimes, Markers
 
 BINS = 199
 START, DIVISION, DEATH, END = range(4)
@@ -20,50 +21,50 @@ EVENT_WORDS = {
 }
 
 
-def counts(study: Study, linked: bool) -> Counts:
+def counts(study: AdaptationStudy, linked: bool) -> Counts:
     whole = np.rint(study.value).astype(np.int64)
     return Counts.of(study.course(), study.condition, study.day, whole, study.well, linked)
 
 
-def marker_values(study: Study, options: Options) -> Array:
+def marker_values(study: AdaptationStudy, options: Options) -> Array:
     """On the phenotype's scale."""
     sensitive, resistant = options.marker_levels
     return (study.value - sensitive) / (resistant - sensitive)
 
 
-def markers(study: Study, options: Options) -> Markers:
+def markers(study: AdaptationStudy, options: Options) -> Markers:
     values = marker_values(study, options)
     if not (-0.5 < values.mean() < 1.5 and 0 < values.std() < 1.5):
         raise InputError(
             "The marker must vary from cell to cell, on a scale where sensitive cells average "
             f"{options.marker_levels[0]:g} and resistant cells {options.marker_levels[1]:g}. Here it "
             f"runs from {study.value.min():g} to {study.value.max():g}. Give those two averages with "
-            "--marker-levels."
+            f"{mention('marker_levels')}."
         )
     return Markers.of(study.course(), study.condition, study.day, values)
 
 
-def events(study: Study, options: Options) -> Events:
+def events(study: AdaptationStudy, options: Options) -> EventTimes:
     kind, cells = _event_rows(study)
     parts = []
-    for index in range(len(study.conditions)):
+    for index, condition in enumerate(study.conditions):
         here = study.condition == index
         first = founders(study, index, options)
         if len(np.unique([*study.day[here & (kind == END)], study.day[here].max()])) > 1:
             raise InputError(
-                f"{study.conditions[index].name}: every 'end' row must have the same day, with no "
+                f"{condition.name}: every 'end' row must have the same day, with no "
                 "event after it. Cut all the wells at the earliest end."
             )
         if not cells[here & np.isin(kind, (DIVISION, DEATH))].any() or not study.day[here].any():
-            raise InputError(
-                f"{study.conditions[index].name}: there is no division or death to time."
-            )
+            raise InputError(f"{condition.name}: there is no division or death to time.")
         parts.append(_binned(study.day[here], kind[here], cells[here], first, options.published))
     day, cell_days, observed = (np.hstack(column) for column in zip(*parts, strict=True))
-    return Events(study.course(), np.repeat(np.arange(len(parts)), BINS), day, cell_days, observed)
+    return EventTimes(
+        study.course(), np.repeat(np.arange(len(parts)), BINS), day, cell_days, observed
+    )
 
 
-def founders(study: Study, condition: int, options: Options) -> float:
+def founders(study: AdaptationStudy, condition: int, options: Options) -> float:
     """The cells that were followed from day 0."""
     (kind, cells), here = _event_rows(study), study.condition == condition
     if (starts := here & (kind == START)).any():
@@ -74,19 +75,17 @@ def founders(study: Study, condition: int, options: Options) -> float:
     raise InputError(
         f"{study.conditions[condition].name}: the number of cells at the start is missing. Add a row "
         "for day 0 with the event 'start' and that number in a column named 'cells', or give "
-        "--seeded-cells with --view-fraction 1."
+        f"{mention('seeded_cells')} with {mention('view_fraction', 1)}."
     )
 
 
-def _event_rows(study: Study) -> tuple[Array, Array]:
+def _event_rows(study: AdaptationStudy) -> tuple[Array, Array]:
     """Each row's kind of event, and how many cells it stands for."""
-    meaning = {
-        label: next(
-            (k for k, words in EVENT_WORDS.items() if re.fullmatch(words, label.casefold())), -1
-        )
-        for label in set(study.value)
-    }
-    kind = np.array([meaning[label] for label in study.value])
+    kind = np.full(len(study.row), -1)
+    for label in set(study.value):
+        for event, words in EVENT_WORDS.items():
+            if re.fullmatch(words, label.casefold()):
+                kind[study.value == label] = event
     cells = np.ones(len(kind))
     if "cells" in study.dataset:
         cells = np.nan_to_num(study.dataset["cells"][study.row], nan=1.0)
@@ -95,19 +94,12 @@ def _event_rows(study: Study) -> tuple[Array, Array]:
         ((kind == START) & (study.day > 0), "day", "a 'start' must be on day 0"),
         (cells % 1 != 0, "cells", "a number of cells must be whole"),
     )
-    refuse(
-        [
-            f"{study.place(reading, role)}: {rule}. Correct it."
-            for wrong, role, rule in checks
-            for reading in np.flatnonzero(wrong)
-        ]
-    )
+    for wrong, role, rule in checks:
+        refuse([f"{study.place(i, role)}: {rule}. Correct it." for i in np.flatnonzero(wrong)])
     return kind, cells
 
 
-def _binned(
-    day: Array, kind: Array, cells: Array, first: float, at_middle: bool
-) -> tuple[Array, Array, Array]:
+def _binned(day: Array, kind: Array, cells: Array, first: float, middles: bool) -> list[Array]:
     """The middle of each bin, its cell-days, and its divisions and deaths."""
     edges = np.linspace(0, day.max(), BINS + 1)
     middle = (edges[1:] + edges[:-1]) / 2
@@ -121,7 +113,7 @@ def _binned(
         )
     lived = np.append(0, np.cumsum(alive[:-1] * np.diff(times)))
     cell_days = np.diff(np.interp(edges, times, lived))
-    if at_middle:
+    if middles:
         cell_days = alive[np.searchsorted(times, middle, side="right") - 1] * edges[1]
     observed = [np.histogram(day, edges, weights=weights)[0] for weights in (divisions, deaths)]
-    return middle, cell_days, np.array(observed)
+    return [middle, cell_days, np.array(observed)]

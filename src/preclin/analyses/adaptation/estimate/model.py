@@ -2,41 +2,44 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
-from preclin.analyses.adaptation import parameters as named
-from preclin.analyses.adaptation import readings
+from preclin.analyses.adaptation.estimate import parameters as named
+from preclin.analyses.adaptation.estimate.parameters import CELLS, NOISE, RATES, SPEED, STARTS
 from preclin.analyses.adaptation.options import Options
-from preclin.analyses.adaptation.parameters import CELLS, NOISE, RATES, SPEED, STARTS, Parameter
-from preclin.analyses.adaptation.study import Study
+from preclin.analyses.adaptation.prepare import AdaptationStudy, readings
 from preclin.core.arrays import Array
 from preclin.core.errors import InputError
+from preclin.core.mentions import mention
+from preclin.core.result import Estimate
+from preclin.inference.estimates import Estimates
 from preclin.models.branching.cells import Continuous
+from preclin.models.branching.distribution import Flow, Founders
 from preclin.models.branching.gaussian import Normal
-from preclin.models.branching.law import Flow, Founders
-from preclin.models.branching.likelihoods import Counts, Events, Markers, Means, Residuals
+from preclin.models.branching.likelihoods import Counts, EventTimes, Markers, Means, Residuals
 
 Values = dict[str, Array]
-Data = Counts | Means | Events | Markers
+Data = Counts | Means | EventTimes | Markers
 MOST_MISCOUNTED = 500
 _AT_ONCE = 400_000  # parameter sets times stretches and terms, which bounds the memory
 
 
 @dataclass(frozen=True)
-class Model:
+class CellModel:
     """`fixed` holds what is known. The log-likelihood is divided by `inflation`."""
 
-    study: Study
+    study: AdaptationStudy
     data: Data
-    parameters: tuple[Parameter, ...]
+    parameters: tuple[named.CellParameter, ...]
     fixed: Mapping[str, float]
     view_fraction: float = 0.0
     inflation: float = 1.0
     rounded: bool = False  # see `miscounting.recorded`
 
     @classmethod
-    def of(cls, study: Study, options: Options, means_only: bool = False) -> "Model":
+    def of(cls, study: AdaptationStudy, options: Options, means_only: bool = False) -> "CellModel":
         fixed = named.held_values(options)
         unreached = named.left_out(study, options)
         wanted = [parameter for parameter in CELLS if parameter.name not in unreached]
@@ -46,9 +49,9 @@ class Model:
             data = readings.events(study, options)
         elif study.kind == "marker":
             data = readings.markers(study, options)
-            wanted += [named.MARKER_SD] + [named.MARKER_SKEWNESS] * (
-                options.marker_noise == "skewed"
-            )
+            wanted.append(named.MARKER_SD)
+            if options.marker_noise == "skewed":
+                wanted.append(named.MARKER_SKEWNESS)
         else:
             data = readings.counts(study, linked=study.is_series and not means_only)
             fixed = _known_starts(study, data, options) | fixed
@@ -60,7 +63,7 @@ class Model:
                 wanted += [named.MISCOUNT_SHARE, named.MISCOUNT_BASE]
         free = tuple(parameter for parameter in wanted if parameter.name not in fixed)
         if not free:
-            raise InputError("--hold leaves nothing to estimate. Hold fewer parameters.")
+            raise InputError(f"{mention('hold')} leaves nothing to estimate. Hold fewer.")
         usable = {parameter.name for parameter in (*CELLS, *STARTS, *wanted)}
         fixed = {name: value for name, value in fixed.items() if name in usable}
         return cls(study, data, free, fixed, options.view_fraction or 0.0)
@@ -80,27 +83,37 @@ class Model:
 
     @property
     def trusts_scatter(self) -> bool:
-        """Whether the fit rests on the whole law of the readings."""
+        """Whether the fit rests on the whole distribution of the readings."""
         return not isinstance(self.data, Means) and self.inflation == 1
 
-    def holding(self, values: Mapping[str, float]) -> "Model":
+    def holding(self, values: Mapping[str, float]) -> "CellModel":
         free = tuple(parameter for parameter in self.parameters if parameter.name not in values)
         return replace(self, parameters=free, fixed={**self.fixed, **values})
 
     def point(self, values: Mapping[str, float]) -> Array:
         """The vector nearest to these values; a missing one is at the middle of its prior."""
-        x = [
-            p.scaled(values[p.name]) if p.name in values else (p.lower + p.upper) / 2
-            for p in self.parameters
-        ]
-        return np.clip(x, *self.box)
+        x = np.mean(self.box, axis=0)
+        for index, parameter in enumerate(self.parameters):
+            if parameter.name in values:
+                x[index] = parameter.scaled(values[parameter.name])
+        return x.clip(*self.box)
+
+    def natural(self, x: Array) -> Array:
+        """(..., parameters) in their own units. An open bound stays infinite."""
+        logs = np.isfinite(x) & np.array([parameter.log for parameter in self.parameters], bool)
+        return np.exp(x, out=np.array(x), where=logs)
+
+    def rows(self, method: str, ends: Array, se: Array | float = np.nan) -> dict[str, Estimate]:
+        """From (3, parameters) estimates, lower and upper limits."""
+        estimate, lower, upper = self.natural(ends)
+        found = Estimates.of(estimate, se=se, lower=lower, upper=upper)
+        each = enumerate(self.parameters)
+        return {p.name: found[index].row(p.name, method, unit=p.unit) for index, p in each}
 
     def values(self, x: Array) -> Values:
         """Every parameter by name, for (sets, parameters) vectors."""
         values = {name: np.full(len(x), value) for name, value in self.fixed.items()}
-        values |= {
-            p.name: p.natural(column) for p, column in zip(self.parameters, x.T, strict=True)
-        }
+        values |= zip(self.names, np.ascontiguousarray(self.natural(x).T), strict=True)
         # A rate out of reach equals the other line's, so that it selects no cells.
         for rate, other in zip(RATES, RATES[2:] + RATES[:2], strict=True):
             if rate.name not in values:
@@ -124,7 +137,7 @@ class Model:
         with np.errstate(all="ignore"):
             values, data = self.values(x), self.data
             normal = Normal.of(continuous(values), data.course)
-            if isinstance(data, Events):
+            if isinstance(data, EventTimes):
                 return self.finished(data.log_likelihood(normal))
             if isinstance(data, Markers):
                 noise = values[named.MARKER_SD.name], values.get(named.MARKER_SKEWNESS.name)
@@ -133,15 +146,13 @@ class Model:
 
     def of_counts(self, stretches: Flow, values: Values) -> Array:
         """The log-likelihood of the counts under any model's flow."""
-        data = self.data
+        data, start = self.data, self.start(values)
         assert isinstance(data, Counts | Means)
         with np.errstate(all="ignore"):
             if isinstance(data, Counts) and self.miscounts:
-                errors = _errors(values)
-                return self.finished(
-                    data.miscounted(stretches, self.start(values), *errors, self.rounded)
-                )
-            return self.finished(data.log_likelihood(stretches, self.start(values)))
+                found = data.miscounted(stretches, start, *_errors(values), self.rounded)
+                return self.finished(found)
+            return self.finished(data.log_likelihood(stretches, start))
 
     def finished(self, log_likelihood: Array) -> Array:
         return np.where(np.isfinite(log_likelihood), log_likelihood / self.inflation, -np.inf)
@@ -149,7 +160,7 @@ class Model:
     def residuals(self, x: Array) -> Residuals:
         values, data = self.values(x[None]), self.data
         normal = Normal.of(continuous(values), data.course)
-        if isinstance(data, Events):
+        if isinstance(data, EventTimes):
             return data.residuals(normal)
         if isinstance(data, Markers):
             return data.residuals(normal, values[named.MARKER_SD.name].item())
@@ -157,8 +168,8 @@ class Model:
         return data.residuals(normal.flow(), self.start(values), *errors)
 
 
-def continuous(values: Mapping[str, Array] | Mapping[str, float]) -> Continuous:
-    return Continuous(**{parameter.name: values[parameter.name] for parameter in CELLS})  # type: ignore[arg-type]
+def continuous(values: Mapping[str, Any]) -> Continuous:
+    return Continuous(**{parameter.name: values[parameter.name] for parameter in CELLS})
 
 
 def _errors(values: Values) -> tuple[Array, Array]:
@@ -166,7 +177,7 @@ def _errors(values: Values) -> tuple[Array, Array]:
     return values[named.MISCOUNT_SHARE.name], np.maximum(values[named.MISCOUNT_BASE.name], 0)
 
 
-def _known_starts(study: Study, counts: Counts, options: Options) -> dict[str, float]:
+def _known_starts(study: AdaptationStudy, counts: Counts, options: Options) -> dict[str, float]:
     lines = np.unique(study.start)
     if options.seeded_cells is not None and options.view_fraction is not None:
         return {STARTS[line].name: options.seeded_cells * options.view_fraction for line in lines}
@@ -175,13 +186,13 @@ def _known_starts(study: Study, counts: Counts, options: Options) -> dict[str, f
     return {}
 
 
-def _check_miscounting(study: Study) -> None:
+def _check_miscounting(study: AdaptationStudy) -> None:
     if study.is_series:
         raise InputError(
-            "The published model of miscounting is for wells read once. Drop --published."
+            f"The published miscounting is of wells read once. Drop {mention('published')}."
         )
     if study.value.max() > MOST_MISCOUNTED:
         raise InputError(
-            f"--miscounting takes counts of up to {MOST_MISCOUNTED}. Drop it: scatter beyond the "
-            "model's is measured and allowed for without it."
+            f"{mention('miscounting')} takes counts of up to {MOST_MISCOUNTED}. Drop it: scatter "
+            "beyond the model's is measured and allowed for without it."
         )

@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
-from preclin.analyses.adaptation.account import Account, is_identified
-from preclin.analyses.adaptation.parameters import NOISE, SPEED, left_out, rate_name
-from preclin.analyses.adaptation.study import LINES
+from preclin.analyses.adaptation.estimate import AdaptationEstimates
+from preclin.analyses.adaptation.estimate.parameters import NOISE, SPEED, rate_name
+from preclin.analyses.adaptation.estimate.predict import Prediction
+from preclin.analyses.adaptation.prepare import LINES
 from preclin.core.result import Estimate, Finding, Note
 from preclin.presentation.wording import interval, number, p_equals
 
@@ -20,13 +20,18 @@ ALARMS = {
 }
 
 
-def verdict(account: Account, notes: Sequence[Note]) -> list[Finding]:
+def verdict(found: AdaptationEstimates, notes: Sequence[Note]) -> list[Finding]:
     """A note that undermines the findings comes before them."""
     detail = "Read the warning before the findings."
     alarms = [Finding(*ALARMS[note.code], detail, "doubt") for note in notes if note.code in ALARMS]
-    findings = [_line(account, line) for line in (0, 1)]
-    findings += [_speed(account), _noise(account), _states(account), *_schedules(account)]
+    findings = [_line(found, line) for line in (0, 1)]
+    findings += [_speed(found), _noise(found), _states(found)]
+    findings += [_schedule(found, other) for other in found.predictions[1:]]
     return alarms + [finding for finding in findings if finding is not None]
+
+
+def is_identified(row: Estimate) -> bool:
+    return math.isfinite(row.lower) and math.isfinite(row.upper)
 
 
 def value(row: Estimate, unit: str = "") -> str:
@@ -40,12 +45,9 @@ def value(row: Estimate, unit: str = "") -> str:
     return f"at most {number(row.upper, 2)}{unit}" if math.isfinite(row.upper) else "not identified"
 
 
-def _line(account: Account, line: int) -> Finding | None:
-    rows = {
-        state: account.shown[rate_name(line, drug)]
-        for drug, state in ((1, "on"), (0, "off"))
-        if rate_name(line, drug) in account.shown
-    }
+def _line(found: AdaptationEstimates, line: int) -> Finding | None:
+    names = {"on": rate_name(line, 1), "off": rate_name(line, 0)}
+    rows = {state: found.shown[name] for state, name in names.items() if name in found.shown}
     if not rows:
         return None
     trends = [
@@ -54,29 +56,25 @@ def _line(account: Account, line: int) -> Finding | None:
     ]
     detail = "; ".join(f"{state} drug, {value(row)}" for state, row in rows.items())
     headline = "; ".join(trends).capitalize() + "."
-    seeded = line in account.fit.model.study.start
+    seeded = line in found.fit.model.study.start
     subject = f"{LINES[line].capitalize()} cells" if seeded or not line else "Fully adapted cells"
     return Finding(subject, headline, f"Net growth per day: {detail}.")
 
 
-def _speed(account: Account) -> Finding | None:
-    model = account.fit.model
-    if (row := account.shown.get(SPEED.name)) is None:
-        reason = left_out(model.study, account.options).get(SPEED.name)
+def _speed(found: AdaptationEstimates) -> Finding | None:
+    if (row := found.shown.get(SPEED.name)) is None:
+        reason = found.left_out.get(SPEED.name)
         return Finding("Adaptation", "Not measured.", reason, "doubt") if reason else None
-    soonest, latest = (
-        math.log(2) / b if math.isfinite(b) else math.nan for b in (row.upper, row.lower)
-    )
+    soonest, latest = (math.log(2) / end for end in (row.upper, row.lower))
     detail = f"Speed: {value(row, ' per day')}."
     if is_identified(row):
         headline = f"Cells are halfway adapted in {number(math.log(2) / row.estimate, 2)} days"
         return Finding("Adaptation", f"{headline} ({interval(soonest, latest, 2)}).", detail)
-    if math.isfinite(latest):
+    if math.isfinite(row.lower):
         headline = f"Cells are halfway adapted within {number(latest, 2)} days."
-        return Finding(
-            "Adaptation", headline, f"{detail} Earlier readings would show how much sooner."
-        )
-    if math.isfinite(soonest):
+        detail += " Earlier readings would show how much sooner."
+        return Finding("Adaptation", headline, detail)
+    if math.isfinite(row.upper):
         headline = f"If cells adapt, halfway takes at least {number(soonest, 2)} days."
         detail += " Cells may hardly adapt at all. More wells or later readings would say more."
         return Finding("Adaptation", headline, detail, "doubt")
@@ -84,68 +82,50 @@ def _speed(account: Account) -> Finding | None:
     return Finding("Adaptation", "These data cannot tell its speed.", detail, "doubt")
 
 
-def _noise(account: Account) -> Finding | None:
-    if (row := account.shown.get(NOISE.name)) is None:
+def _noise(found: AdaptationEstimates) -> Finding | None:
+    if (row := found.shown.get(NOISE.name)) is None:
         return None
     subject, detail = "Differences between cells", f"Phenotypic noise: {value(row)}."
-    test = account.heterogeneity
+    test = found.heterogeneity
     if math.isfinite(row.lower):
         detail += f" Against cells that are all alike, {p_equals(test.p)}." if test else ""
-        if account.fit.model.study.kind != "marker":
+        if found.fit.model.study.kind != "marker":
             detail += " Death that has nothing to do with the phenotype would look the same."
         return Finding(subject, "The cells differ in phenotype.", detail)
-    if account.fit.model.study.kind != "event":
+    if found.fit.model.study.kind != "event":
         detail += " Times of divisions and deaths can show it."
     return Finding(subject, "These data cannot tell them from none.", detail)
 
 
-def _states(account: Account) -> Finding | None:
-    states, subject = account.states, "A range of phenotypes, or two states"
-    if states is None or account.fit.model.study.kind != "count":
+def _states(found: AdaptationEstimates) -> Finding | None:
+    states, subject = found.states, "A range of phenotypes, or two states"
+    if states is None or found.fit.model.study.kind != "count":
         return None
     if states.obstacle:
         return Finding(subject, "These data cannot tell.", states.obstacle)
     better = "two-state" if states.gain > 0 else "continuous"
-    detail = (
-        f"The {better} model is ahead by {abs(states.gain):.1f} in log-likelihood; 3 would decide."
-    )
+    detail = f"The {better} model is ahead by {abs(states.gain):.1f} in log-likelihood; 3"
     if states.favoured is None:
-        return Finding(subject, "These data cannot tell.", detail)
-    finding = Finding(
-        subject, f"The counts favour the {better} model.", detail.replace("would decide", "decides")
-    )
+        return Finding(subject, "These data cannot tell.", f"{detail} would decide.")
+    headline, detail = f"The counts favour the {better} model.", f"{detail} decides."
     if states.favoured == "continuous":
-        return finding
-    caution = " Uneven seeding can mimic this. The other results are for the continuous model."
-    return replace(finding, detail=finding.detail + caution, tone="doubt")
+        return Finding(subject, headline, detail)
+    detail += " Uneven seeding can mimic this. The other results are for the continuous model."
+    return Finding(subject, headline, detail, "doubt")
 
 
-def _schedules(account: Account) -> list[Finding]:
-    """Each schedule against the first, on the last day."""
-    findings = []
-    for other in account.predictions[1:]:
-        first = account.predictions[0]
-        lower, middle, upper = np.quantile(
-            other.mean[:, -1] / first.mean[:, -1], [0.025, 0.5, 0.975]
-        )
-        trend = (
-            "More cells than"
-            if lower > 1
-            else "Fewer cells than"
-            if upper < 1
-            else "No clear difference from"
-        )
-        detail = f"On day {other.days[-1]:g}, {number(middle, 2)} times as many"
-        if account.fit.posterior is None:
-            trend, detail = (
-                "Best fit against",
-                detail + ", with no interval as no posterior was sampled.",
-            )
-        else:
-            detail += f" (95% interval {interval(lower, upper, 2)})."
-        last = account.fit.model.study.day.max()
-        detail += f" This extrapolates from {last:g} days of readings." * bool(
-            other.days[-1] > last
-        )
-        findings.append(Finding(f"Schedule {other.label!r}", f"{trend} {first.label!r}.", detail))
-    return findings
+def _schedule(found: AdaptationEstimates, other: Prediction) -> Finding:
+    """Against the first schedule, on the last day."""
+    first, last_read = found.predictions[0], found.fit.model.study.day.max()
+    lower, middle, upper = np.quantile(other.mean[:, -1] / first.mean[:, -1], [0.025, 0.5, 0.975])
+    detail = f"On day {other.days[-1]:g}, {number(middle, 2)} times as many"
+    if found.fit.posterior is None:
+        trend = "Best fit against"
+        detail += ", with no interval as no posterior was sampled."
+    else:
+        clear = "More cells than" if lower > 1 else "Fewer cells than"
+        trend = "No clear difference from" if lower <= 1 <= upper else clear
+        detail += f" (95% interval {interval(lower, upper, 2)})."
+    if other.days[-1] > last_read:
+        detail += f" This extrapolates from {last_read:g} days of readings."
+    return Finding(f"Schedule {other.label!r}", f"{trend} {first.label!r}.", detail)

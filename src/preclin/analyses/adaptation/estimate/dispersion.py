@@ -1,4 +1,4 @@
-"""Whether readings scatter as the model says they should."""
+"""Whether readings scatter as the model says they should, and about its means."""
 
 from dataclasses import dataclass
 
@@ -13,7 +13,7 @@ _SOFTENING = 0.5  # added to variances, so that one rare event cannot decide
 
 
 @dataclass(frozen=True)
-class Scatter:
+class Dispersion:
     ratio: float  # of the variance seen to the model's
     p: float
 
@@ -22,7 +22,7 @@ class Scatter:
         return self.p < LEVEL and self.ratio > 1
 
 
-def scatter(residuals: Residuals, parameters: int, groups: Array | None = None) -> Scatter:
+def dispersion(residuals: Residuals, parameters: int, groups: Array | None = None) -> Dispersion:
     """Pearson's statistic for the sums of the residuals in `groups`, by default in their clusters.
 
     For wells that are read many times, the ratio is then the design effect of their correlation.
@@ -32,14 +32,20 @@ def scatter(residuals: Residuals, parameters: int, groups: Array | None = None) 
     sums = np.bincount(group, residuals.error / np.sqrt(scale))
     expected = np.bincount(group, residuals.variance / scale)
     if not expected.sum() > 1e-9:
-        return Scatter(1.0, 1.0)
+        return Dispersion(1.0, 1.0)
     kept = 1 - min(parameters / len(sums), 0.5)
     ratio = sums @ sums / expected.sum() / kept
     # Satterthwaite's degrees of freedom, with the fourth cumulant of a Poisson count.
-    df = (
-        kept
-        * 2
-        * expected.sum() ** 2
-        / (2 * expected @ expected + (residuals.variance / scale**2).sum())
-    )
-    return Scatter(float(ratio), float(chdtrc(df, ratio * df)))
+    spread = 2 * expected @ expected + (residuals.variance / scale**2).sum()
+    df = kept * 2 * expected.sum() ** 2 / spread
+    return Dispersion(float(ratio), float(chdtrc(df, ratio * df)))
+
+
+def lack_of_fit(residuals: Residuals, parameters: int, group: Array) -> float:
+    """The p-value of the groups' means against their own scatter: uneven seeding is no misfit."""
+    error, variance, size = residuals.error, residuals.variance, np.bincount(group)[group]
+    within = (error - np.bincount(group, error)[group] / size) ** 2
+    pooled = (within / (variance + 1e-9)).sum() / max(len(group) - group.max() - 1, 1)
+    own = np.bincount(group, within)[group] / np.maximum(size - 1, 1)
+    scaled = Residuals(error, np.maximum(variance * max(pooled, 1), own), group)
+    return dispersion(scaled, parameters).p

@@ -1,38 +1,40 @@
-"""The likelihood takes cells to be independent. This checks it against the exact branching law."""
+"""The likelihood takes cells to be independent. This profiles the noise exactly."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
-from preclin.analyses.adaptation.estimate import Fit
-from preclin.analyses.adaptation.model import Model, Values, continuous
-from preclin.analyses.adaptation.parameters import NOISE
+from preclin.analyses.adaptation.estimate.fit import AdaptationFit
+from preclin.analyses.adaptation.estimate.model import CellModel, Values, continuous
+from preclin.analyses.adaptation.estimate.parameters import NOISE
 from preclin.core.arrays import Array
+from preclin.core.result import Estimate
 from preclin.inference.profile import profile
 from preclin.inference.search import search
-from preclin.models.branching import exact, law
-from preclin.models.branching.forward import normal_course
-from preclin.models.branching.law import Founders
+from preclin.models.branching import distribution, exact
+from preclin.models.branching.distribution import Founders
+from preclin.models.branching.gaussian import time_course
 from preclin.models.branching.likelihoods import Counts
 from preclin.models.branching.schedule import Schedule
 
-HARMLESS_NOISE = 0.1  # below it, the two laws' variances are within about 5%
-MOST_COUNT = 400  # the exact law's cost grows with the largest count
+HARMLESS_NOISE = 0.1  # below it, the two distributions' variances are within about 5%
+MOST_COUNT = 400  # the exact likelihood's cost grows with the largest count
 STEP = 0.1  # days
 Founder = Callable[[Array, Schedule, Array, Array], Array]  # (starts, schedule, days, z)
 
 
 @dataclass(frozen=True)
 class ExactCheck:
-    """`noise` is the estimate and its interval by the exact law, where that law gives a likelihood."""
+    """`noise` is the estimate and its interval by the exact likelihood, where there is one."""
 
     largest_noise: float  # that the data allow
     variance_ratio: float  # the most by which the exact variance exceeds ours at that noise
-    noise: tuple[float, float, float] | None
+    noise: Estimate | None
 
 
-def exact_log_likelihood(model: Model, values: Values, founder: Founder) -> Array:
+def log_likelihood(model: CellModel, values: Values, founder: Founder) -> Array:
     """Of wells that were read once. `founder` gives (sets, starts, days, z)."""
     data, conditions = model.data, model.study.conditions
     assert isinstance(data, Counts)
@@ -50,13 +52,13 @@ def exact_log_likelihood(model: Model, values: Values, founder: Founder) -> Arra
         return model.finished(data.log_likelihood_of(found))
 
 
-def has_exact_law(model: Model) -> bool:
+def is_available(model: CellModel) -> bool:
     study = model.study
     plain = study.kind == "count" and model.trusts_scatter and not model.miscounts
     return plain and study.value.max() <= MOST_COUNT
 
 
-def check(fit: Fit, rng: np.random.Generator) -> ExactCheck | None:
+def check(fit: AdaptationFit, rng: np.random.Generator) -> ExactCheck | None:
     """None where the noise is too small to matter, or the fit does not rest on the counts' scatter."""
     model = fit.model
     if model.study.kind != "count" or not model.trusts_scatter or NOISE.name not in model.names:
@@ -67,19 +69,20 @@ def check(fit: Fit, rng: np.random.Generator) -> ExactCheck | None:
         return None
     at_largest = _refitted(fit, np.log([largest]), np.zeros((1, len(model.names))), rng)[0]
     ratio = _variance_ratio(model, at_largest)
-    if model.study.is_series or not has_exact_law(model):
+    if model.study.is_series or not is_available(model):
         return ExactCheck(largest, ratio, None)
-    # The exact law is too slow to climb. Its excess over ours is taken as linear in the other
-    # parameters, with a slope in proportion to the noise's variance; that places each refit.
+    # The exact likelihood is too slow to maximise. Its excess over ours is taken as linear in the
+    # other parameters, with a slope in proportion to the noise's variance; that places each refit.
     grid = np.linspace(np.exp(NOISE.lower), np.exp(NOISE.upper), 11)
     slopes = np.outer((grid / largest) ** 2, _excess_slope(model, at_largest, index))
     along = _refitted(fit, np.log(grid), slopes, rng)
-    return ExactCheck(
-        largest, ratio, _interval(grid**2, np.array([_exact(model, x) for x in along]))
-    )
+    profiled = np.array([_exact(model, x) for x in along])
+    return ExactCheck(largest, ratio, _interval(grid**2, profiled))
 
 
-def _refitted(fit: Fit, log_noises: Array, slopes: Array, rng: np.random.Generator) -> Array:
+def _refitted(
+    fit: AdaptationFit, log_noises: Array, slopes: Array, rng: np.random.Generator
+) -> Array:
     """At each noise, the peak of the log-likelihood plus a linear term."""
     model, index = fit.model, fit.model.names.index(NOISE.name)
     lower, upper = (np.tile(limit, (len(log_noises), 1)) for limit in model.box)
@@ -88,10 +91,10 @@ def _refitted(fit: Fit, log_noises: Array, slopes: Array, rng: np.random.Generat
     def tilted(x: Array, problems: Array) -> Array:
         return model.log_likelihood(x) + np.vecdot(x, slopes[problems])
 
-    return search(tilted, lower, upper, fit.best.x[None], rng, climbs=0, tolerance=1e-4).x[:, 0]
+    return search(tilted, lower, upper, fit.best.x[None], rng, restarts=0, tolerance=1e-4).x[:, 0]
 
 
-def _excess_slope(model: Model, x: Array, noise: int) -> Array:
+def _excess_slope(model: CellModel, x: Array, noise: int) -> Array:
     """The gradient of the exact log-likelihood less ours, at a fixed noise."""
     step = 1e-5
     points = x + step * np.eye(len(x))
@@ -100,42 +103,37 @@ def _excess_slope(model: Model, x: Array, noise: int) -> Array:
     return (excess - excess[noise]) / step if np.isfinite(excess).all() else 0 * x
 
 
-def _exact(model: Model, x: Array) -> float:
+def _exact(model: CellModel, x: Array) -> float:
     cells = continuous(model.values_at(x))
 
     def founder(starts: Array, schedule: Schedule, days: Array, z: Array) -> Array:
         return exact.continuous_founder(cells, starts, schedule, days, z, STEP)[None]
 
-    return exact_log_likelihood(model, model.values(x[None]), founder).item()
+    return log_likelihood(model, model.values(x[None]), founder).item()
 
 
-def _interval(squares: Array, heights: Array) -> tuple[float, float, float]:
+def _interval(squares: Array, values: Array) -> Estimate:
     """From the profile at these squares of the noise, in which it is smooth."""
     from scipy.interpolate import CubicSpline
 
-    curve = CubicSpline(squares, np.maximum(heights - heights.max(), -200))
+    curve = CubicSpline(squares, np.maximum(values - values.max(), -200))
     fine = np.linspace(squares[0], squares[-1], 2000)
     top = fine[[curve(fine).argmax()]]
-    found = profile(
-        lambda at, _: 2 * (curve(top) - curve(at)), top, scale=0.01, limits=(fine[0], fine[-1])
-    )
-    estimate, lower, upper = (
-        np.sign(v[0]) * np.sqrt(abs(v[0])) for v in (top, found.lower, found.upper)
-    )
-    return float(estimate), float(lower), float(upper)
+    limits = fine[0], fine[-1]
+    found = profile(lambda at, _: 2 * (curve(top) - curve(at)), top, scale=0.01, limits=limits)
+    ends = np.concatenate([top, found.lower, found.upper])
+    noise, lower, upper = (np.sign(ends) * np.sqrt(abs(ends))).tolist()
+    method, unit = "exact_law", NOISE.unit
+    return Estimate(NOISE.name, method, estimate=noise, lower=lower, upper=upper, unit=unit)
 
 
-def _variance_ratio(model: Model, x: Array) -> float:
-    cells, founders, ratios = (
-        continuous(model.values_at(x)),
-        Founders(1.0, model.view_fraction),
-        [1.0],
-    )
+def _variance_ratio(model: CellModel, x: Array) -> float:
+    cells, founders = continuous(model.values_at(x)), Founders(1.0, model.view_fraction)
+    ratios = [1.0]
     for index, (start, schedule) in enumerate(model.study.conditions):
         last = model.study.days(index)[-1:]
+        one = partial(exact.continuous_founder, cells, np.array([start]), schedule, last, step=STEP)
         with np.errstate(all="ignore"):
-            ours = law.moments(normal_course(cells, start, schedule, last)[1], founders)[1]
-            where = cells, np.array([start]), schedule, last
-            theirs = exact.moments(lambda z: exact.continuous_founder(*where, z, STEP), founders)[1]  # noqa: B023
-            ratios.append((theirs / ours).item())
+            ours = distribution.moments(time_course(cells, start, schedule, last).flow, founders)[1]
+            ratios.append((exact.moments(one, founders)[1] / ours).item())
     return max(ratio for ratio in ratios if np.isfinite(ratio))

@@ -2,26 +2,19 @@
 
 import numpy as np
 
-from preclin.analyses.adaptation import readings
-from preclin.analyses.adaptation.estimate import Fit
-from preclin.analyses.adaptation.model import continuous
+from preclin.analyses.adaptation.estimate import parameters as named
+from preclin.analyses.adaptation.estimate.fit import AdaptationFit
+from preclin.analyses.adaptation.estimate.model import continuous
+from preclin.analyses.adaptation.estimate.predict import Prediction, recorded_counts
+from preclin.analyses.adaptation.estimate.velocity import ZEROED, Shapes
 from preclin.analyses.adaptation.options import Options
-from preclin.analyses.adaptation.parameters import (
-    MARKER_SD,
-    MARKER_SKEWNESS,
-    SPEED,
-    Parameter,
-    reached,
-)
-from preclin.analyses.adaptation.predict import Prediction, recorded_counts
-from preclin.analyses.adaptation.velocity import ZEROED, Shapes
+from preclin.analyses.adaptation.prepare import readings
 from preclin.core.arrays import Array, encode
 from preclin.core.chart import NEUTRAL, Axis, Chart, Mark, Panel
 from preclin.core.dataset import Dataset
 from preclin.inference.profile import CHI_SQUARE, Profiles
-from preclin.models.branching.forward import normal_course
-from preclin.models.branching.gaussian import event_rates
-from preclin.models.branching.likelihoods import Events
+from preclin.models.branching.gaussian import time_course
+from preclin.models.branching.likelihoods import EventTimes
 from preclin.models.branching.markers import add_noise
 from preclin.models.branching.schedule import Schedule
 
@@ -29,7 +22,6 @@ DAY = Axis("Day")
 MOST_POINTS = 400  # in a panel
 MOST_PANELS = 10
 SIMPLE_SHAPES = {"acd": (0, "Slowing (b alone)"), "bcd": (1, "Steady pace (a alone)")}
-EVENTS = ("Divisions", "Deaths")
 
 
 def preview(dataset: Dataset) -> Chart:
@@ -37,10 +29,9 @@ def preview(dataset: Dataset) -> Chart:
     group, first = encode(dataset.text("start"), dataset.text("drug"))
     panels = []
     for index, row in enumerate(first[:MOST_PANELS]):
-        day = dataset["day"][group == index]
-        value = (
-            np.argsort(np.argsort(day)) + 1.0 if role == "event" else dataset[role][group == index]
-        )
+        day, value = dataset["day"][group == index], dataset[role][group == index]
+        if role == "event":
+            value = np.argsort(np.argsort(day)) + 1.0
         labels = [f"{name}: {dataset[name][row]}" for name in ("start", "drug") if name in dataset]
         panels.append(Panel([_points(day, value)], ", ".join(labels)))
     label = {"count": "Cells", "marker": "Marker", "event": "Events so far"}[role]
@@ -58,11 +49,9 @@ def _smoothed(counts: Array, rng: np.random.Generator) -> Array:
     return (counts + rng.uniform(-0.5, 0.5, counts.shape)).clip(0)
 
 
-def band(
-    days: Array, draws: Array, colour: int, label: str = "", share: float = 0.95
-) -> list[Mark]:
-    """The median of (draws, days), in its central band."""
-    lower, middle, upper = np.quantile(draws, [(1 - share) / 2, 0.5, (1 + share) / 2], axis=0)
+def band(days: Array, draws: Array, colour: int, label: str = "", of: float = 0.95) -> list[Mark]:
+    """The median of (draws, days), in a central band `of` that share."""
+    lower, middle, upper = np.quantile(draws, [(1 - of) / 2, 0.5, (1 + of) / 2], axis=0)
     line = Mark("line", days, middle, colour=colour, label=label)
     return [Mark("band", days, lower=lower, upper=upper, colour=colour), line]
 
@@ -73,7 +62,7 @@ def on_drug(schedule: Schedule, last: float) -> Mark:
     return Mark("span", lower=knots[on], upper=knots[on + 1], label="On drug" if len(on) else "")
 
 
-def fitted(fit: Fit, options: Options, rng: np.random.Generator) -> Chart:
+def fitted(fit: AdaptationFit, options: Options, rng: np.random.Generator) -> Chart:
     """Counts or markers over the quantiles that the best fit predicts."""
     study, best, panels = fit.model.study, fit.best.values, []
     counted = study.kind == "count"
@@ -83,15 +72,14 @@ def fitted(fit: Fit, options: Options, rng: np.random.Generator) -> Chart:
         if counted:
             draws = _smoothed(recorded_counts(fit, condition, days, rng), rng)
         else:
-            normal = normal_course(continuous(best), *condition, days)[0]
-            cells = rng.normal(0, normal.variance.item() ** 0.5, 8000)
-            noise = add_noise(cells, best[MARKER_SD.name], best.get(MARKER_SKEWNESS.name, 0), rng)
-            draws = normal.at(np.zeros(len(days), int), days)[0] + noise[:, None]
+            cells, skewness = continuous(best), best.get(named.MARKER_SKEWNESS.name, 0)
+            own = rng.normal(0, cells.start_sd, 8000)
+            noise = add_noise(own, best[named.MARKER_SD.name], skewness, rng)
+            draws = time_course(cells, *condition, days).phenotype + noise[:, None]
         here, read = study.condition == index, study.days(index)
         read = read[:: 1 + len(read) // 30]
-        quartiles = np.array(
-            [np.quantile(value[here & (study.day == d)], [0.25, 0.5, 0.75]) for d in read]
-        )
+        samples = [value[here & (study.day == day)] for day in read]
+        quartiles = np.array([np.quantile(sample, [0.25, 0.5, 0.75]) for sample in samples])
         gap = np.full(len(read), np.nan)
         whiskers = np.repeat(read, 3), np.column_stack([quartiles[:, ::2], gap]).ravel()
         marks = [
@@ -102,49 +90,36 @@ def fitted(fit: Fit, options: Options, rng: np.random.Generator) -> Chart:
             Mark("points", read, quartiles[:, 1], colour=1, label="Their median and quartiles"),
         ]
         panels.append(Panel(marks, condition.name))
-    title, label = (
-        ("Counts", "Cells in view") if counted else ("Markers", "Marker (0 sensitive, 1 resistant)")
-    )
+    title = "Counts" if counted else "Markers"
+    label = "Cells in view" if counted else "Marker (0 sensitive, 1 resistant)"
     return Chart("fit", f"{title} over the model's quantiles", panels, DAY, Axis(label))
 
 
-def over_time(fit: Fit, rng: np.random.Generator) -> list[Chart]:
+def over_time(fit: AdaptationFit, rng: np.random.Generator) -> list[Chart]:
     """The rates of division and death, and the phenotype."""
     study, data = fit.model.study, fit.model.data
-    cells, days = (
-        continuous(fit.model.values(fit.draws(400, rng))),
-        np.linspace(0, study.day.max(), 43),
-    )
-    rates, paths = list[Panel](), list[Mark]()
+    cells = continuous(fit.model.values(fit.draws(400, rng)))
+    days, rates, paths = np.linspace(0, study.day.max(), 43), list[Panel](), list[Mark]()
     for index, condition in enumerate(study.conditions[:MOST_PANELS]):
-        normal = normal_course(cells, *condition, days)[0]
-        phenotype, rate, spread = normal.at(np.zeros(len(days), int), days)
-        marks = [
-            m for k, r in enumerate(event_rates(rate, spread)) for m in band(days, r, k, EVENTS[k])
-        ]
-        rates.append(
-            Panel(
-                marks + (observed_rates(data, index) if isinstance(data, Events) else []),
-                condition.name,
-            )
-        )
-        if SPEED.name in reached(condition, days[-1]):
+        phenotype, divisions, deaths, _ = time_course(cells, *condition, days)
+        marks = band(days, divisions, 0, "Divisions") + band(days, deaths, 1, "Deaths")
+        if isinstance(data, EventTimes):
+            marks += observed_rates(data, index)
+        rates.append(Panel(marks, condition.name))
+        if named.SPEED.name in named.reached(condition, days[-1]):
             paths += band(days, phenotype, len(paths) // 2, condition.name)
     caption = "Bands are 95% intervals." if fit.posterior else "At the maximum of the likelihood."
-    charts = [
-        Chart(
-            "rates", "Division and death over time", rates, DAY, Axis("Per cell and day"), caption
-        )
-    ]
+    charts = []
+    if study.kind != "marker":
+        axis = Axis("Per cell and day")
+        charts.append(Chart("rates", "Division and death over time", rates, DAY, axis, caption))
     if paths:
-        axis = Axis("Mean phenotype (0 sensitive, 1 resistant)")
-        charts.append(
-            Chart("phenotype", "The path of adaptation", [Panel(paths)], DAY, axis, caption)
-        )
-    return charts[study.kind == "marker" :]
+        title, axis = "The path of adaptation", Axis("Mean phenotype (0 sensitive, 1 resistant)")
+        charts.append(Chart("phenotype", title, [Panel(paths)], DAY, axis, caption))
+    return charts
 
 
-def observed_rates(data: Events, condition: int) -> list[Mark]:
+def observed_rates(data: EventTimes, condition: int) -> list[Mark]:
     """In groups of five bins."""
     here = data.condition == condition
     group = np.arange(here.sum()) // 5
@@ -157,12 +132,12 @@ def observed_rates(data: Events, condition: int) -> list[Mark]:
     ]
 
 
-def _axis(parameter: Parameter, low: float, high: float) -> Axis:
+def _axis(parameter: named.CellParameter, low: float, high: float) -> Axis:
     ends = float(parameter.natural(low)), float(parameter.natural(high))
     return Axis(parameter.unit.capitalize(), parameter.log, ends)
 
 
-def posterior_panel(parameter: Parameter, draws: Array, best: float) -> Panel:
+def posterior_panel(parameter: named.CellParameter, draws: Array, best: float) -> Panel:
     low, high = np.quantile(draws, [0.002, 0.998])
     margin = 0.3 * (high - low) + 1e-9
     low, high = max(low - margin, parameter.lower), min(high + margin, parameter.upper)
@@ -178,42 +153,31 @@ def posterior_panel(parameter: Parameter, draws: Array, best: float) -> Panel:
     return Panel(marks, parameter.label, _axis(parameter, low, high))
 
 
-def posteriors(fit: Fit) -> list[Chart]:
+def posteriors(fit: AdaptationFit) -> list[Chart]:
     if fit.posterior is None:
         return []
     panels = list(map(posterior_panel, fit.model.parameters, fit.posterior.draws.T, fit.best.x))
     caption = "A posterior that stays level out to the edge of its prior leaves that side open."
-    return [
-        Chart(
-            "posteriors",
-            "Posteriors over their priors",
-            panels,
-            y=Axis("Relative density"),
-            caption=caption,
-        )
-    ]
+    title = "Posteriors over their priors"
+    return [Chart("posteriors", title, panels, y=Axis("Relative density"), caption=caption)]
 
 
 def profile_line(found: Profiles, index: int) -> tuple[Array, Array]:
     """A profile's root, which is nearly straight, through the ends of its interval and just past."""
     ends = found.edges[index][np.isfinite(found.edges[index])]
     x = np.concatenate([found.values[index], ends])
-    statistic = np.concatenate([found.statistic[index], np.full(len(ends), CHI_SQUARE)])[
-        x.argsort()
-    ]
+    statistic = np.append(found.statistic[index], np.full(len(ends), CHI_SQUARE))[x.argsort()]
     near = np.flatnonzero(statistic <= CHI_SQUARE)
     shown = slice(max(near[0] - 1, 0), near[-1] + 2)
     return np.sort(x)[shown], np.sqrt(np.fmin(statistic[shown], 1e4).clip(0))
 
 
-def profiles(fit: Fit) -> Chart:
+def profiles(fit: AdaptationFit) -> Chart:
     panels = []
     for index, parameter in enumerate(fit.model.parameters):
         x, root = profile_line(fit.profiles, index)
-        marks = [
-            Mark("line", parameter.natural(x), root, colour=0),
-            Mark("rule", y=[CHI_SQUARE**0.5], style="dashed"),
-        ]
+        line = Mark("line", parameter.natural(x), root, colour=0)
+        marks = [line, Mark("rule", y=[CHI_SQUARE**0.5], style="dashed")]
         panels.append(Panel(marks, parameter.label, _axis(parameter, x[0], x[-1])))
     caption = "Values below the dashed line are in the 95% interval."
     axis = Axis("√(likelihood-ratio statistic)", limits=(0, 3))
@@ -224,22 +188,16 @@ def schedules(predictions: list[Prediction], rng: np.random.Generator) -> Chart:
     panels = []
     for found in predictions:
         lower, upper = np.quantile(_smoothed(found.wells, rng), [0.025, 0.975], axis=0).clip(0.5)
-        wells = (
-            np.concatenate([found.days, [np.nan], found.days]),
-            np.concatenate([lower, [np.nan], upper]),
-        )
+        wells = np.hstack([found.days, np.nan, found.days]), np.hstack([lower, np.nan, upper])
         marks = [
             on_drug(found.condition.schedule, found.days[-1]),
             *band(found.days, found.mean.clip(0.01), 0, "Mean count, with its 95% interval"),
             Mark("line", *wells, colour=0, style="dashed", label="95% of wells"),
         ]
         panels.append(Panel(marks, found.label))
-    caption = (
-        "Growth is unchecked: the model has no crowding. An empty well is drawn at half a cell."
-    )
-    return Chart(
-        "schedules", "Predicted counts", panels, DAY, Axis("Cells in view", log=True), caption
-    )
+    caption = "Growth is unchecked by crowding. An empty well is drawn at half a cell."
+    axis = Axis("Cells in view", log=True)
+    return Chart("schedules", "Predicted counts", panels, DAY, axis, caption)
 
 
 def shapes(found: Shapes) -> Chart:

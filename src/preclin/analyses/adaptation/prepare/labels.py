@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from preclin.analyses.adaptation.options import Options
 from preclin.core.errors import InputError
+from preclin.core.mentions import mention
 from preclin.models.branching.schedule import Schedule
 from preclin.presentation.wording import listed
 from preclin.tumours.arms import find_arm, plain_controls
@@ -65,13 +66,11 @@ def schedules_of(labels: Sequence[str], options: Options) -> dict[str, Schedule]
     found = {label: schedule for label, schedule in named.items() if schedule is not None}
     unknown = [label for label in labels if label not in found]
     found |= {label: OFF for label in unknown if plain_controls([label])}
-    for flag, name, schedule in (
-        ("--control", options.control, OFF),
-        ("--treated", options.treated, ON),
-    ):
+    for option, schedule in (("control", OFF), ("treated", ON)):
+        name = getattr(options, option)
         if name is not None:
             found = {label: other for label, other in found.items() if other != schedule}
-            found[labels[find_arm(labels, name, flag[2:])]] = schedule
+            found[labels[find_arm(labels, name, option)]] = schedule
     unknown = [label for label in labels if label not in found]
     if not unknown or (options.treated is not None and OFF in found.values()):
         return found
@@ -81,8 +80,8 @@ def schedules_of(labels: Sequence[str], options: Options) -> dict[str, Schedule]
         return found | {unknown[0]: ON}
     raise InputError(
         f"It is not plain whether {listed(map(repr, unknown))} had the drug. Name the one dose to "
-        "analyse with --treated and the drug-free wells with --control; the others are left out. "
-        "Or label wells 1, 0, or a schedule such as '7 on 7 off'. "
+        f"analyse with {mention('treated')} and the drug-free wells with {mention('control')}; the "
+        "others are left out. Or label wells 1, 0, or a schedule such as '7 on 7 off'. "
         f"The labels: {listed(map(repr, labels))}."
     )
 
@@ -99,13 +98,11 @@ def starts_of(labels: Sequence[str], resistant: str | None) -> dict[str, int]:
     )
     if len(unknown) == 1 and 0 not in found.values() and (resistant or not doubtful):
         found[unknown.pop()] = 0
-    if unknown or len({(_plain(label), start) for label, start in found.items()}) > len(
-        {*found.values()}
-    ):
+    if unknown or len({(_plain(k), start) for k, start in found.items()}) > len({*found.values()}):
         raise InputError(
             f"The starting cells are labelled {listed(map(repr, labels))}. One analysis takes one "
             "sensitive line and its resistant form: label them 'sensitive' and 'resistant', or name "
-            "the second with --resistant."
+            f"the second with {mention('resistant')}."
         )
     return found
 

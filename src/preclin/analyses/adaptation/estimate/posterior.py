@@ -4,18 +4,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from preclin.analyses.adaptation.model import Model, continuous
+from preclin.analyses.adaptation.estimate.model import CellModel, continuous
+from preclin.analyses.adaptation.estimate.parameters import rate_name
 from preclin.analyses.adaptation.options import Options
-from preclin.analyses.adaptation.parameters import rate_name
 from preclin.core.arrays import Array
 from preclin.inference import mcmc
-from preclin.inference.mcmc import Posterior
+from preclin.inference.mcmc import PosteriorSample
 
 
 def sample(
-    model: Model, starts: Array, scale: Array, options: Options, rng: np.random.Generator
-) -> Posterior:
-    """From the peaks of the likelihood in `starts`, the highest first."""
+    model: CellModel, starts: Array, scale: Array, options: Options, rng: np.random.Generator
+) -> PosteriorSample:
+    """From the maxima of the likelihood in `starts`, the highest first."""
     lower, upper = model.box
     if options.published:
         density = replace(model, rounded=True).log_likelihood
@@ -31,15 +31,8 @@ def sample(
     inward = starts.clip(lower + scale / 4, upper - scale / 4)
     around = inward[np.arange(mcmc.WALKERS) % len(starts)]
     around = (around + scale / 4 * rng.uniform(-1, 1, around.shape)).clip(lower, upper)
-    box = wider * lower, wider * upper
-    return mcmc.sample(
-        log_density,
-        *box,
-        means.from_rates(around),
-        rng,
-        options.steps,
-        lambda y: means.to_rates(y)[0],
-    )
+    box, first = (wider * lower, wider * upper), means.from_rates(around)
+    return mcmc.sample(log_density, *box, first, rng, options.steps, lambda y: means.to_rates(y)[0])
 
 
 @dataclass(frozen=True)
@@ -49,12 +42,12 @@ class MeanGrowth:
     The data pin these down whatever the speed and the noise, while the rates must bend to suit.
     """
 
-    model: Model
+    model: CellModel
     pairs: list[tuple[int, int]]  # places of the rate that cells adapt from, and that they adapt to
     day: float
 
     @classmethod
-    def of(cls, model: Model) -> "MeanGrowth":
+    def of(cls, model: CellModel) -> "MeanGrowth":
         names = [(rate_name(1 - drug, drug), rate_name(drug, drug)) for drug in (0, 1)]
         free = model.names
         pairs = [(free.index(a), free.index(b)) for a, b in names if a in free and b in free]

@@ -77,6 +77,7 @@ def log_probabilities(flow: Flow, founders: Founders, span: Array, count: Array)
 
 def probabilities(flow: Flow, founders: Founders, most: int) -> Array:
     """(sets, spans, most + 1): P(count = 0, ..., `most`)."""
+    flow = Flow(*np.atleast_2d(*flow))
     span, count = np.divmod(np.arange(flow.births.shape[1] * (most + 1)), most + 1)
     return np.exp(log_probabilities(flow, founders, span, count)).reshape(*flow.births.shape, -1)
 
@@ -154,14 +155,14 @@ def _log_probabilities(
                 cells = np.rint(mean[s, j] / seen) if seen else np.inf
                 log_none = cells * log_lost if seen else -lines
                 log_line = math.log(seen if seen else mean[s, j]) + log_lives - log_lost - log_size
-                log_orders = _log_factorial(cells) if seen else 0.0
+                log_arrangements = _log_factorial(cells) if seen else 0.0
             if not usable or (n > 0 and mean[s, j] == 0):
                 continue
             out[s, term] = log_none
             if n > 0:
                 k, total = _sum_of_lines(n, min(n, cells), lines, q, lost * born)
                 out[s, term] += (
-                    (log_orders - _log_factorial(cells - k) if seen else 0.0)
+                    (log_arrangements - _log_factorial(cells - k) if seen else 0.0)
                     + (_log_factorial(n - 1) - _log_factorial(k - 1) - _log_factorial(n - k))
                     + (k * log_line - _log_factorial(k) + (n - k) * log_ratio + math.log(total))
                 )

@@ -1,0 +1,122 @@
+"""From the estimates to the result that every output shows."""
+
+import numpy as np
+
+from preclin.analyses.adaptation.estimate import AdaptationEstimates
+from preclin.analyses.adaptation.estimate.model import CellModel
+from preclin.analyses.adaptation.estimate.parameters import STARTS
+from preclin.analyses.adaptation.explain import charts, tables
+from preclin.analyses.adaptation.explain.diagnostics import diagnostics
+from preclin.analyses.adaptation.explain.verdict import verdict
+from preclin.analyses.adaptation.options import Options
+from preclin.analyses.adaptation.prepare import AdaptationStudy
+from preclin.core.chart import Chart
+from preclin.core.result import Result, Section, Table
+from preclin.models.branching.likelihoods import EventTimes, Means
+from preclin.presentation.wording import count, listed
+
+
+def explain(study: AdaptationStudy, found: AdaptationEstimates, options: Options) -> Result:
+    fit, rng = found.fit, np.random.default_rng(options.seed)
+    over_time = charts.over_time(fit, rng)
+    first = over_time.pop(0) if study.kind == "event" else charts.fitted(fit, options, rng)
+    last_day, every_day, predicted = tables.predicted(found, options)
+    schedules: list[Chart | Table] = [charts.schedules(found.predictions, rng), last_day]
+    others: list[Chart | Table] = [*tables.choices(found)]
+    if found.shapes is not None:
+        others += [charts.shapes(found.shapes), tables.shapes(found.shapes)]
+    details: list[Chart | Table] = [tables.likelihood(fit), charts.profiles(fit)]
+    sections = [
+        Section("Readings and fit", [first]),
+        Section("Parameters", [tables.parameters(found), *charts.posteriors(fit)]),
+        Section("How the cells change", over_time),
+        Section("Schedules", schedules if found.predictions else []),
+        Section("Other models", others, folded=True),
+        Section("Details of the fit", [*details, *tables.posterior(fit)], folded=True),
+    ]
+    notes = [*diagnostics(found), *study.notes]
+    rows = [*fit.rows("posterior").values(), *fit.rows("maximum_likelihood").values()]
+    rows += [row for row in found.shown.values() if row.method == "exact_law"]
+    return Result(
+        analysis="adaptation",
+        title="Adaptation to a drug",
+        summary=_summary(fit.model),
+        verdict=verdict(found, notes),
+        estimates=rows + predicted,
+        sections=[section for section in sections if section.items],
+        methods=_methods(found, options),
+        notes=notes,
+        sheets=[every_day] if found.predictions else [],
+    )
+
+
+def _summary(model: CellModel) -> str:
+    study, conditions = model.study, count(len(model.study.conditions), "condition")
+    first, last = study.day.min(), study.day.max()
+    days = f"on day {last:g}" if first == last else f"from day {first:g} to {last:.4g}"
+    if isinstance(model.data, EventTimes):
+        divisions, deaths = (int(total) for total in model.data.observed.sum(axis=1))
+        events = f"{count(divisions, 'division')} and {count(deaths, 'death')}"
+        return f"{events} in {conditions}, timed {days}."
+    if study.kind == "marker":
+        return f"A marker in {count(len(study.day), 'cell')} of {conditions}, read {days}."
+    often = f"{len(study.day):,} times in all" if study.is_series else "once each"
+    return f"{count(study.wells, 'well')} in {conditions}, counted {often}, {days}."
+
+
+def _methods(found: AdaptationEstimates, options: Options) -> str:
+    """What was done, ready for a paper."""
+    model, posterior = found.fit.model, found.fit.posterior
+    sentences = [
+        "Each cell's phenotype was modelled as an Ornstein-Uhlenbeck process drawn to a resistant "
+        "state on drug and a sensitive one off it, with net growth linear in the phenotype (Browning "
+        "et al., PLoS Computational Biology 2025).",
+        _likelihood(model),
+    ]
+    if any(start.name in model.names for start in STARTS):
+        sentences.append("The starting count was Poisson, with a mean estimated for each line.")
+    elif options.seeded_cells is not None and model.study.kind == "count":
+        sentences.append(
+            f"Each of {options.seeded_cells:,} seeded cells was in view with probability "
+            f"{options.view_fraction:.3g}."
+        )
+    if options.hold:
+        sentences.append(f"These were held fixed: {listed(options.hold)}.")
+    if model.inflation > 1:
+        sentences.append(
+            f"The log-likelihood was divided by a dispersion of {model.inflation:.2f}."
+        )
+    sentences.append(
+        "The likelihood was maximised from a global search, and a parameter was called identified if "
+        "its 95% profile interval ended inside the prior on both sides."
+    )
+    if posterior is not None:
+        sampler = "adaptive Metropolis" if options.published else "a fitted mixture's proposals"
+        sentences.append(
+            "Priors were flat (on the log scale for speeds, noise and starting counts), and the "
+            f"posterior was sampled by {sampler} in {len(posterior.chains)} chains of "
+            f"{posterior.steps:,} steps (largest R-hat {posterior.r_hat.max():.3f}; at least "
+            f"{posterior.effective.min():,.0f} effective draws)."
+        )
+    if found.exact is not None and found.exact.noise is not None:
+        sentences.append("The noise was profiled under the exact branching process.")
+    if found.shapes is not None:
+        sentences.append("Shapes of adaptation were compared by likelihood-ratio tests.")
+    return " ".join(sentences)
+
+
+def _likelihood(model: CellModel) -> str:
+    if model.study.kind == "event":
+        return "Divisions and deaths were taken as Poisson counts in 199 equal bins of time."
+    if model.study.kind == "marker":
+        shape = "shifted gamma" if "marker_skewness" in (*model.names, *model.fixed) else "normal"
+        return f"Each cell's marker was its phenotype plus independent {shape} noise."
+    if isinstance(model.data, Means):
+        return (
+            "As the counts scattered more than this model allows, its mean counts were fitted by a "
+            "negative binomial quasi-likelihood, with the dispersion estimated between wells."
+        )
+    text = "Counts followed a birth-death process with the cells' mean rates of division and death"
+    if model.study.is_series:
+        return text + ", each given the well's previous count."
+    return text + (", with a binomial error of counting." if model.miscounts else ".")

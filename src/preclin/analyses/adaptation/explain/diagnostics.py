@@ -1,0 +1,126 @@
+"""What a reader should know before trusting the fit."""
+
+import math
+from collections.abc import Collection, Iterator
+
+from preclin.analyses.adaptation.estimate import AdaptationEstimates
+from preclin.analyses.adaptation.estimate.parameters import CELLS, NOISE, RATES, rate_name
+from preclin.core.mentions import mention
+from preclin.core.result import Note
+from preclin.inference.mcmc import LEAST_EFFECTIVE, MOST_R_HAT
+from preclin.models.branching.likelihoods import Means
+from preclin.presentation.wording import listed, number
+
+
+def diagnostics(found: AdaptationEstimates) -> list[Note]:
+    checks = _convergence, _misfit, _decline, _dispersion, _independence, _priors, _unreached
+    return [note for check in checks for note in check(found)]
+
+
+def _convergence(found: AdaptationEstimates) -> Iterator[Note]:
+    posterior = found.fit.posterior
+    if posterior is not None and not posterior.converged:
+        text = (
+            f"The sampler did not converge in {posterior.steps:,} steps: R-hat reached "
+            f"{posterior.r_hat.max():.3f} (it should be under {MOST_R_HAT}), with "
+            f"{posterior.effective.min():.0f} effective draws (it needs {LEAST_EFFECTIVE}). "
+            f"The likelihood's intervals do not depend on it. {mention('steps')} lets it run longer."
+        )
+        yield Note("warning", "not_converged", text)
+
+
+def _misfit(found: AdaptationEstimates) -> Iterator[Note]:
+    if starts := found.contradicting_starts:
+        text = (
+            f"{mention('seeded_cells')} and {mention('view_fraction')} give "
+            f"{number(found.fit.best.values[next(iter(starts))])} cells in view on day 0, but the "
+            f"counts point to {listed(map(number, starts.values()))}. The rates are then biased. "
+            "Drop both to have the starting count estimated."
+        )
+        yield Note("warning", "start_disagrees", text)
+    if found.misses_means:
+        text = (
+            "The model's curves miss the mean counts by more than chance; see the first figure. "
+            "Crowding, a lag after seeding, cells that move, or plates that differ can do this. "
+            "The rates then describe the nearest fit, and the predictions should not be trusted."
+        )
+        yield Note("warning", "poor_fit", text)
+
+
+def _decline(found: AdaptationEstimates) -> Iterator[Note]:
+    early, late = (found.shown.get(rate_name(line, 1)) for line in (0, 1))
+    if early is not None and late is not None and late.upper < early.lower:
+        text = (
+            "On drug, the cells that the model calls resistant or fully adapted do worse than the "
+            "sensitive ones, so its speed is that of a decline, not of gaining resistance. A drug "
+            "that acts slowly, crowding, or swapped labels of the lines can do this."
+        )
+        yield Note("warning", "no_resistance", text)
+
+
+def _dispersion(found: AdaptationEstimates) -> Iterator[Note]:
+    model, study = found.fit.model, found.fit.model.study
+    if isinstance(model.data, Means):
+        cause = (
+            "Counts in a well rise and fall in ways that division and death cannot explain, as when "
+            "cells are miscounted or move, or when wells differ."
+            if study.is_series
+            else "The counts scatter more than chance seeding, division and death can explain, as "
+            "with uneven pipetting or miscounting."
+        )
+        text = (
+            f"{cause} So only the model's means were fitted, and the intervals rest on the scatter "
+            f"seen between wells (a CV of {model.data.variation:.0%} beyond Poisson)."
+        )
+        yield Note("info", "extra_scatter", text)
+    elif model.inflation > 1:
+        text = (
+            f"The readings' variance about the fit is {number(model.inflation, 2)} times the model's. "
+            "The intervals were widened to match, but the model may be wrong."
+        )
+        yield Note("warning", "extra_scatter", text)
+    elif found.dispersion.excessive:
+        text = (
+            f"The readings' variance is {number(found.dispersion.ratio, 2)} times the model's, so "
+            f"the published intervals are too narrow. Drop {mention('published')} to allow for it."
+        )
+        yield Note("warning", "extra_scatter", text)
+
+
+def _independence(found: AdaptationEstimates) -> Iterator[Note]:
+    if (check := found.exact) is None:
+        return
+    text = (
+        "The likelihood takes related cells to be independent. At the largest noise that it "
+        f"allows ({number(check.largest_noise, 2)}), the exact branching law's variance is up to "
+        f"{number(check.variance_ratio)} times as large, so that likelihood overstates the noise. "
+    )
+    if check.noise is not None:
+        yield Note("info", "exact_law", text + "The verdict gives the noise by the exact law.")
+    else:
+        text += "Read its upper bound as safe, and any estimate as too high."
+        estimated = math.isfinite(found.shown[NOISE.name].lower)
+        yield Note("warning" if estimated else "info", "exact_law", text)
+
+
+def _priors(found: AdaptationEstimates) -> Iterator[Note]:
+    rates = {rate.name for rate in RATES}
+    limit = max((p.upper for p in found.fit.model.parameters if p.name in rates), default=1)
+    if limit > 1:
+        text = f"The paper's prior for rates, ±1 per day, was too narrow and was widened to ±{limit:g}."
+        yield Note("info", "wider_prior", text)
+
+
+def _unreached(found: AdaptationEstimates) -> Iterator[Note]:
+    for reason in dict.fromkeys(found.left_out.values()):
+        names = [name for name, why in found.left_out.items() if why == reason]
+        yield Note("info", "left_out", f"Left out: the {_labels(names)}. {reason}")
+    for schedule, lacking in found.unpredicted.items():
+        text = (
+            f"{schedule!r} is not predicted, as this design does not reach the {_labels(lacking)}."
+        )
+        yield Note("info", "schedule_not_predicted", text)
+
+
+def _labels(names: Collection[str]) -> str:
+    return listed(p.label.lower() for p in CELLS if p.name in names)
