@@ -18,10 +18,10 @@ from benchmarks.harness import (
     within,
     yardstick,
 )
-from preclin.analyses.trial.estimate import estimate
-from preclin.analyses.trial.joint import joint
+from preclin.analyses.trial.estimate.joint import joint
+from preclin.analyses.trial.estimate.mixed import fit_mixed
 from preclin.analyses.trial.options import Options
-from preclin.analyses.trial.study import prepare
+from preclin.analyses.trial.prepare import prepare
 
 JM = {"single100": 94, "single": 116, "trial": 620, "pbc2": 243}  # yardsticks
 NAMES = {"single100": "100 mice", "single": "300 mice", "trial": "225-mouse trial", "pbc2": "pbc2"}
@@ -61,7 +61,7 @@ def nested(folder):
 
     options = Options(change_point="28", structure="nested")
     study = study_of("trial", options)
-    ours = seconds(lambda: estimate(study, options).mixed.rates)
+    ours = seconds(lambda: fit_mixed(study, options).rates)
     table = pd.read_csv(DATA / "trial/trial_measurements.csv")
     table = table.assign(y=np.log(table.volume), t1=np.minimum(table.day / 7, 4))
     table["t2"] = table.day / 7 - table.t1
@@ -78,7 +78,7 @@ def nested(folder):
         theirs = seconds(lambda: mixedlm.lmer(FORMULA, table), repeats=1)
     yield against("The same", ours, "mixedlm without df", theirs, least=1)
     default = Options(change_point="28")
-    ours = seconds(lambda: estimate(study, default).mixed.rates)
+    ours = seconds(lambda: fit_mixed(study, default).rates)
     yield within("The same, random-treatment structure", ours, ours / yardstick(), "yardsticks")
 
 
@@ -96,7 +96,7 @@ def joint_models():
         for method in list(kinds)[: 1 if name == "pbc2" else 2]:
 
             def work(study=study, options=options, method=method):
-                assert joint(estimate(study, options), method).converged[0]
+                assert joint(fit_mixed(study, options), options, method).converged[0]
 
             title = f"Joint model with errors, {kinds[method]}: {NAMES[name]}"
             yield against(title, seconds(work), "JM", yardsticks * yardstick(), least=25)

@@ -6,11 +6,12 @@ from functools import partial
 
 import numpy as np
 
-from preclin.analyses.trial.estimate import estimate
+from preclin.analyses.trial.estimate.mixed import fit_mixed
 from preclin.analyses.trial.options import Scenario
 from preclin.analyses.trial.plan import assess, outcome, planned_options
 from preclin.analyses.trial.simulate import simulate
-from preclin.models.trial_curves import STRUCTURES, Layout
+from preclin.core.cohort import Fate
+from preclin.models.trial_curves import STRUCTURES, TrialLayout
 from preclin.planning import tally
 from validation._tables import print_table
 
@@ -104,7 +105,7 @@ def _faults(counts, quick):
 def by_structure(scenario, rng, replicates, methods):
     study, options = simulate(scenario, rng, replicates), planned_options(scenario)
     chosen = {m: options if m == "default" else replace(options, structure=m) for m in methods}
-    return {method: outcome(scenario, estimate(study, own)) for method, own in chosen.items()}
+    return {method: outcome(scenario, fit_mixed(study, own), own) for method, own in chosen.items()}
 
 
 def _false_positives(counts, comparison=0):
@@ -154,7 +155,9 @@ def by_design(design, rng, replicates, methods):
     if design.selected:
         study = _only_in_slow_models(study)
     chosen = {"default": options, "nested": replace(options, structure="nested")}
-    return {method: outcome(scenario, estimate(study, chosen[method])) for method in methods}
+    return {
+        method: outcome(scenario, fit_mixed(study, chosen[method]), options) for method in methods
+    }
 
 
 def _only_in_slow_models(study):
@@ -163,12 +166,12 @@ def _only_in_slow_models(study):
     growth = np.nan_to_num(y[..., 4] - y[..., 0], nan=2)
     order = np.argsort(growth + 100 * study.layout.subgroup, axis=1)
     picked = np.arange(len(order))[:, None], order
-    volume, end, ending = study.volume[picked], study.end[picked], study.ending[picked]
+    volume, end, fate = study.volume[picked], study.end[picked], study.fate[picked]
     subgroup, arm = study.layout.subgroup, study.layout.arm.copy()
     rank = np.arange(len(subgroup)) - np.searchsorted(subgroup, subgroup)
     fast = rank >= np.bincount(subgroup)[subgroup] / 2
-    volume[:, fast, 1], end[:, fast, 1], ending[:, fast, 1], arm[fast, 1] = np.nan, 0, 0, -1
-    return replace(study, volume=volume, end=end, ending=ending, layout=Layout(subgroup, arm))
+    volume[:, fast, 1], end[:, fast, 1], fate[:, fast, 1], arm[fast, 1] = np.nan, 0, Fate.END, -1
+    return replace(study, volume=volume, end=end, fate=fate, layout=TrialLayout(subgroup, arm))
 
 
 def designs(quick, workers):

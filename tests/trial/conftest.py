@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 
 import preclin
-from preclin.analyses.trial.estimate import estimate
+from preclin.analyses.trial.estimate.mixed import fit_mixed
 from preclin.analyses.trial.options import Options
-from preclin.analyses.trial.study import prepare
+from preclin.analyses.trial.prepare import prepare
 
 
 @pytest.fixture(scope="session")
@@ -14,7 +14,7 @@ def fitted():
 
     def fit(source, **options):
         options = Options(**options)
-        return estimate(prepare(preclin.read(source, "trial").dataset, options), options)
+        return fit_mixed(prepare(preclin.read(source, "trial").dataset, options), options)
 
     return fit
 

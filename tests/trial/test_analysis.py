@@ -158,7 +158,7 @@ def test_a_size_limit_classes_removals_without_fates():
         found["Classed as"].to_dict()
         == truth.fate.map(words).fillna("Followed to the end").to_dict()
     )
-    assert "--size-limit" in advice(preclin.trial(bare, joint=False)).detail
+    assert "size_limit" in advice(preclin.trial(bare, joint=False)).detail
 
 
 @pytest.mark.parametrize("options", [{}, {"size_limit": 1123}])
@@ -201,7 +201,7 @@ def test_hazard_covariates_and_empty_pieces(small):
         (lambda t: t[t.animal.isin(["M001", "M003"])], {}, "one animal"),
         (lambda t: t.assign(volume=100.0), {}, "exactly on their curves"),
         (lambda t: t.assign(volume=0.0), {}, "limit of measurement|0"),
-        (lambda t: t, {"change_point": 90}, "--change-point 90"),
+        (lambda t: t, {"change_point": 90}, "change_point=90"),
         (lambda t: t, {"change_point": "soon"}, "a day, none or auto"),
         (lambda t: t, {"hazard": ("age",)}, "no spare column 'age'"),
         (lambda t: t[t.model == "PDX01"], {"structure": "nested"}, "several PDX models"),

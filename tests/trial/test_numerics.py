@@ -8,24 +8,26 @@ import pytest
 from scipy import linalg, special, stats
 
 import preclin
-from preclin.analyses.trial.estimate import estimate
-from preclin.analyses.trial.joint import joint
+from preclin.analyses.trial.estimate.joint import joint
+from preclin.analyses.trial.estimate.mixed import fit_mixed
 from preclin.analyses.trial.options import Options, Scenario
 from preclin.analyses.trial.simulate import population, simulate
+from preclin.core.cohort import Fate
 from preclin.models.joint.fitting import RULES
-from preclin.models.joint.hazard import Fates
+from preclin.models.joint.hazard import EventTimes
 from preclin.models.joint.likelihood import JointModel
 from preclin.models.trial_curves import MODEL, MOUSE, STRUCTURES, basis
-from preclin.models.trial_simulator import DIED, REMOVED
 from preclin.numerics.linalg import inverse_and_logdet
 
 
-def joint_model(estimates, cuts=None, covariates=0):
+def joint_model(mixed, cuts=None, covariates=0):
     """A joint model, and parameters near the mixed fit."""
-    mixed, rng = estimates.mixed, np.random.default_rng(1)
-    study, fit = mixed.study, mixed.fit
-    time, event = study.end.reshape(1, -1) / 7, study.ending.reshape(1, -1) == DIED
-    fates = Fates(time, event, rng.normal(size=(time.size, covariates)), mixed.curves.change, cuts)
+    rng = np.random.default_rng(1)
+    study, fit = mixed.batch, mixed.fit
+    time, event = study.end.reshape(1, -1) / 7, study.fate.reshape(1, -1) == Fate.DEAD
+    fates = EventTimes(
+        time, event, rng.normal(size=(time.size, covariates)), mixed.curves.change, cuts
+    )
     risks = fates.start + rng.normal(0, 0.2, fates.start.shape)
     risks[0, 0] = 1.5
     parameters = np.c_[
@@ -45,18 +47,17 @@ def test_joint_gradient_is_exact(small, fitted, structure):
     table, structure = (
         (small, structure) if structure in STRUCTURES else (two_tumours(small), "nested")
     )
-    estimates = fitted(table, change_point="14", structure=structure, likelihood="ml")
-    model, x = joint_model(estimates, (1.0, 3.0) if structure == "by-arm" else None, covariates=1)
+    mixed = fitted(table, change_point="14", structure=structure, likelihood="ml")
+    model, x = joint_model(mixed, (1.0, 3.0) if structure == "by-arm" else None, covariates=1)
     steps = 1e-5 * np.eye(x.size)
     many = model.take(np.zeros(x.size, int))
     expected = (many.criterion(x + steps)[0] - many.criterion(x - steps)[0]) / 2e-5
     assert model.criterion(x)[1][0] == pytest.approx(expected, abs=1e-4, rel=1e-6)
 
 
-def dense(estimates, model):
+def dense(mixed, model):
     """One PDX model's mice as one normal vector: rows to fixed effects, the curves' covariance, Z, y."""
-    mixed = estimates.mixed
-    study, fit = mixed.study, mixed.fit
+    study, fit = mixed.batch, mixed.fit
     places = study.layout.rates(2)[study.layout.subgroup[model]]
     each, designs, ys, means = np.eye(fit.solution.fixed.shape[1]), [], [], []
     for arm, mouse in np.ndindex(study.end.shape[2:]):
@@ -72,12 +73,12 @@ def dense(estimates, model):
 
 def test_joint_likelihood_with_pdx_effects_is_near_the_exact_one(small, fitted):
     """Sampling all the mice of a model together keeps the correlations that the fit leaves out."""
-    estimates = fitted(small, change_point="14", structure="nested", likelihood="ml")
-    fit, study, rng = estimates.mixed.fit, estimates.mixed.study, np.random.default_rng(4)
-    model, _ = joint_model(estimates)
+    mixed = fitted(small, change_point="14", structure="nested", likelihood="ml")
+    fit, study, rng = mixed.fit, mixed.batch, np.random.default_rng(4)
+    model, _ = joint_model(mixed)
     alpha, log_rate, exact = 1.5, -2.5, -fit.solution.criterion[0] / 2
     for pdx in range(len(study.models)):
-        rows, covariance, z, y = dense(estimates, pdx)
+        rows, covariance, z, y = dense(mixed, pdx)
         mean = rows @ fit.solution.fixed[0]
         gain = (
             covariance
@@ -87,23 +88,25 @@ def test_joint_likelihood_with_pdx_effects_is_near_the_exact_one(small, fitted):
         noise = rng.multivariate_normal(0 * mean, covariance - gain @ z @ covariance, 2000)
         curves = (mean + gain @ (y - z @ mean) + np.r_[noise, -noise]).reshape(4000, -1, 3)
         total = 0
-        for mouse, (end, ending) in enumerate(
-            zip(study.end[0, pdx].flat, study.ending[0, pdx].flat, strict=True)
+        for mouse, (end, fate) in enumerate(
+            zip(study.end[0, pdx].flat, study.fate[0, pdx].flat, strict=True)
         ):
             time = np.linspace(0, end / 7, 61)
             log_hazard = log_rate + alpha * curves[:, mouse] @ basis(time, 2.0).T
-            total += (ending == DIED) * log_hazard[:, -1] - np.trapezoid(np.exp(log_hazard), time)
+            total += (fate == Fate.DEAD) * log_hazard[:, -1] - np.trapezoid(
+                np.exp(log_hazard), time
+            )
         exact += special.logsumexp(total) - np.log(4000)
     x = np.c_[fit.solution.fixed, [[alpha, log_rate, 0]], np.log(fit.solution.scale), fit.optimum.x]
     assert -model.criterion(x)[0][0] / 2 == pytest.approx(exact, abs=0.03)
 
 
 def test_robust_errors_are_bell_and_mccaffreys(small, fitted):
-    estimates = fitted(small, change_point="14", structure="nested", errors="robust")
-    fit, study = estimates.mixed.fit, estimates.mixed.study
+    mixed = fitted(small, change_point="14", structure="nested", errors="robust")
+    fit, study = mixed.fit, mixed.batch
     designs, ys = [], []
     for model in range(len(study.models)):
-        rows, covariance, z, y = dense(estimates, model)
+        rows, covariance, z, y = dense(mixed, model)
         root = np.linalg.cholesky(z @ covariance @ z.T + fit.solution.scale * np.eye(len(y)))
         designs.append(np.linalg.solve(root, z @ rows))
         ys.append(np.linalg.solve(root, y))
@@ -119,7 +122,7 @@ def test_robust_errors_are_bell_and_mccaffreys(small, fitted):
             leaves[:, own] @ (vectors / np.sqrt(values)) @ vectors.T @ x[own] @ bread @ contrast
         )
     weights = np.array(weights)
-    spectrum, ours = np.linalg.eigvalsh(weights @ weights.T), estimates.mixed.rates.effects
+    spectrum, ours = np.linalg.eigvalsh(weights @ weights.T), mixed.rates.effects
     assert ours.se[0, 1, 1, 1] == pytest.approx(np.linalg.norm(weights @ y), rel=1e-6)
     assert ours.df[0, 1, 1, 1] == pytest.approx(spectrum.sum() ** 2 / (spectrum**2).sum(), rel=1e-6)
 
@@ -145,10 +148,10 @@ def test_single_mice_without_losses_give_the_paired_t_test(numbers):
 def test_a_batch_gives_each_trial_its_own_answer():
     scenario = Scenario(design="single", mice=40)
     study, options = simulate(scenario, np.random.default_rng(5), 3), Options(change_point="none")
-    study.ending[1] = 0  # no events, so this one has no joint model
-    together = joint(estimate(study, options), "joint")
-    last = replace(study, volume=study.volume[2:], end=study.end[2:], ending=study.ending[2:])
-    alone = joint(estimate(last, options), "joint")
+    study.fate[1] = Fate.END  # no events, so this one has no joint model
+    together = joint(fit_mixed(study, options), options, "joint")
+    last = replace(study, volume=study.volume[2:], end=study.end[2:], fate=study.fate[2:])
+    alone = joint(fit_mixed(last, options), options, "joint")
     assert together.converged.tolist() == [True, False, True]
     assert together.rates.own.estimate[2] == pytest.approx(alone.rates.own.estimate[0], rel=1e-6)
     assert together.rates.own.se[2] == pytest.approx(alone.rates.own.se[0], rel=1e-4)
@@ -158,24 +161,22 @@ def test_a_batch_gives_each_trial_its_own_answer():
     ("design", "dead"), [("single", 50), ("single", 20), ("single", 0), ("strong", 30)]
 )
 def test_single_group_loses_the_shares_of_table_1(design, dead):
-    ending = simulate(
-        Scenario(design=design, found_dead=dead), np.random.default_rng(6), 100
-    ).ending
-    shares = [100 * np.mean(ending == cause) for cause in (DIED, REMOVED)]
+    fate = simulate(Scenario(design=design, found_dead=dead), np.random.default_rng(6), 100).fate
+    shares = [100 * np.mean(fate == cause) for cause in (Fate.DEAD, Fate.SIZE)]
     assert shares == pytest.approx([dead, 50 - dead], abs=1.2)
 
 
 def test_deaths_follow_the_hazard_across_the_change_point():
-    law = population(
+    truth = population(
         Scenario(models=3, subgroups=1, size_limit=1e12, death_rate=0.01, response_sd=0)
     )
-    law = replace(law, model_root=0 * law.model_root, mouse_root=0 * law.mouse_root)
-    _, end, ending = law.draw(np.random.default_rng(7), 1, 5000)
+    truth = replace(truth, model_root=0 * truth.model_root, mouse_root=0 * truth.mouse_root)
+    _, end, fate = truth.draw(np.random.default_rng(7), 1, 5000)
     time = np.linspace(0, 9, 901)
-    hazard = 0.07 * np.exp(basis(time, 4.0) @ law.mean[0, 0]) / 500
+    hazard = 0.07 * np.exp(basis(time, 4.0) @ truth.mean[0, 0]) / 500
     for week in (3, 6, 9):
         expected = 1 - np.exp(-np.trapezoid(hazard[time <= week], dx=0.01))
-        assert np.mean(((ending == DIED) & (end <= week))[:, :, 0]) == pytest.approx(
+        assert np.mean(((fate == Fate.DEAD) & (end <= week))[:, :, 0]) == pytest.approx(
             expected, abs=0.015
         )
 

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 import preclin
-from preclin.analyses.trial.choices import aic, parameters
-from preclin.analyses.trial.joint import joint
+from preclin.analyses.trial.estimate.joint import joint
+from preclin.analyses.trial.estimate.selection import aic, parameters
+from preclin.analyses.trial.options import Options
 from preclin.models.trial_curves import CELL, MODEL, MOUSE
 
 FILES = {
@@ -25,10 +26,9 @@ def studies(data, pbc2):
     return {"trial": read("trial"), "single": read("single"), "pbc2": preclin.read(pbc2, "trial")}
 
 
-def contrasts(estimates, terms):
+def contrasts(mixed, terms):
     """R's terms as rows over our fixed effects, and what centring took from each."""
-    mixed = estimates.mixed
-    study, places = mixed.study, mixed.study.layout.rates(mixed.curves.periods)
+    study, places = mixed.batch, mixed.batch.layout.rates(mixed.curves.periods)
     each, rows = np.eye(places.max() + 1), []
     plain = {"intercept": each[0], "slope": each[places[0, 0, 0]], "year": each[places[0, 0, 0]]}
     for term in terms:
@@ -52,11 +52,11 @@ def columns(terms, *names):
     return [np.array([term[name] for term in terms]) for name in names]
 
 
-def check_mixed(estimates, expected):
-    fit = estimates.mixed.fit
+def check_mixed(mixed, expected):
+    fit = mixed.fit
     terms, value, se, df = columns(expected["fixed"], "term", "estimate", "se", "df")
-    rows, centre = contrasts(estimates, terms)
-    covariance, our_df = estimates.mixed.satterthwaite(rows)
+    rows, centre = contrasts(mixed, terms)
+    covariance, our_df = mixed.satterthwaite(rows)
     assert fit.optimum.converged[0]
     assert -fit.solution.criterion[0] / 2 == pytest.approx(expected["loglik"], abs=1e-4)
     assert rows @ fit.solution.fixed[0] + centre == pytest.approx(value, abs=1e-5)
@@ -74,9 +74,9 @@ def check_mixed(estimates, expected):
 def test_trial_matches_lme4(studies, fitted, reference, structure, likelihood):
     expected = reference(f"trial/reference/lmm_trial_{FILES[structure]}.json")[likelihood]
     options = {"change_point": "28", "structure": structure, "likelihood": likelihood.lower()}
-    estimates = fitted(studies["trial"], **options)
-    check_mixed(estimates, expected)
-    fit, covariances = estimates.mixed.fit, expected["covariance"]
+    mixed = fitted(studies["trial"], **options)
+    check_mixed(mixed, expected)
+    fit, covariances = mixed.fit, expected["covariance"]
     assert parameters(fit) == expected["n_parameters"]
     if structure in ("nested", "by-arm"):
         ours = fit.effect_covariance(MODEL)[0, 0][[2, 0, 1]][:, [2, 0, 1]]
@@ -88,15 +88,15 @@ def test_trial_matches_lme4(studies, fitted, reference, structure, likelihood):
 
 @pytest.mark.parametrize("likelihood", ["ML", "REML"])
 def test_single_group_matches_lme4(studies, fitted, reference, likelihood):
-    estimates = fitted(studies["single"], change_point="none", likelihood=likelihood.lower())
-    check_mixed(estimates, reference("trial/reference/lmm_single.json")[likelihood])
+    mixed = fitted(studies["single"], change_point="none", likelihood=likelihood.lower())
+    check_mixed(mixed, reference("trial/reference/lmm_single.json")[likelihood])
 
 
 def test_change_points_match_lme4(studies, fitted, reference):
-    estimates = fitted(studies["trial"])
-    assert estimates.mixed.curves.change == 4
+    mixed = fitted(studies["trial"])
+    assert mixed.curves.change == 4
     for point in reference("trial/reference/lmm_trial_nested.json")["change_point_ML"]:
-        assert estimates.tried[point["weeks"]] == pytest.approx(point["AIC"], abs=2e-4)
+        assert mixed.tried[point["weeks"]] == pytest.approx(point["AIC"], abs=2e-4)
     for point in reference("trial/reference/lmm_trial_one_level.json")["change_point_ML"]:
         at = fitted(studies["trial"], change_point=str(7 * point["weeks"]), structure="one-level")
         assert aic(at.by_ml("one-level").fit) == pytest.approx(point["AIC"], abs=2e-4)
@@ -109,15 +109,15 @@ def test_change_points_match_lme4(studies, fitted, reference):
 )
 def test_joint_models_match_jm(studies, fitted, reference, case, baseline):
     expected, name = reference(f"trial/reference/joint_{case}_{baseline}.json"), case.split("_")[0]
-    estimates = fitted(
-        studies[name],
+    options = Options(
         published=True,
         change_point="28" if name == "trial" else "none",
         baseline=baseline,
         cuts=tuple(7 * cut for cut in expected["baseline"].get("cuts", ())),
         hazard=("subgroup",) * (name == "pbc2"),
     )
-    found = joint(estimates, "joint_classical" if "all_deaths" in case else "joint")
+    mixed = fitted(studies[name], **vars(options))
+    found = joint(mixed, options, "joint_classical" if "all_deaths" in case else "joint")
     fit, size = found.fit, found.fit.fixed_effects
     assert found.converged[0]
     assert found.events[0] == expected["n_events"]
@@ -126,7 +126,7 @@ def test_joint_models_match_jm(studies, fitted, reference, case, baseline):
     assert fit.loglik[0] == pytest.approx(expected["fine_quadrature"]["loglik"], abs=0.005)
 
     terms, value, se = columns(expected["fixed"], "term", "estimate", "se")
-    rows, centre = contrasts(estimates, terms)
+    rows, centre = contrasts(mixed, terms)
     assert abs((rows @ fit.fixed[0] + centre - value) / se).max() < 0.02
     ours = np.sqrt(np.diag(rows @ fit.covariance[0, :size, :size] @ rows.T))
     assert ours == pytest.approx(se, rel=0.02)

@@ -49,3 +49,18 @@ def test_the_methods_name_only_the_adjustments_made(small):
     result = preclin.trial(small[small.group != "Drug 10 mg/kg"], change_point="none")
     assert "Dunnett" not in result.record.methods
     assert "errors were scaled" in result.record.methods
+
+
+def test_a_floor_value_is_a_complete_response_as_in_growth():
+    """The laboratory writes 13.5 for a tumour that it cannot find: 87% under the first reading."""
+    days = [0, 4, 7, 11, 14, 18, 21]
+    curves = {"Vehicle": [100, 130, 170, 220, 300, 390, 500], "Drug": [100, 60, 30, *[13.5] * 4]}
+    rows = [
+        (arm, f"{arm}{mouse}", day, volume if volume < 20 else volume + mouse * (3 + day % 5))
+        for arm, volumes in curves.items()
+        for mouse in range(4)
+        for day, volume in zip(days, volumes, strict=True)
+    ]
+    table = pd.DataFrame(rows, columns=["group", "animal", "day", "volume"])
+    classes = preclin.trial(table, **QUICK).tables["responses"].set_index("Arm")
+    assert classes.loc["Drug", ["CR", "PR"]].tolist() == [4, 0]

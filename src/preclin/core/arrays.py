@@ -27,7 +27,7 @@ def positions(codes: Array) -> Array:
     return place
 
 
-def pad(values: Array, *index: Array, fill: float = np.nan) -> Array:
+def pad(values: Array, *index: Array, fill: float | str = np.nan) -> Array:
     """Scatter rows into a block with one axis per index, and `fill` where there is no row."""
     shape = tuple(int(axis.max()) + 1 for axis in index)
     block = np.full(shape + values.shape[1:], fill)

@@ -21,7 +21,7 @@ STRUCTURES = ("one-level", "nested", "by-arm", "random-treatment")
 
 
 @dataclass(frozen=True)
-class Layout:
+class TrialLayout:
     """`subgroup` (models,) numbers each model's; `arm` (models, slots) its arms, then −1.
 
     In the random-treatment structure a slot must mean one arm, so any −1 stands in that arm's slot.
@@ -69,14 +69,14 @@ class TrialCurves:
     `centre` (replicates,) was taken from the log volumes.
     """
 
-    layout: Layout
+    layout: TrialLayout
     change: float | None
     mice: int
     bottom: Curves | Readings
     centre: Array
 
     @classmethod
-    def of(cls, layout: Layout, time: Array, y: Array, change: float | None) -> "TrialCurves":
+    def of(cls, layout: TrialLayout, time: Array, y: Array, change: float | None) -> "TrialCurves":
         """`y` is (replicates, models, slots, mice, tumours, readings), and `time` broadcasts."""
         count, _, _, mice, tumours, readings = y.shape
         seen, centre = np.isfinite(y), np.nanmean(y.reshape(count, -1), axis=1)

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from preclin.core.arrays import Array
+from preclin.core.cohort import Fate
 from preclin.models.trial_curves import basis
 
-STAYED, REMOVED, DIED, UNKNOWN = range(4)  # how a mouse's follow-up ended; removal is for size
 HAZARD_VOLUME = 500.0
 
 
 @dataclass(frozen=True)
 class TrialPopulation:
-    """The law of a trial. A curve's coefficients are its log baseline and each period's rate.
+    """The distribution of a trial. A curve's coefficients are its log baseline and each period's rate.
 
     Attributes
     ----------
@@ -54,20 +54,23 @@ class TrialPopulation:
         reached = volume[..., 1:-1] >= self.size_limit
         removal = np.where(reached, self.visits[1:-1], np.inf).min(axis=-1, initial=np.inf)
         ends = np.stack([np.full_like(death, self.visits[-1]), removal, death])
-        end = ends.min(axis=0)
-        return np.where(self.visits <= end[..., None], volume, np.nan), end, ends.argmin(axis=0)
+        end, fate = (
+            ends.min(axis=0),
+            np.array([Fate.END, Fate.SIZE, Fate.DEAD])[ends.argmin(axis=0)],
+        )
+        return np.where(self.visits <= end[..., None], volume, np.nan), end, fate
 
-    def _death(self, curves: Array, luck: Array) -> Array:
-        """The time at which the cumulative hazard reaches `luck`, or inf."""
+    def _death(self, curves: Array, threshold: Array) -> Array:
+        """The time at which the cumulative hazard reaches `threshold`, or inf."""
         edges = [0.0, *filter(None, [self.change]), self.visits[-1]]
-        death = np.full(luck.shape, np.inf)
+        death = np.full(threshold.shape, np.inf)
         for period, (start, length) in enumerate(zip(edges, np.diff(edges), strict=False)):
             height = curves @ basis(np.array(start), self.change) - np.log(HAZARD_VOLUME)
             rate = self.association * curves[..., 1 + period]
             rate = np.where(abs(rate) < 1e-12, 1e-12, rate)
             with np.errstate(all="ignore"):
                 hazard = self.death_rate * np.exp(self.association * height)
-                time = np.log1p(luck * rate / hazard) / rate
-                death = np.where((luck > 0) & (time < length), start + time, death)
-                luck = luck - hazard * np.expm1(rate * length) / rate
+                time = np.log1p(threshold * rate / hazard) / rate
+                death = np.where((threshold > 0) & (time < length), start + time, death)
+                threshold = threshold - hazard * np.expm1(rate * length) / rate
         return death

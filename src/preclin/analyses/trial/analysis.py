@@ -2,8 +2,8 @@
 
 from preclin.analyses.trial.estimate import estimate
 from preclin.analyses.trial.explain import explain
+from preclin.analyses.trial.prepare import prepare
 from preclin.analyses.trial.simulate import simulate, tabulate
-from preclin.analyses.trial.study import prepare
 from preclin.core.analysis import Analysis
 from preclin.tumours.preview import raw_curves
 

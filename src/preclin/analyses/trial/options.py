@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from preclin.core.errors import InputError
+from preclin.core.mentions import mention
 from preclin.core.options import CommonOptions, option
 from preclin.core.vocabulary import TUMOURS
 
@@ -34,7 +35,9 @@ class Options(CommonOptions):
         rare=True,
     )
     likelihood: Literal["reml", "ml"] | None = option(
-        None, "How the mixed model is fitted. By default reml; with --published, ml.", rare=True
+        None,
+        "How the mixed model is fitted. By default reml; for the paper's method, ml.",
+        rare=True,
     )
     joint: bool = option(True, "Fit the joint models of growth and death.", rare=True)
     baseline: Literal["weibull", "piecewise"] = option(
@@ -56,17 +59,15 @@ class Options(CommonOptions):
 
     def __post_init__(self) -> None:
         if self.change_point.lower() not in ("auto", "none") and not math.isfinite(self.change_day):
-            raise InputError(
-                f"--change-point needs a day, none or auto, not {self.change_point!r}."
-            )
+            wanted = f"{mention('change_point')} needs a day, none or auto"
+            raise InputError(f"{wanted}, not {self.change_point!r}.")
         if self.cuts and self.baseline != "piecewise":
-            raise InputError(
-                "--cuts are the steps of a piecewise hazard. Add --baseline piecewise."
-            )
+            piecewise = mention("baseline", "piecewise")
+            raise InputError(f"{mention('cuts')} sets the steps of a hazard. Give {piecewise} too.")
 
     @property
     def change_day(self) -> float:
-        """The day that --change-point gives, or NaN."""
+        """The day that `change_point` gives, or NaN."""
         try:
             return float(self.change_point)
         except ValueError:
@@ -75,7 +76,7 @@ class Options(CommonOptions):
 
 @dataclass(frozen=True)
 class Scenario:
-    """The defaults have the design of the trial of Savel et al. (2023). Rates are per day."""
+    """The defaults have the design of the trial of Savel et al. (2023). ArmRates are per day."""
 
     models: int = option(25, "PDX models in all.", least=2, most=1000)
     mice: int | None = option(
@@ -133,7 +134,7 @@ class Scenario:
     design: Literal["trial", "single", "strong"] = option(
         "trial",
         "A trial; the single group of the paper's Table 1; or that group with deaths that depend "
-        "strongly on the tumour. The last two take only --mice and --found-dead.",
+        f"strongly on the tumour. The last two take only {mention('mice')} and {mention('found_dead')}.",
         rare=True,
     )
     found_dead: Literal[0, 10, 20, 30, 40, 50] = option(
@@ -144,15 +145,16 @@ class Scenario:
 
     def __post_init__(self) -> None:
         if self.tgi is not None and self.doubling_ratio is not None:
-            raise InputError("--tgi and --doubling-ratio both set the effect. Give one.")
+            raise InputError(f"Give only one of {mention('tgi')} and {mention('doubling_ratio')}.")
         if self.start_volume >= self.size_limit:
-            raise InputError("--start-volume must lie under --size-limit.")
+            raise InputError(f"{mention('start_volume')} must lie under {mention('size_limit')}.")
         if self.models <= self.subgroups:
-            raise InputError("A trial needs more --models than --subgroups.")
+            raise InputError(f"{mention('models')} must be more than {mention('subgroups')}.")
         if self.design == "strong" and self.found_dead not in (10, 30, 50):
-            raise InputError("--design strong takes a --found-dead of 10, 30 or 50.")
+            strong = mention("design", "strong")
+            raise InputError(f"With {strong}, {mention('found_dead')} must be 10, 30 or 50.")
         if self.design == "trial" and self.models * self.arms * self.cell_size > 50_000:
-            raise InputError("The trial has over 50,000 mice. Lower --models, --arms or --mice.")
+            raise InputError("The trial has over 50,000 mice. Give it fewer models, arms or mice.")
 
     @property
     def cell_size(self) -> int:

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 
 from preclin.analyses.trial.options import Scenario
-from preclin.analyses.trial.study import Study
+from preclin.analyses.trial.prepare import TrialBatch
 from preclin.core.arrays import Array
-from preclin.models.trial_curves import WEEK, Layout
+from preclin.models.trial_curves import WEEK, TrialLayout
 from preclin.models.trial_simulator import TrialPopulation
 
 # The paper gives the designs. These values, per week, are chosen to resemble its data: for each of
@@ -30,7 +30,6 @@ LOSSES = {
     },
     "strong": {50: (-2.02, np.inf), 30: (-2.35, 1141), 10: (-3.34, 832)},
 }
-FATES = np.array(["end_of_study", "tumor_burden", "found_dead"], dtype=object)
 
 
 def twice_weekly(length: float) -> Array:
@@ -120,40 +119,40 @@ def _single_group(scenario: Scenario) -> TrialPopulation:
     )
 
 
-def simulate(scenario: Scenario, rng: np.random.Generator, replicates: int) -> Study:
-    law = population(scenario)
-    volume, end, ending = law.draw(rng, replicates, scenario.cell_size)
+def simulate(scenario: Scenario, rng: np.random.Generator, replicates: int) -> TrialBatch:
+    truth = population(scenario)
+    volume, end, fate = truth.draw(rng, replicates, scenario.cell_size)
     models, arms, mice = end.shape[1:]
     subgroup = subgroup_of(scenario) if models > 1 else np.zeros(1, int)
     doses = [f"Drug {10 * dose} mg/kg" for dose in range(arms - 1, 0, -1)]
-    return Study(
+    return TrialBatch(
         arms=("Vehicle", *doses),
         control=0,
         subgroups=subgroup_names(subgroup.max() + 1),
         models=tuple(f"PDX{place + 1:02}" for place in range(models)),
-        layout=Layout(subgroup, np.tile(np.arange(arms), (models, 1))),
+        layout=TrialLayout(subgroup, np.tile(np.arange(arms), (models, 1))),
         origin=0.0,
-        day=np.round(law.visits * WEEK, 9).reshape(1, 1, 1, 1, 1, -1),
+        day=np.round(truth.visits * WEEK, 9).reshape(1, 1, 1, 1, 1, -1),
         volume=volume[..., None, :],
         end=np.round(end * WEEK, 9),
-        ending=ending,
+        fate=fate,
         covariates=np.empty((models, arms, mice, 0)),
     )
 
 
-def tabulate(study: Study) -> Mapping[str, Array]:
-    volume = study.volume[0, :, :, :, 0]
+def tabulate(batch: TrialBatch) -> Mapping[str, Array]:
+    volume = batch.volume[0, :, :, :, 0]
     model, arm, mouse, visit = seen = np.nonzero(np.isfinite(volume))
     number = np.ravel_multi_index((model, arm, mouse), volume.shape[:3]) + 1
     columns = {
-        "model": np.array(study.models, dtype=object)[model],
-        "subgroup": np.array(study.subgroups, dtype=object)[study.layout.subgroup[model]],
-        "group": np.array(study.arms, dtype=object)[arm],
+        "model": np.array(batch.models, dtype=object)[model],
+        "subgroup": np.array(batch.subgroups, dtype=object)[batch.layout.subgroup[model]],
+        "group": np.array(batch.arms, dtype=object)[arm],
         "animal": np.array([f"M{n:03}" for n in number], dtype=object),
-        "day": study.day.ravel()[visit],
+        "day": batch.day.ravel()[visit],
         "volume": np.array([float(f"{value:.4g}") for value in volume[seen]]),
-        "fate": FATES[study.ending[0, model, arm, mouse]],
-        "fate_day": np.ceil(10 * study.end[0, model, arm, mouse]) / 10,
+        "fate": batch.fate[0, model, arm, mouse].astype(object),
+        "fate_day": np.ceil(10 * batch.end[0, model, arm, mouse]) / 10,
     }
-    single = {"model": len(study.models) == 1, "subgroup": len(study.subgroups) == 1}
+    single = {"model": len(batch.models) == 1, "subgroup": len(batch.subgroups) == 1}
     return {name: column for name, column in columns.items() if not single.get(name)}

@@ -6,16 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from preclin.core.arrays import Array
-from preclin.models.joint.hazard import Fates, Rule
-from preclin.models.joint.likelihood import JointModel, Posterior
+from preclin.models.joint.hazard import EventTimes, Nodes
+from preclin.models.joint.likelihood import CurvePosterior, JointModel
 from preclin.models.mixed.engine import RIDGE, Fit, follow
 from preclin.models.mixed.satterthwaite import weight
 from preclin.models.trial_curves import basis
 from preclin.numerics.differences import jacobian
 from preclin.numerics.optimise import Optimum, minimise
 
-ROUGH = Rule(3, 1, 4)
-RULES = (Rule(7, 3, 8), Rule(13, 5, 12), Rule(23, 8, 16), Rule(41, 12, 24), Rule(61, 16, 32))
+ROUGH = Nodes(3, 1, 4)
+RULES = (Nodes(7, 3, 8), Nodes(13, 5, 12), Nodes(23, 8, 16), Nodes(41, 12, 24), Nodes(61, 16, 32))
 AGREEMENT = 0.01  # of the criterion on one rule with that on the next
 MOST_GAIN = 1e-3  # in the criterion, that a Newton step may still promise
 FLAT = 1e-3  # curvature, where the start's guess is 1
@@ -47,20 +47,20 @@ class JointFit:
 
 
 @dataclass(frozen=True)
-class _Problem:
+class _Scaled:
     """The criterion at `origin + axes·z`, which makes its curvature in z about 1."""
 
     model: JointModel
     origin: Array
     axes: Array
-    doubt: Array  # the usual SD of a tumour's last height, given its readings
+    height_sd: Array  # the usual SD of a tumour's last height, given its readings
 
-    def take(self, replicates: Array) -> "_Problem":
-        arrays = (array[replicates] for array in (self.origin, self.axes, self.doubt))
-        return _Problem(self.model.take(replicates), *arrays)
+    def take(self, replicates: Array) -> "_Scaled":
+        arrays = (array[replicates] for array in (self.origin, self.axes, self.height_sd))
+        return _Scaled(self.model.take(replicates), *arrays)
 
     def runs_off(self, z: Array) -> Array:
-        return abs(self.at(z)[:, self.model.fixed_effects]) * self.doubt > STEEPEST
+        return abs(self.at(z)[:, self.model.fixed_effects]) * self.height_sd > STEEPEST
 
     def at(self, z: Array) -> Array:
         return self.origin + np.vecdot(self.axes, z[:, None])
@@ -81,18 +81,18 @@ class _Problem:
         )
 
 
-def fit_joint(mixed: Fit, hessian: Array, fates: Fates) -> JointFit:
+def fit_joint(mixed: Fit, hessian: Array, fates: EventTimes) -> JointFit:
     """From the `mixed` model's ML fit, and the `hessian` of its criterion."""
     count, fixed_effects = mixed.solution.fixed.shape
     main = fixed_effects + fates.start.shape[1]
     with np.errstate(all="ignore"):
-        origin, axes, doubt = _start(mixed, hessian, fates)
+        origin, axes, height_sd = _start(mixed, hessian, fates)
 
-        def problem(rule: Rule, which: Array) -> _Problem:
+        def problem(rule: Nodes, which: Array) -> _Scaled:
             model = JointModel(mixed.model.take(which), fates.take(which).on(rule), fixed_effects)
-            return _Problem(model, origin[which], axes[which], doubt[which])
+            return _Scaled(model, origin[which], axes[which], height_sd[which])
 
-        z, criterion, curvature, settled = _climb(problem, count, origin.shape[1])
+        z, criterion, curvature, settled = _refine(problem, count, origin.shape[1])
         inverse, lowest = _inverse(curvature)
         converged = settled & (lowest > -50 * FLAT) & _curved(curvature, main)
         covariance = 2 * axes[:, :main] @ inverse @ axes[:, :main].mT
@@ -100,8 +100,8 @@ def fit_joint(mixed: Fit, hessian: Array, fates: Fates) -> JointFit:
     return JointFit(parameters, -criterion / 2, covariance, converged, fixed_effects)
 
 
-def _climb(
-    problem: Callable[[Rule, Array], _Problem], count: int, size: int
+def _refine(
+    problem: Callable[[Nodes, Array], _Scaled], count: int, size: int
 ) -> tuple[Array, Array, Array, Array]:
     """Fit on ever finer rules until the next agrees: z, criterion, curvature and whether it did."""
     z, criterion, settled = np.zeros((count, size)), np.empty(count), np.zeros(count, bool)
@@ -125,10 +125,10 @@ def _climb(
     return z, criterion, curvature, settled
 
 
-def _start(mixed: Fit, hessian: Array, fates: Fates) -> tuple[Array, Array, Array]:
-    """The mixed fit with the best hazard for its curves; the rest of a `_Problem` there."""
+def _start(mixed: Fit, hessian: Array, fates: EventTimes) -> tuple[Array, Array, Array]:
+    """The mixed fit with the best hazard for its curves; the rest of a `_Scaled` there."""
     solution, x = mixed.solution, mixed.optimum.x
-    given = Posterior.of(mixed.model, solution.fixed, solution.scale, x)
+    given = CurvePosterior.of(mixed.model, solution.fixed, solution.scale, x)
     risks, of_risks = _best_hazard(given, fates)
     # A fixed effect that no reading reaches stays where it is.
     values, vectors = np.linalg.eigh(np.nan_to_num(solution.unscaled))
@@ -151,7 +151,7 @@ def _start(mixed: Fit, hessian: Array, fates: Fates) -> tuple[Array, Array, Arra
     return origin, axes, np.sqrt(np.average(variance, axis=1, weights=fates.event))
 
 
-def _best_hazard(given: Posterior, fates: Fates) -> tuple[Array, Array]:
+def _best_hazard(given: CurvePosterior, fates: EventTimes) -> tuple[Array, Array]:
     """With the curves held: the hazard's parameters, and a root of their inverse curvature."""
     hazard = fates.on(ROUGH)
     chosen = follow(lambda which: (hazard.take(which), given.mean[which], given.covariance[which]))
@@ -182,7 +182,7 @@ def _inverse_root(matrix: Array, least: float) -> Array:
     return vectors / np.sqrt(np.maximum(values, least))[:, None]
 
 
-def _curvature(problem: _Problem, z: Array) -> Array:
+def _curvature(problem: _Scaled, z: Array) -> Array:
     size = max(weight(problem.model.mixed, z.shape[1]), problem.model.hazard.course[-1][0].size)
     slopes = jacobian(lambda z, which: problem.take(which)(z)[1], z, 1e-3, size)
     held = np.count_nonzero(problem.axes, axis=1) == 0

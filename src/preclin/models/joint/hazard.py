@@ -12,7 +12,7 @@ from preclin.numerics.quadrature import normal_rule, product_rule, unit_rule
 
 
 @dataclass(frozen=True)
-class Rule:
+class Nodes:
     """Nodes for the curve's height at the end, for each of its rates, and for each span of time."""
 
     height: int
@@ -26,7 +26,7 @@ class Rule:
 
 
 @dataclass(frozen=True)
-class Fates:
+class EventTimes:
     """How each mouse's follow-up ended.
 
     Attributes
@@ -47,7 +47,7 @@ class Fates:
     change: float | None
     cuts: tuple[float, ...] | None = None
 
-    def take(self, replicates: Array) -> "Fates":
+    def take(self, replicates: Array) -> "EventTimes":
         return replace(self, time=self.time[replicates], event=self.event[replicates])
 
     @property
@@ -62,7 +62,7 @@ class Fates:
         start[:, 1 : 2 if self.cuts is None else 1 + self.baseline_size] = rate[:, None]
         return start
 
-    def on(self, rule: Rule) -> "Hazard":
+    def on(self, rule: Nodes) -> "Hazard":
         breaks = np.unique([0, *(self.cuts or ()), *filter(None, [self.change]), np.inf])
         edges = np.minimum(breaks, self.time[..., None])
         points, weights = unit_rule(rule.time if self.cuts is None else (rule.time + 2) // 2)
@@ -156,7 +156,7 @@ class Survival:
 
 @dataclass(frozen=True)
 class Hazard:
-    """Fates on one quadrature rule."""
+    """EventTimes on one quadrature rule."""
 
     baseline: Weibull | Piecewise
     course: tuple[Array, ...]

@@ -2,7 +2,7 @@
 
 It is the mixed model's likelihood times each mouse's chance of its fate, given the readings. The
 first level of the model is the mouse. With effects above the mouse, each chance is averaged over
-that mouse's own law given all its model's readings, as if the mice were then independent.
+that mouse's own distribution given all its model's readings, as if the mice were then independent.
 
 The chances depend on the variance parameters only through the mice's second moments M, so to first
 order their log is tr(nudge·M) for some matrix `nudge`. But M is the criterion's derivative in the
@@ -20,7 +20,7 @@ from preclin.models.mixed.engine import Ascent, Descent, MixedModel
 
 
 @dataclass(frozen=True)
-class Posterior:
+class CurvePosterior:
     """The mixed model at given fixed effects, and each mouse's coefficients given the readings."""
 
     ascent: Ascent
@@ -31,7 +31,7 @@ class Posterior:
     covariance: Array
 
     @classmethod
-    def of(cls, model: MixedModel, fixed: Array, scale: Array, x: Array) -> "Posterior":
+    def of(cls, model: MixedModel, fixed: Array, scale: Array, x: Array) -> "CurvePosterior":
         ascent, contrast = model.ascend(x), np.column_stack([-fixed, np.ones(len(x))])
         moment = contrast[:, :, None] * contrast[:, None] / scale[:, None, None]
         descent = model.descend(x, ascent, moment)
@@ -62,7 +62,7 @@ class JointModel:
             parameters[:, self.fixed_effects : split - 1],
         )
         scale, x = np.exp(parameters[:, split - 1]), parameters[:, split:]
-        given = Posterior.of(self.mixed, fixed, scale, x)
+        given = CurvePosterior.of(self.mixed, fixed, scale, x)
         survival = self.hazard(risks, given.mean, given.covariance)
 
         spread = -2 * scale[:, None, None, None] * survival.by_covariance
@@ -84,7 +84,9 @@ class JointModel:
         return value - 2 * survival.loglik, gradient
 
 
-def _nudged(model: MixedModel, x: Array, given: Posterior, nudge: Array) -> tuple[Array, Array]:
+def _nudged(
+    model: MixedModel, x: Array, given: CurvePosterior, nudge: Array
+) -> tuple[Array, Array]:
     """The change in the study's cross-product, and the engine's gradient with its change added."""
     steps, strips = given.ascent.absorbed, {}
     for place, (level, step) in enumerate(zip(model.levels, steps, strict=True)):

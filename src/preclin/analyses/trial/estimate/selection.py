@@ -4,9 +4,10 @@ import numpy as np
 from scipy import special
 
 from preclin.analyses.trial.options import Options
-from preclin.analyses.trial.study import FEW_ARMS, Study
+from preclin.analyses.trial.prepare import FEW_ARMS, TrialBatch
 from preclin.core.arrays import Array
 from preclin.core.errors import InputError
+from preclin.core.mentions import mention, mention_command
 from preclin.core.progress import advance
 from preclin.models.mixed import Fit
 from preclin.models.trial_curves import WEEK, TrialCurves
@@ -33,25 +34,25 @@ def likelihood_ratio(plainer: Fit, fuller: Fit) -> tuple[float, int, float]:
     return gain, df, float(special.chdtrc(df, gain))
 
 
-def change_point(
-    study: Study, y: Array, options: Options
+def choose_change_point(
+    batch: TrialBatch, y: Array, options: Options
 ) -> tuple[TrialCurves, dict[float | None, float]]:
     """The reduced readings, and the AIC of each change point (in weeks) that was tried.
 
     A batch shares one change point.
     """
-    time = study.day / WEEK
+    time = batch.day / WEEK
     if options.change_point.lower() != "auto":
-        return TrialCurves.of(study.layout, time, y, _given(study, options)), {}
-    candidates: list[float | None] = [None, *_candidates(study)]
+        return TrialCurves.of(batch.layout, time, y, _given(batch, options)), {}
+    candidates: list[float | None] = [None, *_candidates(batch)]
     best, near = None, None
     tried: dict[float | None, float] = {}
     for change in candidates:
         advance("Choosing the change point", len(tried), len(candidates))
-        curves = TrialCurves.of(study.layout, time, y, change)
+        curves = TrialCurves.of(batch.layout, time, y, change)
         if len(candidates) == 1:
             return curves, {}
-        fit = curves.fit("nested" if study.has_models else "one-level", False, near, tolerance=1e-5)
+        fit = curves.fit("nested" if batch.has_models else "one-level", False, near, tolerance=1e-5)
         near = fit if change is not None and fit.optimum.converged.all() else None
         tried[change] = float(np.nan_to_num(aic(fit), nan=np.inf))
         if best is None or tried[change] < tried[best.change]:
@@ -60,24 +61,24 @@ def change_point(
     return best, tried
 
 
-def _given(study: Study, options: Options) -> float | None:
+def _given(batch: TrialBatch, options: Options) -> float | None:
     if options.change_point.lower() == "none":
         return None
-    days = np.unique(study.day[np.isfinite(study.day)])
-    day = options.change_day - study.origin
+    days = np.unique(batch.day[np.isfinite(batch.day)])
+    day = options.change_day - batch.origin
     if not days[1] <= day < days[-1]:
         raise InputError(
-            f"--change-point {options.change_day:g} leaves no growth on one side. Give a day from "
-            f"{days[1] + study.origin:g} to before {days[-1] + study.origin:g}, or none."
+            f"{mention('change_point', options.change_day)} leaves no growth on one side. Give a day "
+            f"from {days[1] + batch.origin:g} to before {days[-1] + batch.origin:g}, or none."
         )
     return day / WEEK
 
 
-def _candidates(study: Study) -> list[float]:
+def _candidates(batch: TrialBatch) -> list[float]:
     """Whole weeks with enough readings on both sides."""
-    day = np.where(np.isfinite(study.volume), study.day, np.nan)[..., 0, :]
+    day = np.where(np.isfinite(batch.volume), batch.day, np.nan)[..., 0, :]
     present = np.isfinite(day[..., 0])
-    control = present & (study.layout.arm == study.control)[..., None]
+    control = present & (batch.layout.arm == batch.control)[..., None]
     longest = np.quantile(np.fmax.reduce(day, axis=-1)[present], 1 - FOLLOWED, method="higher")
     every = max(int(np.ceil(longest / WEEK / (2 * MOST_CANDIDATES))), 1)
     found = []
@@ -90,35 +91,36 @@ def _candidates(study: Study) -> list[float]:
     return found[:: -(-len(found) // MOST_CANDIDATES) or 1]
 
 
-def possible_structures(study: Study) -> list[str]:
+def possible_structures(batch: TrialBatch) -> list[str]:
     """Those that differ in this design, from the plainest."""
-    if not study.has_models:
+    if not batch.has_models:
         return ["one-level"]
-    arms, mice = len(study.arms), study.volume.shape[3]
-    by_arm, free = ["by-arm"] * (mice > 1), ["random-treatment"] * (arms <= FEW_ARMS)
-    return ["one-level", "nested", *(by_arm + free) * (arms > 1)]
+    arms, mice = len(batch.arms), batch.volume.shape[3]
+    fuller = {"by-arm": mice > 1, "random-treatment": arms <= FEW_ARMS}
+    return ["one-level", "nested", *(name for name, fits in fuller.items() if fits and arms > 1)]
 
 
-def structure(study: Study, periods: int, options: Options) -> tuple[str, bool]:
+def choose_structure(batch: TrialBatch, periods: int, options: Options) -> tuple[str, bool]:
     """The structure, and whether its errors are robust."""
-    if not study.has_models:
+    if not batch.has_models:
         if options.structure not in (None, "one-level") or options.errors == "robust":
             raise InputError(
-                "That --structure or --errors needs a subgroup with several PDX models, and the file "
-                "has none. Leave it out, or check the model column with `preclin inspect`."
+                f"That choice of {mention('structure')} or {mention('errors')} needs a subgroup with "
+                "several PDX models, and the file has none. Leave it out, or check the model column "
+                f"with {mention_command('inspect')}."
             )
         return "one-level", False
-    if options.structure == "random-treatment" and len(study.arms) > FEW_ARMS:
+    if options.structure == "random-treatment" and len(batch.arms) > FEW_ARMS:
         raise InputError(
-            f"--structure random-treatment takes at most {FEW_ARMS} arms, and the trial has "
-            f"{len(study.arms)}. Leave it out, or choose arms with --only."
+            f"{mention('structure', 'random-treatment')} takes at most {FEW_ARMS} arms, and the trial "
+            f"has {len(batch.arms)}. Leave it out, or choose arms with {mention('only')}."
         )
     chosen, robust = options.structure or ("nested" if options.published else None), False
     if chosen is None:
-        columns = 1 + periods * len(study.arms)
-        carried = columns <= min(MOST_FREE_COLUMNS, len(study.models) - len(study.subgroups))
-        replicated = study.volume.shape[3] > 1 and len(study.arms) > 1
-        robust = not (carried and replicated and (study.layout.arm >= 0).all())
-        robust |= len(study.arms) > FEW_ARMS
+        columns = 1 + periods * len(batch.arms)
+        carried = columns <= min(MOST_FREE_COLUMNS, len(batch.models) - len(batch.subgroups))
+        replicated = batch.volume.shape[3] > 1 and len(batch.arms) > 1
+        robust = not (carried and replicated and (batch.layout.arm >= 0).all())
+        robust |= len(batch.arms) > FEW_ARMS
         chosen = "random-treatment" if not robust else "by-arm" if replicated else "nested"
     return chosen, robust if options.errors is None else options.errors == "robust"

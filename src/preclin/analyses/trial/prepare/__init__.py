@@ -4,18 +4,23 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from preclin.analyses.trial.mice import Mice
 from preclin.analyses.trial.options import Options
+from preclin.analyses.trial.prepare.covariates import covariates
 from preclin.core.arrays import Array, encode, pad, positions
-from preclin.core.cohort import Cohort
+from preclin.core.cohort import Cohort, Fate
 from preclin.core.dataset import Dataset
 from preclin.core.errors import InputError, refuse
+from preclin.core.mentions import mention, mention_command
 from preclin.core.result import Note
-from preclin.models.trial_curves import Layout
+from preclin.models.trial_curves import TrialLayout
 from preclin.presentation.wording import listed
 from preclin.tumours.arms import find_control
 from preclin.tumours.baseline import from_treatment
 from preclin.tumours.cohort import gather
+from preclin.tumours.follow_up import FollowUp
+from preclin.tumours.limit import Limit
+from preclin.tumours.mice import Mice
+from preclin.tumours.responses import Responses
 
 FEW_ARMS = 6  # up to here each arm keeps one slot in every model
 MOST_RATES = 400  # subgroups × their arms
@@ -23,15 +28,15 @@ MOST_CELLS = 2e7  # of the padded readings, and of the models' cross-products
 
 
 @dataclass(frozen=True)
-class Study:
+class TrialBatch:
     """A batch of trials. Days count from `origin`, the first day.
 
     Attributes
     ----------
     day, volume : (replicates, models, slots, mice, tumours, readings)
         NaN in `volume` is no reading; `day` broadcasts.
-    end, ending : (replicates, models, slots, mice)
-        The day and manner of each mouse's leaving, and 0 where there is no mouse.
+    end, fate : (replicates, models, slots, mice)
+        As in `FollowUp`. Where there is no mouse, the end is day 0.
     covariates : (models, slots, mice, covariates)
         Of the hazard of death.
     """
@@ -40,12 +45,12 @@ class Study:
     control: int
     subgroups: tuple[str, ...]
     models: tuple[str, ...]
-    layout: Layout
+    layout: TrialLayout
     origin: float
     day: Array
     volume: Array
     end: Array
-    ending: Array
+    fate: Array
     covariates: Array
 
     @property
@@ -55,7 +60,7 @@ class Study:
 
 
 @dataclass(frozen=True)
-class RealStudy(Study):
+class TrialStudy(TrialBatch):
     """A batch of one, with its file. `index` places each of `mice` in the arrays.
 
     If `aligned`, the models began on different days, and each counts from its own first.
@@ -64,13 +69,34 @@ class RealStudy(Study):
     dataset: Dataset
     cohort: Cohort
     mice: Mice
+    follow_up: FollowUp
+    responses: Responses
     index: tuple[Array, Array, Array]
     covariate_names: tuple[str, ...]
     aligned: bool
     notes: tuple[Note, ...]
 
+    @property
+    def subgroup(self) -> Array:
+        """Each mouse's."""
+        return self.layout.subgroup[self.follow_up.model]
 
-def prepare(dataset: Dataset, options: Options) -> RealStudy:
+    @property
+    def pairs(self) -> list[tuple[int, int]]:
+        """The subgroups and arms that have mice."""
+        return [(subgroup, arm) for subgroup, arm in np.argwhere(self.layout.run).tolist()]
+
+    def among(self, subgroup: int, arm: int) -> Array:
+        return (self.subgroup == subgroup) & (self.mice.arm == arm)
+
+    def label(self, subgroup: int, arm: int) -> str:
+        return self.titled(subgroup, self.arms[arm])
+
+    def titled(self, subgroup: int, text: str) -> str:
+        return f"{self.subgroups[subgroup]}: {text}" if len(self.subgroups) > 1 else text
+
+
+def prepare(dataset: Dataset, options: Options) -> TrialStudy:
     dataset, notes = from_treatment(dataset)
     cohort = gather(dataset)
     control = find_control(cohort.arms, options.control)
@@ -80,14 +106,17 @@ def prepare(dataset: Dataset, options: Options) -> RealStudy:
     aligned = bool(np.mean(first == first.min()) <= 0.5)
     start = first[model] if aligned else np.full(len(model), first.min())
     origin = 0.0 if aligned else float(first.min())
-    mice = Mice.of(dataset, cohort, model, start, options.size_limit)
+    follow_up = FollowUp.of(dataset, cohort, model, start, options.size_limit)
+    mice = Mice.of(dataset, cohort, Limit.of(cohort.value, options.limit), control)
 
-    arm, index = _slots(mice, len(cohort.arms))
-    layout = Layout(subgroup, arm)
+    arm, index = _slots(follow_up.model, mice.arm, len(cohort.arms))
+    layout = TrialLayout(subgroup, arm)
     curves = (*(axis[cohort.mouse] for axis in index), positions(cohort.mouse))
     _check_design(cohort, layout, curves)
-    names, covariates = mice.covariates(dataset, options.hazard, cohort.arms[control])
-    return RealStudy(
+    names, risks = covariates(
+        dataset, options.hazard, mice.row, follow_up.name, cohort.arms[control]
+    )
+    return TrialStudy(
         cohort.arms,
         control,
         subgroups,
@@ -96,12 +125,14 @@ def prepare(dataset: Dataset, options: Options) -> RealStudy:
         origin=origin,
         day=pad(cohort.day - start[:, None], *curves)[None],
         volume=pad(cohort.value, *curves)[None],
-        end=pad(mice.end, *index, fill=0.0)[None],
-        ending=pad(mice.ending, *index, fill=0)[None],
-        covariates=pad(covariates, *index, fill=0.0),
+        end=pad(follow_up.end, *index, fill=0.0)[None],
+        fate=pad(follow_up.fate, *index, fill=Fate.END)[None],
+        covariates=pad(risks, *index, fill=0.0),
         dataset=dataset,
         cohort=replace(cohort, day=cohort.day + (origin - start[:, None])),
         mice=mice,
+        follow_up=follow_up,
+        responses=Responses.of(mice),
         index=index,
         covariate_names=names,
         aligned=aligned,
@@ -142,30 +173,29 @@ def _subgroup_of(dataset: Dataset, names: Array, groups: Array) -> dict[str, str
     return found
 
 
-def _slots(mice: Mice, arms: int) -> tuple[Array, tuple[Array, Array, Array]]:
+def _slots(model: Array, arm: Array, arms: int) -> tuple[Array, tuple[Array, Array, Array]]:
     """Each model's arms by slot, and each mouse's place."""
-    cell, first = encode(mice.model, mice.arm)
-    slot = mice.arm[first] if arms <= FEW_ARMS else positions(mice.model[first])
-    arm = pad(mice.arm[first], mice.model[first], slot, fill=-1)
-    return arm, (mice.model, slot[cell], positions(cell))
+    cell, first = encode(model, arm)
+    slot = arm[first] if arms <= FEW_ARMS else positions(model[first])
+    return pad(arm[first], model[first], slot, fill=-1), (model, slot[cell], positions(cell))
 
 
-def _check_design(cohort: Cohort, layout: Layout, curves: tuple[Array, ...]) -> None:
+def _check_design(cohort: Cohort, layout: TrialLayout, curves: tuple[Array, ...]) -> None:
     shape = [int(axis.max()) + 1 for axis in curves]
     if cohort.day.shape[1] < 2:
         raise InputError(
             "No animal has readings on two days, so there is no growth to fit. Check the animal and "
-            "day columns with `preclin inspect`."
+            f"day columns with {mention_command('inspect')}."
         )
     if cohort.animals.sum() <= layout.run.sum():
         raise InputError(
             f"Every arm ({listed(cohort.arms, 4)}) has one animal in each subgroup, so nothing shows "
-            "how much animals differ. Check the model and animal columns with `preclin inspect`."
+            f"how animals differ. Check the model and animal columns with {mention_command('inspect')}."
         )
     cells = max(np.prod(shape) * cohort.day.shape[1], shape[0] * (2 * shape[1]) ** 2)
     if layout.run.sum() > MOST_RATES or cells > MOST_CELLS:
         raise InputError(
             f"The trial is too large for one analysis: {shape[0]} models in {len(layout.run)} "
             f"subgroups, with up to {shape[1]} arms of {shape[2]} mice and {cohort.day.shape[1]} "
-            "readings. Analyse fewer subgroups or arms at a time with --only."
+            f"readings. Analyse fewer subgroups or arms at a time with {mention('only')}."
         )

@@ -1,89 +1,98 @@
 """The two joint models of a batch of trials, each beside the mixed model that it extends."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from preclin.analyses.trial.estimate import Estimates, Mixed
-from preclin.analyses.trial.rates import Rates, Summary, wald
+from preclin.analyses.trial.estimate.mixed import MixedFit
+from preclin.analyses.trial.estimate.rates import ArmRates, FixedEffects
+from preclin.analyses.trial.options import Options
 from preclin.core.arrays import Array
+from preclin.core.cohort import Fate
+from preclin.inference.estimates import Estimates
 from preclin.models.trial_curves import WEEK
-from preclin.models.trial_simulator import DIED, REMOVED
 
 if TYPE_CHECKING:
     from preclin.models.joint.fitting import JointFit
 
-EVENTS = {"joint": (DIED,), "joint_classical": (DIED, REMOVED)}
+EVENTS = {"joint": (Fate.DEAD,), "joint_classical": (Fate.DEAD, Fate.SIZE)}
 LEAST_EVENTS = 3
 EVENTS_PER_PIECE, MOST_PIECES = 5, 6
 
 
 @dataclass(frozen=True)
-class Joint:
-    """Arrays lead with replicates.
+class JointEstimates:
+    """Arrays lead with replicates. Without enough events in any, all but the first two are None.
 
     Attributes
     ----------
     fit
-        Of the replicates with enough events, or None if there are none.
+        Of the replicates with enough events.
     rates
-        NaN unless the fit `converged`. None if there was no fit.
+        NaN unless the fit `converged`.
     beside
         The ML mixed model of the same structure.
     cuts
         Of a piecewise hazard, in weeks.
     """
 
-    method: str
     events: Array
     converged: Array
     fit: "JointFit | None" = None
-    rates: Rates | None = None
-    beside: Mixed | None = None
+    rates: ArmRates | None = None
+    beside: MixedFit | None = None
     cuts: tuple[float, ...] | None = None
 
 
-def joint(estimates: Estimates, method: str) -> Joint:
-    """The cause-specific model has the primary structure. The classical one is the paper's."""
-    primary, options = estimates.mixed, estimates.options
-    study, count = primary.study, len(primary.study.volume)
-    event = np.isin(study.ending, EVENTS[method]).reshape(count, -1)
+def joint(
+    primary: MixedFit,
+    options: Options,
+    method: str,
+    by_ml: Callable[[str], MixedFit] | None = None,
+) -> JointEstimates:
+    """The cause-specific model has the primary structure. The classical one is the paper's.
+
+    `by_ml` may supply ML fits that were made already.
+    """
+    batch, count = primary.batch, len(primary.limit)
+    event = np.isin(batch.fate, EVENTS[method]).reshape(count, -1)
     events, converged = event.sum(axis=1), np.zeros(count, bool)
     enough = np.flatnonzero((events >= LEAST_EVENTS) & primary.usable)
     if not enough.size:
-        return Joint(method, events, converged)
+        return JointEstimates(events, converged)
     # numba takes half a second to import.
     from preclin.models.joint.fitting import fit_joint
-    from preclin.models.joint.hazard import Fates
+    from preclin.models.joint.hazard import EventTimes
 
     papers = options.published or method == "joint_classical"
-    beside = estimates.by_ml("one-level" if papers else primary.structure)
-    time, cuts = study.end.reshape(count, -1) / WEEK, None
+    beside = (by_ml or primary.by_ml)("one-level" if papers else primary.structure)
+    time, cuts = batch.end.reshape(count, -1) / WEEK, None
     if options.baseline == "piecewise":
-        cuts = _cuts(time[event], (np.array(options.cuts) - study.origin) / WEEK)
-    covariates = study.covariates.reshape(time.shape[1], study.covariates.shape[-1])
-    fates = Fates(time, event, covariates, primary.curves.change, cuts)
+        cuts = _cuts(time[event], (np.array(options.cuts) - batch.origin) / WEEK)
+    covariates = batch.covariates.reshape(time.shape[1], batch.covariates.shape[-1])
+    fates = EventTimes(time, event, covariates, primary.curves.change, cuts)
     mixed = beside.fit if len(enough) == count else beside.fit.take(enough)
     fit = fit_joint(mixed, beside.satterthwaite.hessian[enough], fates.take(enough))
-
     converged[enough], size = fit.converged, fit.fixed_effects
     fixed, covariance = np.full((count, size), np.nan), np.full((count, size, size), np.nan)
     fixed[converged] = fit.fixed[fit.converged]
     covariance[converged] = fit.covariance[fit.converged, :size, :size]
-    rates = Rates.of(study, primary.support, fixed, wald(covariance))
+    rates = FixedEffects.wald(fixed, covariance).rates(batch, primary.sizes)
     if not papers:
-        plain, wide = beside.plain, primary.rates
+        solution, wide = beside.fit.solution, primary.rates
+        plain = FixedEffects.wald(solution.fixed, solution.covariance).rates(batch, primary.sizes)
         effects = _widened(rates.effects, plain.effects, wide.effects, primary.within)
-        rates = Rates(_widened(rates.own, plain.own, wide.own, False), effects)
-    return Joint(method, events, converged, fit, rates, beside, cuts)
+        rates = ArmRates(_widened(rates.own, plain.own, wide.own, False), effects, wide.covariance)
+    return JointEstimates(events, converged, fit, rates, beside, cuts)
 
 
-def _widened(joint: Summary, plain: Summary, primary: Summary, within: bool) -> Summary:
+def _widened(joint: Estimates, plain: Estimates, primary: Estimates, within: bool) -> Estimates:
     """Give the joint model the corrections that turn the ML mixed model into the primary one."""
     estimate = joint.estimate + (primary.estimate - plain.estimate if within else 0)
     se = joint.se * primary.se / plain.se
-    return replace(primary, estimate=estimate, se=se).only(np.isfinite(estimate))
+    return Estimates.wald(estimate, se, np.where(np.isfinite(se), primary.df, np.nan))
 
 
 def _cuts(events: Array, given: Array) -> tuple[float, ...]:

@@ -5,17 +5,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from preclin.analyses.trial.estimate import Estimates, estimate
-from preclin.analyses.trial.joint import EVENTS, LEAST_EVENTS, joint
+from preclin.analyses.trial.estimate.joint import EVENTS, LEAST_EVENTS, joint
+from preclin.analyses.trial.estimate.mixed import MixedFit, fit_mixed
+from preclin.analyses.trial.estimate.rates import ArmRates
 from preclin.analyses.trial.options import Options, Scenario
-from preclin.analyses.trial.pilot import from_pilot
-from preclin.analyses.trial.rates import Rates
+from preclin.analyses.trial.plan.pilot import from_pilot
+from preclin.analyses.trial.prepare import TrialBatch
 from preclin.analyses.trial.simulate import population, simulate, subgroup_names, true_rates
-from preclin.analyses.trial.study import Study
 from preclin.core.analysis import Method, Outcome, Planning
 from preclin.core.arrays import Array
 from preclin.core.errors import InputError
-from preclin.inference.contrasts import Family, t_critical
+from preclin.core.mentions import mention, mention_command
+from preclin.inference.contrasts import Family
+from preclin.inference.estimates import Estimates
 from preclin.models.trial_curves import WEEK
 from preclin.presentation.wording import count, number
 
@@ -23,16 +25,17 @@ from preclin.presentation.wording import count, number
 def assess(
     scenario: Scenario, rng: np.random.Generator, replicates: int, methods: Sequence[str]
 ) -> Mapping[str, Outcome]:
-    study = simulate(scenario, rng, replicates)
+    batch = simulate(scenario, rng, replicates)
     options, found, default = planned_options(scenario), {}, None
     for method in methods:
         if method == "paired_t":
-            found[method] = paired_t(scenario, study)
+            found[method] = paired_t(scenario, batch)
         elif method == "published":
-            found[method] = outcome(scenario, estimate(study, replace(options, published=True)))
+            paper = replace(options, published=True)
+            found[method] = outcome(scenario, fit_mixed(batch, paper), paper)
         else:
-            default = default or estimate(study, options)
-            found[method] = outcome(scenario, default, method)
+            default = default or fit_mixed(batch, options)
+            found[method] = outcome(scenario, default, options, method)
     return found
 
 
@@ -42,41 +45,40 @@ def planned_options(scenario: Scenario) -> Options:
     return Options(change_point="none" if change is None else str(scenario.change_point))
 
 
-def outcome(scenario: Scenario, estimates: Estimates, method: str = "mixed") -> Outcome:
+def outcome(
+    scenario: Scenario, mixed: MixedFit, options: Options, method: str = "mixed"
+) -> Outcome:
     """Each arm against the control by period, subgroup and arm; or a single group's own rate."""
-    mixed = estimates.mixed
     truth = true_rates(scenario) / WEEK
-    found = _columns(mixed.rates, truth, estimates.options.published)
+    found = _columns(mixed.rates, truth, options.published)
     failed = ~mixed.fit.optimum.converged
-    if method in EVENTS and (fitted := joint(estimates, method)).rates:
+    if method in EVENTS and (fitted := joint(mixed, options, method)).rates:
         # With too few events the analysis gives the mixed model.
         tried = fitted.events >= LEAST_EVENTS
-        own = _columns(fitted.rates, truth, estimates.options.published)
-        found, failed = (
-            np.where(tried[:, None], own, found),
-            np.where(tried, ~fitted.converged, failed),
-        )
+        own = _columns(fitted.rates, truth, options.published)
+        found = np.where(tried[:, None], own, found)
+        failed = np.where(tried, ~fitted.converged, failed)
     true, value, lower, upper, p = found
     failed, family = failed | np.isnan(p[:, 0]), max(truth.shape[-1] - 1, 1)
     return Outcome(true, value, lower, upper, p, failed, family=family)
 
 
-def _columns(rates: Rates, truth: Array, published: bool) -> Array:
+def _columns(rates: ArmRates, truth: Array, published: bool) -> Array:
     single = truth.shape[-1] == 1
-    summary = rates.own if single else rates.effects
-    truth = np.broadcast_to(truth if single else truth - truth[..., :1], summary.se.shape)
-    p = summary.p if single or published else summary.adjusted[0]
-    found = np.array([truth, summary.estimate, *summary.interval(), p])[..., (not single) :]
+    shown = rates.own if single else rates.effects
+    truth = np.broadcast_to(truth if single else truth - truth[..., :1], shown.se.shape)
+    p = shown.p if single or published else rates.dunnett.p_adjusted
+    found = np.array([truth, shown.estimate, shown.lower, shown.upper, p])[..., (not single) :]
     return found.swapaxes(2, 3).reshape(*found.shape[:2], -1)
 
 
-def paired_t(scenario: Scenario, study: Study) -> Outcome:
+def paired_t(scenario: Scenario, batch: TrialBatch) -> Outcome:
     """A t-test over the first subgroup's models of log fold change, Dunnett-adjusted.
 
     Each model is read on the last day up to the change point on which all its mice are left.
     """
-    y = np.log(study.volume[:, study.layout.subgroup == 0][..., 0, :])
-    days = study.day.ravel()
+    y = np.log(batch.volume[:, batch.layout.subgroup == 0][..., 0, :])
+    days = batch.day.ravel()
     last = (np.isfinite(y).all(axis=(2, 3)) & (days <= scenario.change_point)).sum(axis=2) - 1
     change = np.take_along_axis(y, last[..., None, None, None], axis=4)[..., 0] - y[..., 0]
     rate = change.mean(axis=3) / np.maximum(days[last], days[1])[..., None]
@@ -87,10 +89,9 @@ def paired_t(scenario: Scenario, study: Study) -> Outcome:
         return Outcome(unknown, unknown, unknown, unknown, unknown, np.ones(len(y), bool))
     centred = differences - mean[:, None]
     covariance = centred.mT @ centred / (models * (models - 1))
-    se, df = np.sqrt(np.einsum("rii->ri", covariance)), np.full(mean.shape, models - 1.0)
-    p, margin = Family.dunnett(covariance).p_adjusted(mean / se, df), t_critical(df) * se
+    found = Estimates.mean(differences.mT).tested_together(Family.dunnett(covariance))
     truth = np.broadcast_to(np.diff(true_rates(scenario)[0, 0]).cumsum() / WEEK, mean.shape)
-    return Outcome(truth, mean, mean - margin, mean + margin, p, np.isnan(p[:, 0]))
+    return Outcome(truth, mean, found.lower, found.upper, found.p_adjusted, np.isnan(found.p[:, 0]))
 
 
 def without_effect(scenario: Scenario) -> Scenario:
@@ -100,8 +101,8 @@ def without_effect(scenario: Scenario) -> Scenario:
 def total(scenario: Scenario) -> int:
     if scenario.design != "trial":
         raise InputError(
-            f"--design {scenario.design} has one arm, so there is no effect to plan for. It is for "
-            "`preclin simulate trial`; leave it out here."
+            f"{mention('design', scenario.design)} has one arm, so there is no effect to plan for. It "
+            f"is for {mention_command('simulate')}; leave it out here."
         )
     return scenario.models * scenario.arms * scenario.cell_size
 
@@ -125,7 +126,7 @@ def comparisons(scenario: Scenario) -> list[str]:
     """Arm 1 is the strongest."""
     subgroups, periods, arms = true_rates(scenario).shape
     return [
-        f"Arm {arm}" + f" in {name}" * (subgroups > 1) + period
+        f"Arm {arm} in {name}{period}" if subgroups > 1 else f"Arm {arm}{period}"
         for period in ("", f", after day {scenario.change_point:g}")[:periods]
         for name in subgroup_names(subgroups)
         for arm in range(1, arms)
@@ -136,8 +137,9 @@ def describe(scenario: Scenario) -> str:
     total(scenario)
     rates, day = true_rates(scenario)[0, 0] / WEEK, min(scenario.change_point, scenario.length)
     tgi = -100 * np.expm1((rates[1] - rates[0]) * day)
-    where = " in the strongest arm" * (scenario.arms > 2)
-    where += f" in the first of {scenario.subgroups} subgroups" * (scenario.subgroups > 1)
+    where = " in the strongest arm" if scenario.arms > 2 else ""
+    if scenario.subgroups > 1:
+        where += f" in the first of {scenario.subgroups} subgroups"
     return (
         f"Each PDX model has {count(scenario.cell_size, 'mouse', 'mice')} in each of {scenario.arms} "
         f"arms, including the control. Tumours are measured twice a week for {scenario.length:g} days, "
@@ -152,7 +154,7 @@ PLANNING = Planning(
     assess=assess,
     methods=(
         Method("mixed", "The mixed model in which PDX models differ in their response"),
-        Method("published", "The nested model of Savel et al. (--published)"),
+        Method("published", "The nested model of Savel et al., as published"),
         Method("paired_t", "A t-test over models of the change until a mouse is removed"),
     ),
     customary="paired_t",

@@ -5,14 +5,16 @@ from dataclasses import replace
 import numpy as np
 from scipy import special
 
-from preclin.analyses.trial.estimate import estimate
+from preclin.analyses.trial.estimate.mixed import fit_mixed
+from preclin.analyses.trial.estimate.variation import Variation
 from preclin.analyses.trial.options import Options, Scenario
-from preclin.analyses.trial.spreads import Spreads
-from preclin.analyses.trial.study import RealStudy, prepare
+from preclin.analyses.trial.prepare import TrialStudy, prepare
+from preclin.core.cohort import Fate
 from preclin.core.dataset import Dataset
 from preclin.core.errors import InputError
+from preclin.core.mentions import mention
 from preclin.models.trial_curves import WEEK
-from preclin.models.trial_simulator import DIED, HAZARD_VOLUME, REMOVED, UNKNOWN
+from preclin.models.trial_simulator import HAZARD_VOLUME
 from preclin.tumours.curves import area
 
 
@@ -24,35 +26,32 @@ def from_pilot(
     A pilot of one model says nothing of how models differ, so the scenario keeps its own SDs there.
     """
     study = prepare(dataset, options)
-    mixed = estimate(study, replace(options, published=False)).mixed
+    mixed = fit_mixed(study, replace(options, published=False))
     rates = mixed.rates.own.estimate[0, :, 0, study.control]
-    weights = mixed.support.mice[0, :, 0, study.control]
+    weights = mixed.sizes.mice[0, :, 0, study.control]
     rate = np.nansum(rates * weights) / max(weights.sum(), 1)
     if not (mixed.usable[0] and rate > 0):
         raise InputError(
             "The pilot's control tumours did not grow, so it cannot describe a trial. "
-            "Check --control, or give the scenario with options."
+            f"Check {mention('control')}, or give the scenario with options."
         )
-    spreads, cohort = Spreads.of(mixed), study.cohort
-    start = np.exp(
-        mixed.curves.centre[0] + mixed.fit.solution.fixed[0, : len(study.subgroups)].mean()
-    )
-    length = np.clip(np.quantile(study.mice.last, 0.9, method="higher"), WEEK, 365)
-    exposure = area(
-        cohort.day, (cohort.value / HAZARD_VOLUME) ** max(scenario.association, 0)
-    ).sum()
+    variation, cohort = Variation.of(mixed), study.cohort
+    baselines, change = mixed.fit.solution.fixed[0, : len(study.subgroups)], mixed.curves.change
+    start = np.exp(mixed.curves.centre[0] + baselines.mean())
+    length = np.clip(np.quantile(study.follow_up.last, 0.9, method="higher"), WEEK, 365)
+    risk = (cohort.value / HAZARD_VOLUME) ** max(scenario.association, 0)
     found = {
         "doubling_time": np.log(2) / rate,
         "length": length,
-        "change_point": length
-        if mixed.curves.change is None
-        else max(WEEK * mixed.curves.change, WEEK),
+        "change_point": length if change is None else max(WEEK * change, WEEK),
         "start_volume": start,
         "size_limit": max(_size_limit(study), 2 * start),
-        "noise_sd": max(spreads.noise, 0.001),
-        "death_rate": min((study.mice.ending == DIED).sum() / exposure, 1),
+        "noise_sd": max(variation.noise, 0.001),
+        "death_rate": min(
+            (study.follow_up.fate == Fate.DEAD).sum() / area(cohort.day, risk).sum(), 1
+        ),
     }
-    sds = _rate_sds(study, spreads)
+    sds = _rate_sds(study, variation)
     scenario = replace(scenario, response="cell") if study.has_models else scenario
     typical = _with(scenario, found | {name: sd for name, (sd, _) in sds.items()})
     low, high = (
@@ -64,16 +63,16 @@ def from_pilot(
     return typical, low, high
 
 
-def _rate_sds(study: RealStudy, spreads: Spreads) -> dict[str, tuple[float, int]]:
+def _rate_sds(study: TrialStudy, variation: Variation) -> dict[str, tuple[float, int]]:
     """The scenario's SDs of growth rates, each with its df."""
     cells = int((study.layout.arm >= 0).sum())
-    mouse = np.hypot(spreads.mouse[1], 0 if spreads.tumour is None else spreads.tumour[1])
+    mouse = np.hypot(variation.mouse[1], 0 if variation.tumour is None else variation.tumour[1])
     found = {"rate_sd": (mouse, max(len(study.mice.arm) - cells, cells - len(study.models), 1))}
-    if spreads.model is None:
+    if variation.model is None:
         return found
     # With one mouse to a cell, the response's share is inside the mouse's.
-    response = np.sqrt(np.mean([sds[1] ** 2 for sds in spreads.response.values()] or [0]))
-    model = np.sqrt(max(spreads.model[1] ** 2 - response**2 / 2, 0))
+    response = np.sqrt(np.mean([sds[1] ** 2 for sds in variation.response.values()] or [0]))
+    model = np.sqrt(max(variation.model[1] ** 2 - response**2 / 2, 0))
     df = len(study.models) - len(study.subgroups)
     return found | {"response_sd": (response, df), "model_sd": (model, df)}
 
@@ -83,10 +82,9 @@ def _with(scenario: Scenario, values: dict) -> Scenario:
     return replace(scenario, **rounded)
 
 
-def _size_limit(study: RealStudy) -> float:
+def _size_limit(study: TrialStudy) -> float:
     """A size that few of the mice removed for size, or perhaps for it, ended under."""
-    mice = study.mice
-    removed = (mice.ending == REMOVED) | (
-        (mice.ending == UNKNOWN) & (mice.size > mice.size.max() / 3)
-    )
+    mice = study.follow_up
+    perhaps = (mice.fate == Fate.NONE) & (mice.size > mice.size.max() / 3)
+    removed = (mice.fate == Fate.SIZE) | perhaps
     return float(np.quantile(mice.size[removed], 0.1) if removed.any() else 1.01 * mice.size.max())

@@ -1,0 +1,117 @@
+"""Growth rates by subgroup, period and arm, and their differences from the control's."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from preclin.analyses.trial.prepare import TrialBatch
+from preclin.core.arrays import Array
+from preclin.inference.contrasts import Family
+from preclin.inference.estimates import Estimates
+from preclin.models.trial_curves import WEEK
+
+# From contrasts of the fixed effects and the models that inform them, to their covariance and df.
+Errors = Callable[[Array, Array], tuple[Array, Array]]
+
+
+@dataclass(frozen=True)
+class ArmRates:
+    """Per day, as (replicates, subgroups, periods, arms). `effects` are less the control's.
+
+    Their `covariance` has a further axis of arms.
+    """
+
+    own: Estimates
+    effects: Estimates
+    covariance: Array
+
+    @cached_property
+    def dunnett(self) -> Estimates:
+        """The effects, adjusted over the arms of each subgroup and period."""
+        effects = self.effects
+        p, lower, upper = np.full((3, *effects.se.shape), np.nan)
+        for subgroup, period in np.ndindex(p.shape[1:3]):
+            arms = np.flatnonzero(np.isfinite(effects.se[:, subgroup, period]).any(axis=0))
+            if not arms.size:
+                continue
+            own = (slice(None), subgroup, period, arms)
+            known = np.isfinite(effects.se[own])[..., None]
+            covariance = self.covariance[:, subgroup, period, arms[:, None], arms]
+            family = Family.dunnett(np.where(known & known.mT, covariance, np.eye(len(arms))))
+            found = effects[own].simultaneous(family)
+            p[own], lower[own], upper[own] = found.p_adjusted, found.lower, found.upper
+        return replace(effects, p_adjusted=p, lower=lower, upper=upper)
+
+
+@dataclass(frozen=True)
+class SampleSizes:
+    """What has readings in each period: (replicates, subgroups, periods, arms).
+
+    `shared` counts the models in which the control has them too.
+    """
+
+    mice: Array
+    models: Array
+    shared: Array
+
+    @classmethod
+    def of(cls, batch: TrialBatch, change: float | None) -> "SampleSizes":
+        starts = [0.0] if change is None else [0.0, change * WEEK]
+        last = np.where(np.isfinite(batch.volume), batch.day, 0).max(axis=(4, 5))
+        mice = (last[:, :, None] > np.array(starts)[:, None, None] + 1e-9).sum(axis=4)
+        arms = batch.layout.arm[:, :, None] == np.arange(len(batch.arms))
+        mice = mice @ (arms * 1.0)  # (replicates, models, periods, arms)
+        member = batch.layout.subgroup == np.arange(len(batch.subgroups))[:, None]
+        counts = mice, mice > 0, (mice > 0) & (mice[..., [batch.control]] > 0)
+        return cls(*(np.einsum("gm,rmpa->rgpa", member * 1.0, n).astype(int) for n in counts))
+
+
+@dataclass(frozen=True)
+class FixedEffects:
+    """A fit's fixed effects, with the method for their errors. Those may be `robust`."""
+
+    values: Array
+    errors: Errors
+    robust: bool = False
+
+    @classmethod
+    def wald(cls, values: Array, covariance: Array) -> "FixedEffects":
+        """With a covariance that is taken as known."""
+        return cls(values, lambda rows, _: (rows @ covariance @ rows.T, np.array(np.inf)))
+
+    def rates(
+        self, batch: TrialBatch, sizes: SampleSizes, within: "FixedEffects | None" = None
+    ) -> ArmRates:
+        """The effects may come from another fit, which compares arms `within` models."""
+        own = self._contrasts(batch, sizes, versus=False)[0]
+        return ArmRates(own, *(within or self)._contrasts(batch, sizes, versus=True))
+
+    def _contrasts(
+        self, batch: TrialBatch, sizes: SampleSizes, versus: bool
+    ) -> tuple[Estimates, Array]:
+        shape, control = sizes.mice.shape, batch.control
+        places, each = batch.layout.rates(shape[2]), np.eye(self.values.shape[1]) / WEEK
+        estimate, df = np.full((2, *shape), np.nan)
+        covariance = np.full((*shape, shape[-1]), np.nan)
+        for subgroup, run in enumerate(batch.layout.run):
+            arms = np.flatnonzero(run & ((np.arange(len(run)) != control) | (not versus)))
+            if not arms.size or (versus and not run[control]):
+                continue
+            models = np.flatnonzero(batch.layout.subgroup == subgroup)
+            for period, own in enumerate(places[subgroup].T):
+                rows = each[own[arms]] - versus * each[own[control]]
+                estimate[:, subgroup, period, arms] = self.values @ rows.T
+                with np.errstate(all="ignore"):
+                    found = self.errors(rows, models)
+                covariance[:, subgroup, period, arms[:, None], arms] = found[0]
+                df[:, subgroup, period, arms] = found[1]
+        known = (sizes.mice > 0) & ((sizes.mice[..., [control]] > 0) | (not versus))
+        if self.robust:  # the models are the replicates: n of them give at most n − 1 df
+            models = sizes.shared if versus else sizes.models
+            known, df = models > 0, np.minimum(df, models - 1)
+        variance = np.einsum("...ii->...i", covariance)
+        tested = known & np.isfinite(variance) & (variance > 0) & (df > 0)
+        variance, df = np.where(tested, [variance, np.maximum(df, 1)], np.nan)
+        return Estimates.wald(np.where(known, estimate, np.nan), np.sqrt(variance), df), covariance

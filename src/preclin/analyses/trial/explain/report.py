@@ -1,0 +1,136 @@
+"""A trial's estimates under the names that the report gives them."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from preclin.analyses.trial.estimate import TrialEstimates
+from preclin.analyses.trial.estimate.mixed import MixedFit
+from preclin.analyses.trial.options import Options
+from preclin.analyses.trial.prepare import TrialStudy
+from preclin.core.arrays import Array
+from preclin.core.result import Estimate
+from preclin.inference.estimates import Estimates
+from preclin.models.trial_curves import WEEK
+from preclin.presentation.wording import number
+from preclin.tumours.limit import MANY_AT_LIMIT
+
+METHODS = {
+    "mixed": "Mixed model",
+    "joint": "Joint, cause-specific",
+    "mixed_one_level": "Mixed, no PDX effects",
+    "joint_classical": "Joint, classical",
+    "mixed_hidden": "Mixed, large readings hidden",
+    "joint_classical_hidden": "Classical, large readings hidden",
+}
+Rows = dict[tuple[int, int, int], Estimate]  # by subgroup, period and arm
+
+
+@dataclass(frozen=True)
+class TrialReport:
+    study: TrialStudy
+    estimates: TrialEstimates
+    options: Options
+
+    @property
+    def mixed(self) -> MixedFit:
+        return self.estimates.mixed
+
+    @property
+    def change_day(self) -> float | None:
+        change = self.mixed.curves.change
+        return None if change is None else round(self.study.origin + WEEK * change, 9)
+
+    @property
+    def periods(self) -> list[str]:
+        day = self.change_day
+        return ["Throughout"] if day is None else [f"Until day {day:g}", f"After day {day:g}"]
+
+    @property
+    def spans(self) -> list[str]:
+        """The periods, as short as a table needs them."""
+        first, day = self.study.origin, self.change_day
+        return ["all"] if day is None else [f"{first:g}–{day:g}", f">{day:g}"]
+
+    @property
+    def limit(self) -> str:
+        """The limit of measurement, with its unit."""
+        return f"{number(self.mixed.limit[0])} {self.study.dataset.units.get('volume', '')}".strip()
+
+    @cached_property
+    def floored(self) -> Array:
+        """(subgroups, periods, arms): whether so many readings are too small that a rate is a bound."""
+        study = self.study
+        day, volume = (values[0][study.index][..., 1:] for values in (study.day, study.volume))
+        period = (day > WEEK * (self.mixed.curves.change or np.inf) + 1e-9) * 1
+        seen = np.isfinite(volume)
+        mouse = np.nonzero(seen)[0]
+        place = study.subgroup[mouse], period[seen], study.mice.arm[mouse]
+        readings, low = np.zeros((2, *self.mixed.sizes.mice.shape[1:]))
+        np.add.at(readings, place, 1)
+        np.add.at(low, place, volume[seen] <= self.mixed.limit[0])
+        return low >= np.maximum(MANY_AT_LIMIT * readings, 1)
+
+    @cached_property
+    def own(self) -> dict[str, Rows]:
+        """By method, in the order of `METHODS`."""
+        rates = self.estimates.rates
+        return {
+            method: self._rows(method, rates[method].own) for method in METHODS if method in rates
+        }
+
+    @cached_property
+    def effects(self) -> dict[str, Rows]:
+        found = {}
+        for method in self.own:
+            rates = self.estimates.rates[method]
+            separate = replace(rates.effects, p_adjusted=rates.dunnett.p_adjusted)
+            shown = separate if self.options.published else rates.dunnett
+            found[method] = self._rows(method, shown, self.study.arms[self.study.control])
+        return found
+
+    @property
+    def main(self) -> dict[str, Rows]:
+        """The effects, or the rates themselves where nothing can be compared."""
+        return self.effects if self.effects["mixed"] else self.own
+
+    def _rows(self, method: str, found: Estimates, versus: str = "") -> Rows:
+        study, rows = self.study, {}
+        control = self.floored[..., [study.control]] & bool(versus)
+        lower = np.where(self.floored & ~control & (found.lower < 0), -np.inf, found.lower)
+        upper = np.where(control & ~self.floored & (found.upper > 0), np.inf, found.upper)
+        found = replace(found, lower=lower, upper=upper)[0]
+        for subgroup, period, arm in np.argwhere(np.isfinite(found.estimate)).tolist():
+            names = self._quantity("slope", period), method, study.subgroups[subgroup]
+            place = subgroup, period, arm
+            rows[place] = found[place].row(*names, study.arms[arm], versus, "log per day")
+        return rows
+
+    def _quantity(self, name: str, period: int) -> str:
+        return name if self.change_day is None else f"{name}_{period + 1}"
+
+    @cached_property
+    def interactions(self) -> dict[tuple[int, int], Estimate]:
+        """The tests of subgroup by treatment, by arm and period."""
+        arms, tests, rows = self.study.arms, self.estimates.interactions, {}
+        for place in np.flatnonzero(np.isfinite(tests.estimate)).tolist():
+            arm, period = divmod(place, len(self.periods))
+            names = self._quantity("subgroup_by_treatment", period), "mixed", "", arms[arm]
+            rows[arm, period] = tests[place].row(*names, arms[self.study.control], "F")
+        return rows
+
+    @cached_property
+    def hazards(self) -> list[Estimate]:
+        """The association, then the covariates, of each joint model that converged."""
+        terms, rows = self.study.covariate_names, []
+        for method, joint in self.estimates.joints.items():
+            if joint.fit and joint.converged[0]:
+                errors = np.sqrt(np.diag(joint.fit.covariance[0])[joint.fit.fixed_effects :])
+                found = Estimates.wald(joint.fit.hazard[0], errors)
+                for term, place in [("", 0), *zip(terms, range(-len(terms), 0), strict=True)]:
+                    quantity = "hazard_covariate" if term else "association"
+                    rows.append(
+                        found[place].row(quantity, method, "", term, "", "log hazard ratio")
+                    )
+        return rows
