@@ -134,7 +134,7 @@ class Scenario:
     design: Literal["trial", "single", "strong"] = option(
         "trial",
         "A trial; the single group of the paper's Table 1; or that group with deaths that depend "
-        f"strongly on the tumour. The last two take only {mention('mice')} and {mention('found_dead')}.",
+        "strongly on the tumour. The last two take only their mice and the percent found dead.",
         rare=True,
     )
     found_dead: Literal[0, 10, 20, 30, 40, 50] = option(

@@ -5,12 +5,11 @@ from functools import cache
 
 import numpy as np
 
-from preclin.analyses.trial.estimate import checks
+from preclin.analyses.trial.estimate import summaries
 from preclin.analyses.trial.estimate.joint import EVENTS, JointEstimates, joint
 from preclin.analyses.trial.estimate.mixed import MixedFit, fit_mixed
 from preclin.analyses.trial.estimate.rates import ArmRates
 from preclin.analyses.trial.estimate.selection import possible_structures
-from preclin.analyses.trial.estimate.variation import Variation, model_effects
 from preclin.analyses.trial.options import Options
 from preclin.analyses.trial.prepare import TrialStudy
 from preclin.core.arrays import Array
@@ -35,7 +34,7 @@ class TrialEstimates:
     structures: dict[str, Fit]
     interactions: Estimates
     model_effects: Estimates
-    variation: Variation
+    variation: summaries.Variation
     fitted: Array
     baseline_p: float
 
@@ -63,11 +62,11 @@ def estimate(study: TrialStudy, options: Options) -> TrialEstimates:
         joints,
         rates,
         {name: by_ml(name).fit for name in possible_structures(study)} if study.has_models else {},
-        checks.interactions(mixed),
-        model_effects(mixed, len(study.mice.arm)),
-        Variation.of(mixed),
-        checks.fitted_values(mixed),
-        checks.baseline_test(mixed),
+        summaries.interactions(mixed),
+        summaries.model_effects(mixed, len(study.mice.arm)),
+        summaries.Variation.of(mixed),
+        summaries.fitted_values(mixed),
+        summaries.baseline_test(mixed),
     )
 
 

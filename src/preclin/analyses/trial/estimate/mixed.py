@@ -76,5 +76,5 @@ def fit_mixed(batch: TrialBatch, options: Options) -> MixedFit:
     curves, tried = choose_change_point(batch, y, options)
     structure, robust = choose_structure(batch, curves.periods, options)
     reml = (options.likelihood or ("ml" if options.published else "reml")) == "reml"
-    sizes, fit = SampleSizes.of(batch, curves.change), curves.fit(structure, reml)
+    sizes, fit = SampleSizes.of(batch, curves.change, limit), curves.fit(structure, reml)
     return MixedFit(batch, limit, curves, tried, sizes, structure, robust, fit)

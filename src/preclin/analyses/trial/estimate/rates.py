@@ -11,6 +11,7 @@ from preclin.core.arrays import Array
 from preclin.inference.contrasts import Family
 from preclin.inference.estimates import Estimates
 from preclin.models.trial_curves import WEEK
+from preclin.tumours.limit import MANY_AT_LIMIT
 
 # From contrasts of the fixed effects and the models that inform them, to their covariance and df.
 Errors = Callable[[Array, Array], tuple[Array, Array]]
@@ -49,23 +50,33 @@ class ArmRates:
 class SampleSizes:
     """What has readings in each period: (replicates, subgroups, periods, arms).
 
-    `shared` counts the models in which the control has them too.
+    `shared` counts the models in which the control has them too. A rate is `floored`, and so only a
+    bound, where many of the readings are too small to measure.
     """
 
     mice: Array
     models: Array
     shared: Array
+    floored: Array
 
     @classmethod
-    def of(cls, batch: TrialBatch, change: float | None) -> "SampleSizes":
-        starts = [0.0] if change is None else [0.0, change * WEEK]
-        last = np.where(np.isfinite(batch.volume), batch.day, 0).max(axis=(4, 5))
-        mice = (last[:, :, None] > np.array(starts)[:, None, None] + 1e-9).sum(axis=4)
+    def of(cls, batch: TrialBatch, change: float | None, limit: Array) -> "SampleSizes":
+        starts = np.array([0.0] if change is None else [0.0, change * WEEK]) + 1e-9
+        after = (batch.day > starts.reshape(-1, 1, 1, 1, 1, 1, 1)) & np.isfinite(batch.volume)
+        within = after & ~np.concatenate([after[1:], np.zeros_like(after[:1])])
+        small = within & (limit >= batch.volume.T).T
+        counts = (
+            after.any(axis=(5, 6)).sum(axis=4),
+            *(n.sum(axis=(4, 5, 6)) for n in (within, small)),
+        )
         arms = batch.layout.arm[:, :, None] == np.arange(len(batch.arms))
-        mice = mice @ (arms * 1.0)  # (replicates, models, periods, arms)
+        mice, readings, low = (np.moveaxis(n, 0, 2) @ (arms * 1.0) for n in counts)
         member = batch.layout.subgroup == np.arange(len(batch.subgroups))[:, None]
-        counts = mice, mice > 0, (mice > 0) & (mice[..., [batch.control]] > 0)
-        return cls(*(np.einsum("gm,rmpa->rgpa", member * 1.0, n).astype(int) for n in counts))
+        by_model = mice, mice > 0, (mice > 0) & (mice[..., [batch.control]] > 0), readings, low
+        mice, models, shared, readings, low = np.einsum(
+            "gm,krmpa->krgpa", member * 1, np.array(by_model, int)
+        )
+        return cls(mice, models, shared, low >= np.maximum(MANY_AT_LIMIT * readings, 1))
 
 
 @dataclass(frozen=True)

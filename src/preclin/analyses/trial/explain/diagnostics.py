@@ -44,9 +44,7 @@ def _model(report: TrialReport) -> Iterator[Note]:
 def _design(report: TrialReport) -> Iterator[Note]:
     study, mixed = report.study, report.mixed
     if study.aligned:
-        text = (
-            "The models began on different days, so each one's days count from its first reading."
-        )
+        text = "The models began on different days, so each counts from its own first reading."
         yield Note("warning", "days_aligned", text)
     if study.volume.shape[4] > 1:
         text = "Tumours on one mouse are nested in it: the mouse, not the tumour, is the replicate."
@@ -73,16 +71,13 @@ def _sample_sizes(report: TrialReport) -> Iterator[Note]:
     study, mice = report.study, report.mixed.sizes.mice[0]
     treated = study.layout.run & (np.arange(len(study.arms)) != study.control)
     untested = treated & ~np.isfinite(report.estimates.rates["mixed"].effects.se[0, :, 0])
-    if names := [study.label(*pair) for pair in np.argwhere(untested).tolist()]:
-        why = (
-            "fewer than two models share them" if report.mixed.robust else "they share no readings"
-        )
+    if names := study.labels(untested):
+        why = "under two models share them" if report.mixed.robust else "they share no readings"
         text = f"Not tested, as {why} with the control: {listed(names, 6)}."
         yield Note("warning", "not_tested", text)
     if report.change_day is None:
         return
-    before, after = mice[:, 0], mice[:, 1]
-    if thin := [study.label(*pair) for pair in np.argwhere(after < before / 2).tolist()]:
+    if thin := study.labels(mice[:, 1] < mice[:, 0] / 2):
         text = (
             f"Fewer than half of the mice were read after day {report.change_day:g} in "
             f"{listed(thin, 6)}. Those later rates lean on the model, and on the slower tumours."
@@ -101,7 +96,7 @@ def _limit(report: TrialReport) -> Iterator[Note]:
     if report.options.limit is None:
         text += f" The limit was taken from the smallest readings; {mention('limit')} sets another."
     yield Note("info", "limit", text)
-    if bounded := [study.label(*p) for p in np.argwhere(report.floored.any(axis=1)).tolist()]:
+    if bounded := study.labels(report.mixed.sizes.floored[0].any(axis=1)):
         text = (
             f"So many tumours of {listed(bounded, 6)} were too small to measure that a rate there is "
             "only a bound. Read the response rates as well."
@@ -135,21 +130,13 @@ def _removals(report: TrialReport) -> Iterator[Note]:
 
 def _joint_models(report: TrialReport) -> Iterator[Note]:
     study, joints = report.study, report.estimates.joints
-    if joints and all(fitted.events[0] < LEAST_EVENTS for fitted in joints.values()):
-        text = (
-            f"A joint model needs {LEAST_EVENTS} recorded deaths or removals, so none was fitted."
-        )
+    if few := [METHODS[m] for m, fitted in joints.items() if fitted.events[0] < LEAST_EVENTS]:
+        kind = "A" if few[1:] else few[0].replace("Joint,", "The")
+        text = f"{kind} joint model needs {LEAST_EVENTS} recorded events, so none was fitted."
         yield Note("info", "too_few_events", text)
-        return
     for method, fitted in joints.items():
         kind, events = METHODS[method].removeprefix("Joint, "), int(fitted.events[0])
-        if events < LEAST_EVENTS:
-            text = (
-                f"The {kind} joint model needs {LEAST_EVENTS} events and there "
-                f"{'is 1' if events == 1 else f'are {events}'}, so the mixed model stands alone."
-            )
-            yield Note("info", "too_few_events", text)
-        elif not fitted.converged[0]:
+        if fitted.fit and not fitted.converged[0]:
             text = f"The {kind} joint model has no stable optimum here, so it gives no estimates."
             if method == "joint_classical" and (kinds(study) == Fate.SIZE).sum() > events / 2:
                 text += " That is usual when most events are removals at a size limit."

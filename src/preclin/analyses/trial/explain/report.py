@@ -9,12 +9,10 @@ from preclin.analyses.trial.estimate import TrialEstimates
 from preclin.analyses.trial.estimate.mixed import MixedFit
 from preclin.analyses.trial.options import Options
 from preclin.analyses.trial.prepare import TrialStudy
-from preclin.core.arrays import Array
 from preclin.core.result import Estimate
 from preclin.inference.estimates import Estimates
 from preclin.models.trial_curves import WEEK
 from preclin.presentation.wording import number
-from preclin.tumours.limit import MANY_AT_LIMIT
 
 METHODS = {
     "mixed": "Mixed model",
@@ -59,20 +57,6 @@ class TrialReport:
         return f"{number(self.mixed.limit[0])} {self.study.dataset.units.get('volume', '')}".strip()
 
     @cached_property
-    def floored(self) -> Array:
-        """(subgroups, periods, arms): whether so many readings are too small that a rate is a bound."""
-        study = self.study
-        day, volume = (values[0][study.index][..., 1:] for values in (study.day, study.volume))
-        period = (day > WEEK * (self.mixed.curves.change or np.inf) + 1e-9) * 1
-        seen = np.isfinite(volume)
-        mouse = np.nonzero(seen)[0]
-        place = study.subgroup[mouse], period[seen], study.mice.arm[mouse]
-        readings, low = np.zeros((2, *self.mixed.sizes.mice.shape[1:]))
-        np.add.at(readings, place, 1)
-        np.add.at(low, place, volume[seen] <= self.mixed.limit[0])
-        return low >= np.maximum(MANY_AT_LIMIT * readings, 1)
-
-    @cached_property
     def own(self) -> dict[str, Rows]:
         """By method, in the order of `METHODS`."""
         rates = self.estimates.rates
@@ -96,10 +80,10 @@ class TrialReport:
         return self.effects if self.effects["mixed"] else self.own
 
     def _rows(self, method: str, found: Estimates, versus: str = "") -> Rows:
-        study, rows = self.study, {}
-        control = self.floored[..., [study.control]] & bool(versus)
-        lower = np.where(self.floored & ~control & (found.lower < 0), -np.inf, found.lower)
-        upper = np.where(control & ~self.floored & (found.upper > 0), np.inf, found.upper)
+        study, floored, rows = self.study, self.mixed.sizes.floored, {}
+        control = floored[..., [study.control]] & bool(versus)
+        lower = np.where(floored & ~control & (found.lower < 0), -np.inf, found.lower)
+        upper = np.where(control & ~floored & (found.upper > 0), np.inf, found.upper)
         found = replace(found, lower=lower, upper=upper)[0]
         for subgroup, period, arm in np.argwhere(np.isfinite(found.estimate)).tolist():
             names = self._quantity("slope", period), method, study.subgroups[subgroup]

@@ -19,9 +19,9 @@ def verdict(report: TrialReport) -> list[Finding]:
     study = report.study
     treated = [pair for pair in study.pairs if pair[1] != study.control]
     if not report.effects["mixed"]:
-        found = [_alone(report, *pair) for pair in study.pairs[:MOST_FINDINGS]]
+        found = [_arm(report, *pair) for pair in study.pairs[:MOST_FINDINGS]]
     elif len(treated) <= MOST_FINDINGS:
-        found = [_compared(report, *pair) for pair in treated]
+        found = [_arm(report, *pair) for pair in treated]
     else:
         found = [_subgroup(report, subgroup) for subgroup in range(len(study.subgroups))]
     if report.interactions:
@@ -71,30 +71,22 @@ def _by_period(report: TrialReport, rows: list[Estimate | None]) -> str:
     return ", and ".join(parts)
 
 
-def _alone(report: TrialReport, subgroup: int, arm: int) -> Finding:
-    rows = [report.own["mixed"].get((subgroup, p, arm)) for p in range(len(report.periods))]
-    subject = report.study.label(subgroup, arm)
-    if not any(rows):
-        return Finding(subject, "No estimate.", "It has too few readings.", "doubt")
-    detail = f"Growth: {_by_period(report, rows)}."
-    if not any(row and math.isfinite(row.se) for row in rows):
-        return Finding(subject, "Too few models to judge.", detail, "doubt")
-    words = {-1: "shrank", 0: "no clear change", 1: "grew"}
-    course = dict.fromkeys(words[_direction(report, row)] for row in rows if row)
-    return Finding(subject, f"{', then '.join(course).capitalize()}.", detail)
-
-
-def _compared(report: TrialReport, subgroup: int, arm: int) -> Finding:
+def _arm(report: TrialReport, subgroup: int, arm: int) -> Finding:
+    """Its effect, or its own growth if the trial has nothing to compare."""
     places = [(subgroup, period, arm) for period in range(len(report.periods))]
-    subject = report.study.label(subgroup, arm)
-    rows, joint = ([report.effects.get(m, {}).get(p) for p in places] for m in ("mixed", "joint"))
+    subject, compared = report.study.label(subgroup, arm), bool(report.effects["mixed"])
+    rows, joint = ([report.main.get(m, {}).get(p) for p in places] for m in ("mixed", "joint"))
     if not any(rows):
-        detail = "It shares no readings or no model with the control."
-        return Finding(subject, "Cannot be compared.", detail, "doubt")
-    detail = f"Growth against control: {_by_period(report, rows)}."
+        detail = "It has too few readings, or shares no model with the control."
+        return Finding(subject, "No estimate.", detail, "doubt")
+    detail = f"{'Growth against control' if compared else 'Growth'}: {_by_period(report, rows)}."
     if not any(row and math.isfinite(row.se) for row in rows):
         return Finding(subject, "Too few models to judge.", detail, "doubt")
     directions, with_deaths = ([_direction(report, row) for row in r] for r in (rows, joint))
+    if not compared:
+        words = {-1: "shrank", 0: "no clear change", 1: "grew"}
+        course = dict.fromkeys(words[_direction(report, row)] for row in rows if row)
+        return Finding(subject, f"{', then '.join(course).capitalize()}.", detail)
     tone = TONES[next(filter(None, directions), 0)]
     # The published joint models have another structure, so they differ for other reasons too.
     if any(joint) and with_deaths != directions and not report.options.published:

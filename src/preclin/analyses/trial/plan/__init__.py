@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cache, partial
 
 import numpy as np
 
@@ -26,16 +27,13 @@ def assess(
     scenario: Scenario, rng: np.random.Generator, replicates: int, methods: Sequence[str]
 ) -> Mapping[str, Outcome]:
     batch = simulate(scenario, rng, replicates)
-    options, found, default = planned_options(scenario), {}, None
+    fitted, found = cache(partial(fit_mixed, batch)), {}
     for method in methods:
+        options = replace(planned_options(scenario), published=method == "published")
         if method == "paired_t":
             found[method] = paired_t(scenario, batch)
-        elif method == "published":
-            paper = replace(options, published=True)
-            found[method] = outcome(scenario, fit_mixed(batch, paper), paper)
         else:
-            default = default or fit_mixed(batch, options)
-            found[method] = outcome(scenario, default, options, method)
+            found[method] = outcome(scenario, fitted(options), options, method)
     return found
 
 

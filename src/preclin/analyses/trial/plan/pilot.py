@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 
 from preclin.analyses.trial.estimate.mixed import fit_mixed
-from preclin.analyses.trial.estimate.variation import Variation
+from preclin.analyses.trial.estimate.summaries import Variation
 from preclin.analyses.trial.options import Options, Scenario
 from preclin.analyses.trial.prepare import TrialStudy, prepare
 from preclin.core.cohort import Fate

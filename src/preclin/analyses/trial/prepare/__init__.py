@@ -61,7 +61,7 @@ class TrialBatch:
 
 @dataclass(frozen=True)
 class TrialStudy(TrialBatch):
-    """A batch of one, with its file. `index` places each of `mice` in the arrays.
+    """A batch of one, with its file.
 
     If `aligned`, the models began on different days, and each counts from its own first.
     """
@@ -71,7 +71,6 @@ class TrialStudy(TrialBatch):
     mice: Mice
     follow_up: FollowUp
     responses: Responses
-    index: tuple[Array, Array, Array]
     covariate_names: tuple[str, ...]
     aligned: bool
     notes: tuple[Note, ...]
@@ -91,6 +90,10 @@ class TrialStudy(TrialBatch):
 
     def label(self, subgroup: int, arm: int) -> str:
         return self.titled(subgroup, self.arms[arm])
+
+    def labels(self, chosen: Array) -> list[str]:
+        """Of the pairs that are true in (subgroups, arms)."""
+        return [self.label(*pair) for pair in self.pairs if chosen[pair]]
 
     def titled(self, subgroup: int, text: str) -> str:
         return f"{self.subgroups[subgroup]}: {text}" if len(self.subgroups) > 1 else text
@@ -133,7 +136,6 @@ def prepare(dataset: Dataset, options: Options) -> TrialStudy:
         mice=mice,
         follow_up=follow_up,
         responses=Responses.of(mice),
-        index=index,
         covariate_names=names,
         aligned=aligned,
         notes=tuple(notes),
