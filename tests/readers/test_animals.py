@@ -3,6 +3,7 @@
 import pytest
 
 import preclin
+from preclin.core.mentions import in_python, worded
 from preclin.tumours.arms import plain_controls
 
 WIDE = """Group,Mouse,0,7,14,21
@@ -64,6 +65,37 @@ def test_a_table_of_fates(typed, refusal, rows):
     assert "no readings of an animal 8" in bad and "measured on day 14" in bad
 
 
+def test_a_fate_that_is_not_understood_is_asked_about(typed, refusal):
+    path = typed("ID,D0,D7,D14,Fate\n1,90,99,,B\n2,80,99,120,end of study\n")
+    message = refusal(path)
+    assert "row 2, column E" in message and "fate_meaning='B=found dead'" in message
+    assert fates(path, fate_meaning="b=found dead") == {"1": "found_dead", "2": "end_of_study"}
+    assert "write one of" in refusal(path, fate_meaning="B=blue")
+    in_a_cell = typed(WIDE.format(2000, "B", ""))
+    assert fates(in_a_cell, fate_meaning="B=poor condition")["3"] == "poor condition"
+
+
+@pytest.mark.parametrize(
+    "reason",
+    [
+        "bitten by cage mate",
+        "tissue collection",
+        "hind limb paralysis",
+        "cannibalised",
+        "dosing error",
+    ],
+)
+def test_ordinary_reasons_need_no_question(reason, typed):
+    assert fates(typed(f"ID,D0,D7,D14,Fate\n1,90,99,,{reason}\n2,80,99,120,\n"))["1"] == reason
+
+
+@pytest.mark.parametrize(
+    "word", ["error", "below limit", "lost", "Volume", "weight", "ok", "max", "sample", "tumour"]
+)
+def test_a_stray_word_among_readings_is_no_fate(word, typed, refusal):
+    assert f"{word!r} is not a number" in refusal(typed(WIDE.format(2000, 130, word)))
+
+
 def test_tags_used_again(typed, rows, refusal):
     path = typed("Group,Tag,0,7\nVehicle,1,100,200\nDrug,1,90,95\n")
     assert len(set(rows(path, "group animal"))) == 2
@@ -118,7 +150,7 @@ def test_a_cure_is_no_doubt(typed):
 
 def test_a_placeholder_baseline(typed):
     path = typed("Mouse,0,10,14\n" + "".join(f"{m},0,{90 + m},{150 + m}\n" for m in range(1, 6)))
-    assert "--start-day 10" in preclin.read(path).notes[0].text
+    assert "start_day=10" in worded(preclin.read(path).notes[0].text, in_python)
     assert codes(path, start_day=10) == []
     assert preclin.read(path, start_day=10).table.day.min() == 0
 

@@ -52,7 +52,7 @@ def test_arms_in_the_animals_names(arms):
 @pytest.mark.parametrize(("factor", "first"), [("Genotype", "WT"), ("Drug 2", "")])
 def test_a_second_factor_is_not_pooled_unasked(factor, first, arms, typed, refusal):
     header, labels = f"Treatment,{factor},Mouse", f"Cis,{first},1|Cis,{first},2|Cis,K,3|Cis,K,4"
-    assert f"--column 'group=Treatment+{factor}'" in refusal(typed(table(header, labels)))
+    assert f"column='group=Treatment+{factor}'" in refusal(typed(table(header, labels)))
     parted = arms(header, labels, column=f"group=Treatment+{factor}")
     assert parted == {f"Cis {first}".strip(): 2, "Cis K": 2}
     assert arms(header, labels, column="group=Treatment") == {"Cis": 4}

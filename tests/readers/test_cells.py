@@ -32,14 +32,14 @@ def test_numbers(cells, volumes, typed, rows):
 
 def test_a_mark_that_could_be_either(typed, rows, refusal):
     path = typed("Mouse;D0;D7;D14\nA;410;856;1.234\n")
-    assert "row 2, column D" in refusal(path) and "--decimal" in refusal(path)
+    assert "row 2, column D" in refusal(path) and "decimal='comma'" in refusal(path)
     assert rows(path, "volume", decimal="comma")[-1] == (1234,)
     assert rows(path, "volume", decimal="point")[0] == (1.234,)
 
 
 def test_day_and_month(typed, rows, refusal):
     path = typed("Mouse,Date,TV\n1,03/04/2025,100\n1,03/05/2025,200\n")
-    assert "--date-order" in refusal(path)
+    assert "date_order='dmy'" in refusal(path)
     assert rows(path, "day", date_order="dmy") == [(0,), (30,)]
     assert rows(path, "day", date_order="mdy") == [(0,), (1,)]
     assert rows(typed("Mouse,Date,TV\n1,45700,100\n1,45707,200\n"), "day") == [(0,), (7,)]
@@ -103,7 +103,7 @@ def test_encodings(encoding, typed):
     assert (study.table.group[0], study.dataset.units["volume"]) == ("Contrôle 5 µg", "mm³")
 
 
-@pytest.mark.parametrize(("arm", "encoding"), [("对照", "gb18030"), ("Контроль", "cp1251")])
+@pytest.mark.parametrize(("arm", "encoding"), [("溶剂对照组", "gb18030"), ("Контроль", "cp1251")])
 def test_other_scripts(arm, encoding, typed, rows):
     lines = "".join(f"{arm},{mouse},{day},120.5\n" for mouse in range(6) for day in (0, 7))
     assert rows(typed(HEAD + lines, encoding=encoding), "group")[0] == (arm,)

@@ -303,7 +303,7 @@ def test_arms_from_another_sheet(workbook, rows):
 
 def test_two_plausible_sheets(workbook, rows, refusal):
     sheets = {"Exp 1": NAMED["weeks"], "Exp 2": NAMED["weeks"].replace("450", "470")}
-    assert "--sheet 'Exp 1'" in refusal(workbook(sheets))
+    assert "sheet='Exp 1'" in refusal(workbook(sheets))
     assert rows(workbook(sheets), sheet="exp 1") == STUDY
     assert rows(workbook(sheets, hidden=["Exp 2"])) == STUDY
 

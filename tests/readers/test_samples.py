@@ -77,7 +77,7 @@ def test_volumes_and_weights_in_two_files(data, refusal):
         238,
         14.96,
     ]
-    assert "--value body_weight" in refusal(weights)
+    assert "value='body_weight'" in refusal(weights)
     assert preclin.read(weights, value="body_weight").table.volume[0] == 14.96
 
 

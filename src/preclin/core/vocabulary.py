@@ -12,7 +12,7 @@ class Role:
     """A standard column, and the other headers that it goes by.
 
     Letter case, punctuation and units do not count in a header. A role with a common name, such
-    as `animal`, `group` or `day`, also has the aliases in `readers.names`.
+    as `animal`, `group` or `day`, also has the aliases in `readers.layout.names`.
     """
 
     name: str
@@ -85,6 +85,9 @@ class ReadOptions:
     )
     only: tuple[str, ...] = option((), "Keep only these rows, as in 'model=X-1004'.")
     fates: Path | None = option(None, "A table of removals: animal, day and fate.")
+    fate_meaning: tuple[str, ...] = option(
+        (), "What a code or a word for a fate means, as in 'B=found dead'.", rare=True
+    )
     plate_map: Path | None = option(None, "A table or a grid that says what each well holds.")
     sheet: tuple[str, ...] = option((), "The sheets or Prism tables to read.", rare=True)
     column: tuple[str, ...] = option(

@@ -1,14 +1,14 @@
-"""From a file to a `Dataset`, in four steps that `reading` runs.
+"""From a file to a `Dataset`, in four parts. `rules` lists every guess in its order.
 
-1. Sheets of text cells: `containers`, `workbooks`, `prism`.
-2. Tables of cells by role: `blocks` cuts a sheet at its headers, `layouts` finds each block's
-   geometry, `roles` and `names` read the headers, `identity` tells arms and animals apart, and
-   `tables` makes every geometry long.
-3. The vocabulary and the tables to use: `survey`.
-4. Records of values, each with its cell: `values` parses, and `assembly` joins and checks.
+1. `formats`: a file as sheets of text cells.
+2. `layout`: a sheet as blocks, each with its labels, times and readings.
+3. `columns`: a block's columns by role, and their cells as values.
+4. `tumours`: what is particular to tumour studies.
+
+`contents` chooses the vocabulary and the tables to use, and `describe` says what was understood.
 """
 
-from preclin.readers.containers import snapshot
+from preclin.readers.formats import snapshot
 from preclin.readers.reading import read_dataset
 
 __all__ = ["read_dataset", "snapshot"]

@@ -9,30 +9,28 @@ import numpy as np
 
 from preclin.core.arrays import Array
 from preclin.core.dataset import Dataset, Outline, ReadError
-from preclin.core.errors import InputError
+from preclin.core.errors import InputError, refuse
+from preclin.core.mentions import mention
 from preclin.core.result import Note
 from preclin.core.vocabulary import ReadOptions, Vocabulary
 from preclin.presentation.wording import listed
-from preclin.readers import names, plates
-from preclin.readers.assembly import assemble
-from preclin.readers.cells import (
+from preclin.readers.columns.draft import Draft
+from preclin.readers.columns.records import OTHER
+from preclin.readers.columns.table import RawTable, ReadRequest
+from preclin.readers.contents import best_draft, check_draft, outline
+from preclin.readers.describe import describe, measure_name, units_of
+from preclin.readers.formats import File, open_file
+from preclin.readers.formats.cells import (
     MISSING,
     NOT_AVAILABLE,
     NUMBER,
     decimal_marks,
-    distinct,
-    each,
     kind_of,
     to_number,
 )
-from preclin.readers.containers import File, open_file
-from preclin.readers.describe import describe
-from preclin.readers.layouts import LONG
-from preclin.readers.records import OTHER, Records
-from preclin.readers.sheet import Sheet
-from preclin.readers.survey import Survey, check, outline, stands_in, survey
-from preclin.readers.tables import Request, Table, find_tables
-from preclin.readers.titles import measure_of
+from preclin.readers.formats.sheet import Sheet, distinct, each
+from preclin.readers.layout.plates import wells_as_rows
+from preclin.readers.rules import RECORD_RULES, find_tables
 
 
 def read_dataset(
@@ -51,9 +49,15 @@ def read_dataset(
     files = [open_file(one) for one in sources]
     shown = Outline(sheets=tuple(s.title for file in files for s in file.sheets if s.title))
     try:
-        found = survey(_chosen_sheets(files, options), vocabularies, options)
-        shown = outline(found, shown.sheets)
-        return _dataset(found, files, options, shown)
+        draft = best_draft(_chosen_sheets(files, options), vocabularies, options)
+        shown = outline(draft, shown.sheets)
+        check_draft(draft)
+        extra = [open_file(path) for path in (options.fates, options.plate_map) if path is not None]
+        draft.attached = [table for file in extra for table in _attached_tables(file, draft)]
+        for rule in RECORD_RULES:
+            rule(draft)
+        refuse(draft.problems)
+        return _dataset(draft, files, extra, shown)
     except InputError as error:
         raise ReadError(error.message, shown) from None
 
@@ -67,144 +71,63 @@ def _chosen_sheets(files: Sequence[File], options: ReadOptions) -> list[Sheet]:
             choices = (
                 f"The sheets are {listed(map(repr, titles), 30)}." if titles else "Leave it out."
             )
-            raise InputError(f"--sheet: there is no sheet named {name!r}. {choices}")
+            raise InputError(f"{mention('sheet')}: there is no sheet named {name!r}. {choices}")
     if wanted:
         return [sheet for sheet in sheets if sheet.title.strip().casefold() in {"", *wanted}]
     return [sheet for sheet in sheets if not sheet.hidden] or sheets
 
 
-def _dataset(found: Survey, files: list[File], options: ReadOptions, shown: Outline) -> Dataset:
-    vocabulary = found.vocabulary
-    by_weight = stands_in(vocabulary, options)
-    if by_weight and not any("body_weight" in table.roles for table in found.used):
-        raise InputError(
-            f"--value {options.value}: {files[0].name} has no body weights. Name their column "
-            "body_weight or their sheet 'Body weight', or use --column 'body_weight=HEADER'."
-        )
-    if not (by_weight and found.weights and not found.readings):
-        check(found, options)
-    extra = [open_file(path) for path in (options.fates, options.plate_map) if path is not None]
-    named = [table for file in extra for table in _named_tables(file, vocabulary, options)]
-    records, findings = assemble(found, named, options, by_weight)
-    units = _units(records, vocabulary, findings.formula, by_weight)
-    measure = _measure(records.tables[0], vocabulary, options, by_weight)
-    with_unit = measure + (f" in {units[vocabulary.value]}" if vocabulary.value in units else "")
-    findings = replace(findings, formula="") if by_weight else findings
+def _dataset(draft: Draft, files: list[File], extra: list[File], shown: Outline) -> Dataset:
+    records, roles = draft.records, [role.name for role in draft.vocabulary.roles]
+    units, measure = units_of(draft), measure_name(draft)
     digests = "".join(file.sha256 for file in (*files, *extra))
-    several = len(files) + len(extra) > 1
     return Dataset(
-        columns={
-            role.name: records[role.name] for role in vocabulary.roles if role.name in records
-        },
+        columns={role: records[role] for role in roles if role in records},
         place=records.place,
         name=", ".join(file.name for file in files),
-        sha256=hashlib.sha256(digests.encode()).hexdigest() if several else digests,
+        sha256=hashlib.sha256(digests.encode()).hexdigest() if files[1:] or extra else digests,
         units=units,
         measure=measure,
-        start_day=options.start_day,
-        understood=describe(found, records, findings, options, with_unit),
-        notes=(*_table_notes(found, records.tables), *_visits(records, options), *findings.notes),
+        start_day=draft.options.start_day,
+        understood=describe(draft, measure, units.get(draft.vocabulary.value)),
+        notes=(*_table_notes(draft), *draft.notes),
         others={n[1:]: _other(c) for n, c in records.values.items() if n.startswith(OTHER)},
         outline=shown,
     )
 
 
-def _named_tables(file: File, vocabulary: Vocabulary, options: ReadOptions) -> list[Table]:
-    """The tables of --fates or --plate-map."""
-    if options.fates is not None and "fate" not in vocabulary:
-        raise InputError("--fates has no use with this kind of table. Leave it out.")
-    if options.plate_map is not None and "well" not in vocabulary:
-        raise InputError("--plate-map has no use with this kind of table. Leave it out.")
-    flag, needed = ("--fates", ["animal", "fate"]) if options.fates else ("--plate-map", ["well"])
-    request = Request(vocabulary, {}, LONG, by_file_name=True)
-    sheets = [plates.as_list(sheet) if "well" in needed else sheet for sheet in file.sheets]
-    tables = [table for sheet in sheets for table in find_tables(sheet, request)]
-    tables = [table for table in tables if set(needed) <= table.roles.keys()]
+def _attached_tables(file: File, draft: Draft) -> list[RawTable]:
+    """The tables of the option `fates` or `plate_map`."""
+    for name, role in (("fates", "fate"), ("plate_map", "well")):
+        if getattr(draft.options, name) is not None and role not in draft.vocabulary:
+            raise InputError(f"{mention(name)} has no use with this kind of table. Leave it out.")
+    needed = ["animal", "fate"] if draft.options.fates else ["well"]
+    options = replace(draft.options, value=None, column=(), layout="long")
+    request = ReadRequest(draft.vocabulary, options, by_file_name=True)
+    sheets = [wells_as_rows(sheet) if "well" in needed else sheet for sheet in file.sheets]
+    tables = [t for s in sheets for t in find_tables(s, request) if set(needed) <= t.roles.keys()]
     if not tables:
-        raise InputError(
-            f"{flag}: {file.name} needs columns named {listed(needed)}. Add or rename them."
-        )
+        raise InputError(f"{file.name} needs columns named {listed(needed)}. Add or rename them.")
     return tables
 
 
-def _units(
-    records: Records, vocabulary: Vocabulary, formula: str, by_weight: bool
-) -> dict[str, str]:
-    units = {}
-    for role in (role.name for role in names.all_roles(vocabulary) if role.kind == "number"):
-        found = {
-            unit: table
-            for table in records.tables
-            if role in table.roles and (unit := _unit(table, role, vocabulary))
-        }
-        if len(found) > 1:
-            places = listed(f"{unit} in {table.block.name}" for unit, table in found.items())
-            raise InputError(
-                f"The {role.replace('_', ' ')} has different units: {places}. Use one."
-            )
-        units[role] = next(iter(found), "")
-    if formula:
-        sides = {units[side] for side in ("length", "width")} - {""}
-        if len(sides) > 1:
-            raise InputError("Length and width have different units. Give both in mm.")
-        units["volume"] = next(iter(sides), "mm") + "³"
-    if by_weight:
-        units["volume"] = units.get("body_weight", "")
-    return {role: unit for role, unit in units.items() if unit and role in vocabulary}
-
-
-def _unit(table: Table, role: str, vocabulary: Vocabulary) -> str:
-    own = names.unit(table.roles[role].header)
-    titled = measure_of(table.caption, vocabulary) == role and names.unit(table.caption)
-    # A title may also hold a dose, as in "Tumour volume, 10 mg/kg".
-    return own or (titled if titled and titled in ("mm³", "cm³", "mm²", "mm", "cm", "g") else "")
-
-
-def _measure(main: Table, vocabulary: Vocabulary, options: ReadOptions, by_weight: bool) -> str:
-    if by_weight:
-        return "body weight"
-    column = main.roles.get(vocabulary.value)
-    said = column.header or main.caption if column else ""
-    if not vocabulary.follows_tumours:
-        return (options.value or vocabulary.value).replace("_", " ")
-    if options.value and not {"volume", "vol", "tv", "tumvol"} & set(names.words(options.value)):
-        return options.value.replace("_", " ")
-    if "area" in names.words(said):
-        return "tumour area"
-    return "luminescence" if names.LIGHT.intersection(names.words(said)) else "tumour volume"
-
-
-def _table_notes(found: Survey, used: Sequence[Table]) -> Iterator[Note]:
+def _table_notes(draft: Draft) -> Iterator[Note]:
+    used = draft.used
     for sheet in dict.fromkeys(table.sheet for table in used):
         yield from sheet.notes
-    for text in dict.fromkeys(text for table in used for text in table.choice.warnings):
+    for text in dict.fromkeys(text for table in used for text in table.warnings):
         yield Note("warning", "column_chosen", text)
     if used[0].derived:
         text = (
             f"The title {used[0].caption!r} suggests worked-out values. They are read as they are."
         )
         yield Note("warning", "derived_values", text)
-    for table in found.tables:
-        kind = table.block.kind(table.block.body)
+    for table in draft.tables:
+        kind = table.shape.block.kind(table.shape.block.body)
         beside = any(table.sheet is other.sheet for other in used)
         if beside and table not in used and not table.derived and (kind == NUMBER).sum() > 5:
-            text = f"{table.block.name}: these rows were not understood, and are left out."
+            text = f"{table.shape.block.name}: these rows were not understood, and are left out."
             yield Note("warning", "rows_passed_over", text)
-
-
-def _visits(records: Records, options: ReadOptions) -> Iterator[Note]:
-    """Times that rise by one, and that nothing calls days, may only number the visits."""
-    column = records.tables[0].roles.get("day")
-    if column is None or "volume" not in records or options.time_unit:
-        return
-    days = np.unique(records["day"])
-    said = names.time_unit(f"{column.header} {column.text[-1]}")
-    if not said and len(days) > 2 and days[0] in (0, 1) and (np.diff(days) == 1).all():
-        text = (
-            f"The times {days[0]:g} to {days[-1]:g} have no unit, and are read as days. If they are "
-            "weeks, give --time-unit weeks; if they number the visits, write the days instead."
-        )
-        yield Note("warning", "times_without_unit", text)
 
 
 def _other(text: Array) -> Array:

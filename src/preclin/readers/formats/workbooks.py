@@ -8,7 +8,7 @@ import zlib
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from preclin.core.errors import InputError
-from preclin.readers.sheet import Sheet, check_bytes, check_size, typed_sheet
+from preclin.readers.formats.sheet import Sheet, check_bytes, check_size, typed_sheet
 
 # The address of a cell that holds something. One that is only formatted closes itself.
 _FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s[^>]*?\br=["']([A-Za-z]+)(\d+)["'][^>]*(?<!/)>""")
@@ -18,6 +18,8 @@ _DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, OSError, Run
 
 
 def read_workbook(name: str, content: bytes) -> list[Sheet]:
+    if not (content.startswith((b"PK", b"\xd0\xcf\x11\xe0")) and b"\0" in content[:100]):
+        return []
     try:
         if content.startswith(b"PK"):
             _check_archive(name, content)

@@ -1,17 +1,19 @@
 """Rows of values by role, each value with the cell that it came from."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from preclin.core.arrays import Array
-from preclin.readers.cells import encode_runs
-from preclin.readers.tables import Table
+from preclin.readers.columns.table import RawTable
+from preclin.readers.formats.sheet import Cells, encode_runs
 
 OTHER = "+"  # begins the name of a column that has no role
 PROBLEM = "problem"  # what is wrong with a row, to be said unless the row is left out
 SAID = "said"  # words that stood in place of a reading
+MOUSE = "mouse"  # a number for each animal
+ANIMAL = ("model", "group", "animal")  # which together tell one animal from another
 _CELL_BITS = 32
 
 
@@ -19,7 +21,7 @@ _CELL_BITS = 32
 class Records:
     """`cells` has a number for each value of a role: its table's, then its own in the sheet."""
 
-    tables: Sequence[Table]
+    tables: Sequence[RawTable]
     values: dict[str, Array]
     cells: dict[str, Array]
 
@@ -32,9 +34,35 @@ class Records:
     def __getitem__(self, name: str) -> Array:
         return self.values[name]
 
+    def get(self, name: str, blank: float | str = np.nan) -> Array:
+        """A column, or blanks if there is none."""
+        return (
+            self[name]
+            if name in self
+            else np.full(len(self), blank, object if blank == "" else float)
+        )
+
+    def given(self, *names: str) -> Array:
+        """The rows that have a value in any of these columns."""
+        return np.any([is_given(self.get(name)) for name in names], axis=0)
+
+    def complain(self, rows: Array, role: str, text: str, of: Cells | None = None) -> None:
+        """Note a problem of some rows. With `of`, the text follows what each cell holds."""
+        for row in np.flatnonzero(rows).tolist():
+            held = "" if of is None else f"{of.text[row]!r} "
+            self[PROBLEM][row] += f"{self.place(row, role)}: {held}{text}\n"
+
+    @property
+    def problems(self) -> list[str]:
+        return list(dict.fromkeys("".join(self[PROBLEM].tolist()).splitlines()))
+
     def take(self, rows: Array) -> "Records":
         values = {name: column[rows] for name, column in self.values.items()}
         return Records(self.tables, values, {name: c[rows] for name, c in self.cells.items()})
+
+    def only(self, names: Collection[str]) -> "Records":
+        values = {name: column for name, column in self.values.items() if name in names}
+        return Records(self.tables, values, {n: c for n, c in self.cells.items() if n in names})
 
     def codes(self, *names: str) -> tuple[Array, Array]:
         """`encode` of those of the columns that there are."""
@@ -47,16 +75,14 @@ class Records:
         name, address = next(pair for pair in own + rest if pair[1] >= 0)
         table, cell = divmod(int(address), 1 << _CELL_BITS)
         column = self.tables[table].roles.get(name)
-        header = column.header if column and self.tables[table].layout == "long" else ""
+        header = column.header if column and not self.tables[table].wide else ""
         return self.tables[table].sheet.place(cell, header)
 
     def who(self, row: int) -> str:
         """An animal, as a message names it."""
-        within = [
-            self[role][row] for role in ("model", "group") if role in self and self[role][row]
-        ]
-        within = [name for name in within if name != self["animal"][row]]
-        return self["animal"][row] + (f" ({', '.join(within)})" if within else "")
+        *within, name = (self[role][row] for role in ANIMAL if role in self)
+        said = ", ".join(part for part in within if part not in ("", name))
+        return f"{name} ({said})" if said else name
 
 
 def addresses(table: int, cells: Array) -> Array:

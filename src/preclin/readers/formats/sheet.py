@@ -1,25 +1,17 @@
 """A grid of cells with their addresses, and the columns that are cut from it."""
 
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
 
-from preclin.core.arrays import Array
+from preclin.core.arrays import Array, encode
 from preclin.core.errors import InputError
 from preclin.core.result import Note
-from preclin.readers.cells import (
-    NUMBER,
-    Remembered,
-    as_text,
-    decimal_marks,
-    distinct,
-    each,
-    kind_of,
-)
+from preclin.readers.formats.cells import MISSING, NUMBER, as_text, decimal_marks, kind_of
 
 MOST_BYTES = 200_000_000
 MOST_CELLS = 5_000_000
@@ -62,8 +54,8 @@ class Sheet:
     def name(self) -> str:
         return f"{self.file}, sheet {self.title!r}" if self.title else self.file
 
-    def column(self, header: str, cells: Array, letter: str = "") -> "Column":
-        return Column(header, self.text.ravel()[cells], cells, self.kind.ravel()[cells], letter)
+    def column(self, header: str, cells: Array, letter: str = "") -> "Cells":
+        return Cells(header, self.text.ravel()[cells], cells, self.kind.ravel()[cells], letter)
 
     def place(self, cell: int, header: str = "") -> str:
         row, column = divmod(int(cell), self.text.shape[1])
@@ -72,7 +64,7 @@ class Sheet:
 
 
 @dataclass(frozen=True, eq=False)
-class Column:
+class Cells:
     """Cells of one meaning, each with its number in the sheet. They need not lie in one line."""
 
     header: str
@@ -81,32 +73,32 @@ class Column:
     kind: Array
     letter: str = ""
 
-    def __getitem__(self, rows: Array) -> "Column":
+    @property
+    def filled(self) -> Array:
+        return self.kind > MISSING
+
+    def __getitem__(self, rows: Array) -> "Cells":
         return replace(self, text=self.text[rows], cell=self.cell[rows], kind=self.kind[rows])
 
-    def holding(self, text: Array, header: str | None = None) -> "Column":
+    def holding(self, text: Array, header: str | None = None) -> "Cells":
         """Other text, at the same addresses."""
         header = self.header if header is None else header
-        return Column(header, text, self.cell, each(kind_of, text, np.int8), self.letter)
+        return Cells(header, text, self.cell, each(kind_of, text, np.int8), self.letter)
 
-    def all(self, text: str, header: str) -> "Column":
+    def all(self, text: str, header: str) -> "Cells":
         return self.holding(np.full(len(self.text), text, dtype=object), header)
 
 
 def typed_sheet(file: str, title: str, values: list[list[Any]], hidden: bool = False) -> Sheet:
     """A sheet from rows whose cells may be numbers and dates."""
-    numbers = Remembered(as_text)
-    rows = (
-        [v if type(v) is str else numbers[v] if isinstance(v, float) else as_text(v) for v in row]
-        for row in values
-    )
-    text, _ = grid(file, rows)
-    return Sheet(file, title, text, frozenset(numbers.values()), hidden=hidden)
+    numbers = {v: as_text(v) for v in {v for row in values for v in row if isinstance(v, float)}}
+    rows = ([numbers[v] if isinstance(v, float) else as_text(v) for v in row] for row in values)
+    return Sheet(file, title, grid(file, rows)[0], frozenset(numbers.values()), hidden=hidden)
 
 
 def grid(name: str, rows: Iterable[Sequence[str]]) -> tuple[Array, Array]:
     """Rows of any lengths as a rectangle of tidy text, and the length that each row had."""
-    tidy = Remembered(_tidy).__getitem__
+    tidy = cache(_tidy)
     flat: list[str] = []
     lengths = []
     for row in rows:
@@ -149,3 +141,27 @@ def check_bytes(name: str, size: int) -> None:
 def letter(column: int) -> str:
     before, last = divmod(column, 26)
     return (letter(before - 1) if before else "") + chr(ord("A") + last)
+
+
+def each(function: Callable[[Any], Any], cells: Array, dtype: Any = object) -> Array:
+    """A function of every cell, worked out once for each distinct one."""
+    results = map(cache(function), cells.ravel().tolist())
+    return np.fromiter(results, dtype, cells.size).reshape(cells.shape)
+
+
+def encode_runs(*columns: Array) -> tuple[Array, Array]:
+    """`encode`, on the first of each run of equal rows: an animal's rows mostly lie together."""
+    changes = np.any([column[1:] != column[:-1] for column in columns], axis=0)
+    starts = np.flatnonzero(np.r_[len(columns[0]) > 0, changes])
+    codes, first = encode(*(column[starts] for column in columns))
+    return np.repeat(codes, np.diff(np.r_[starts, len(columns[0])])), starts[first]
+
+
+def count_distinct(*columns: Array) -> int:
+    """How many different rows the columns have."""
+    return len(encode_runs(*columns)[1])
+
+
+def distinct(cells: Array) -> list[Any]:
+    """The cells that are not blank, each once, in order."""
+    return [cell for cell in dict.fromkeys(cells.ravel().tolist()) if cell != ""]

@@ -2,13 +2,11 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from datetime import date, datetime
 from typing import Any
 
-import numpy as np
-
-from preclin.core.arrays import Array, encode
+from preclin.readers.formats.words import TIME_WORDS, words
 
 BLANK, MISSING, NUMBER, DATE, WORD = range(5)
 NOT_AVAILABLE = frozenset({"NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "<NA>"})
@@ -18,13 +16,6 @@ UNMEASURED = re.compile(
     re.I,
 )
 DAYS_IN = {"minutes": 1 / 1440, "hours": 1 / 24, "days": 1.0, "weeks": 7.0, "months": 365.25 / 12}
-TIME_WORDS = {
-    **dict.fromkeys(("d", "day", "days", "tag", "jour", "j", "dia", "día", "dpi", "sd"), "days"),
-    **dict.fromkeys(("w", "wk", "wks", "week", "weeks", "woche", "semaine", "semana"), "weeks"),
-    **dict.fromkeys(("h", "hr", "hrs", "hour", "hours"), "hours"),
-    **dict.fromkeys(("min", "mins", "minutes"), "minutes"),
-    **dict.fromkeys(("month", "months"), "months"),
-}
 # A spreadsheet's own count of days, which shows when a cell loses its date format.
 _SERIAL_DATES = 36_526, 54_789  # the years 2000 to 2049
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -49,41 +40,6 @@ _TIME_OF = re.compile(
 )
 _SHORT_DATE = re.compile(r"(\d\d?)(?:/(\d\d?)|\.(\d\d?)\.)")
 _BASELINES = frozenset({"baseline", "bl", "start"})
-
-
-class Remembered(dict[Any, Any]):
-    """A function's results, each worked out when it is first looked up."""
-
-    def __init__(self, function: Callable[[Any], Any]) -> None:
-        self.function = function
-
-    def __missing__(self, cell: Any) -> Any:
-        self[cell] = result = self.function(cell)
-        return result
-
-
-def each(function: Callable[[Any], Any], cells: Array, dtype: Any = object) -> Array:
-    """A function of every cell, worked out once for each distinct one."""
-    results = map(Remembered(function).__getitem__, cells.ravel().tolist())
-    return np.fromiter(results, dtype, cells.size).reshape(cells.shape)
-
-
-def encode_runs(*columns: Array) -> tuple[Array, Array]:
-    """`encode`, on the first of each run of equal rows: an animal's rows mostly lie together."""
-    changes = np.any([column[1:] != column[:-1] for column in columns], axis=0)
-    starts = np.flatnonzero(np.r_[len(columns[0]) > 0, changes])
-    codes, first = encode(*(column[starts] for column in columns))
-    return np.repeat(codes, np.diff(np.r_[starts, len(columns[0])])), starts[first]
-
-
-def count_kinds(*columns: Array) -> int:
-    """How many different rows the columns have."""
-    return len(encode_runs(*columns)[1])
-
-
-def distinct(cells: Array) -> list[Any]:
-    """The cells that are not blank, each once, in order."""
-    return [cell for cell in dict.fromkeys(cells.ravel().tolist()) if cell != ""]
 
 
 def kind_of(text: str) -> int:
@@ -148,9 +104,8 @@ def to_date(text: str, order: str, with_clock: bool = False) -> float:
         before, name, other_name, after, year, *clock = found.groups()
         day, month = before or after, MONTHS.index((name or other_name).lower()) + 1
     else:
-        if not is_serial_date(text):
+        if not is_serial(serial := to_number(text)):
             return math.nan
-        serial = to_number(text)
         return date(1899, 12, 30).toordinal() + (serial if with_clock else math.floor(serial))
     try:
         days = date(int(year or 1) + (2000 if len(year or "") < 4 else 0), int(month), int(day))
@@ -165,10 +120,6 @@ def to_date(text: str, order: str, with_clock: bool = False) -> float:
 
 def is_serial(number: float) -> bool:
     return _SERIAL_DATES[0] <= number < _SERIAL_DATES[1]
-
-
-def is_serial_date(text: str) -> bool:
-    return is_serial(to_number(text))
 
 
 def lacks_year(text: str) -> bool:
@@ -197,8 +148,15 @@ def labelled_time(text: str) -> tuple[float, str, str] | None:
     return float(amount.replace(",", ".")), TIME_WORDS.get(unit.lower(), ""), rest
 
 
+def is_time_label(text: str) -> bool:
+    found = labelled_time(text)
+    return found is not None and len(words(found[2])) <= 4
+
+
 def as_text(value: Any) -> str:
     """A workbook's or a DataFrame's value as it would be typed."""
+    if type(value) is str:
+        return value
     if isinstance(value, float):
         return "" if math.isnan(value) else repr(float(value)).removesuffix(".0")
     if isinstance(value, datetime):

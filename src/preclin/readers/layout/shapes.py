@@ -1,27 +1,28 @@
 """The three geometries. Each turns a block into columns of labels and, if wide, a grid."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from preclin.core.arrays import Array
 from preclin.core.vocabulary import Vocabulary
-from preclin.readers import names
-from preclin.readers.blocks import Block, are_days, is_time_label
-from preclin.readers.cells import (
+from preclin.readers.formats.cells import (
     BLANK,
     DATE,
     NUMBER,
     WORD,
-    each,
+    is_time_label,
     kind_of,
     labelled_time,
     to_number,
 )
-from preclin.readers.names import role_of
-from preclin.readers.roles import MEASURES
-from preclin.readers.sheet import Column, letter
+from preclin.readers.formats.sheet import Cells, each, letter
+from preclin.readers.formats.words import is_unit, words
+from preclin.readers.layout import names
+from preclin.readers.layout.blocks import Block, are_days
+from preclin.readers.layout.names import MEASURES, role_of
 
 LONG, ROWS, COLUMNS = "long", "animals_in_rows", "animals_in_columns"
 _LETTERS = {"l": "length", "w": "width", "h": "height", "v": "volume"}
@@ -47,31 +48,30 @@ class Shape:
 
     block: Block
     layout: str
-    labels: list[Column]
-    times: list[Column] = field(default_factory=list)
-    subheads: list[Column] = field(default_factory=list)
+    labels: list[Cells]
+    times: list[Cells] = field(default_factory=list)
+    subheads: list[Cells] = field(default_factory=list)
     grid: Array | None = None
-    strays: list[Column] = field(default_factory=list)
+    strays: list[Cells] = field(default_factory=list)
+
+    @property
+    def empty(self) -> bool:
+        return not len(self.labels[0].text if self.grid is None else self.grid)
 
 
-def find_shape(block: Block, vocabulary: Vocabulary, layout: str | None, named: set[str]) -> Shape:
+def find_shape(block: Block, layout: str | None, named: set[str]) -> Shape:
     """`named` are the roles whose columns the user has given."""
-    long = Shape(block, LONG, _label_columns(block, range(block.body.shape[1]), vocabulary))
-    if layout == LONG or vocabulary.time is None:
+    long = Shape(block, LONG, _label_columns(block, range(block.body.shape[1])))
+    if layout == LONG or block.vocabulary.time is None or (not layout and _is_long(long, named)):
         return long
-    if layout is None and _is_long(long.labels, vocabulary, named):
-        return long
-    in_rows = _in_rows(block, vocabulary, forced=layout == ROWS) if layout != COLUMNS else None
-    in_columns = (
-        _in_columns(block, vocabulary, forced=layout == COLUMNS) if layout != ROWS else None
-    )
-    if in_rows and in_columns:
-        return in_columns if _rows_are_times(in_rows, in_columns, vocabulary) else in_rows
-    return in_rows or in_columns or long
+    if layout:
+        return (_in_rows if layout == ROWS else _in_columns)(block, forced=True) or long
+    return next(filter(None, (rule(block) for rule in WIDE_RULES)), long)
 
 
-def _is_long(columns: list[Column], vocabulary: Vocabulary, named: set[str]) -> bool:
+def _is_long(shape: Shape, named: set[str]) -> bool:
     """Whether the headers name a time and what was measured, and not once for every animal."""
+    columns, vocabulary = shape.labels, shape.block.vocabulary
     roles = [role_of(column.header, vocabulary) for column in columns] + list(named)
     measured = [role for role in roles if role in (vocabulary.value, *MEASURES)]
     timed = sum(is_time_label(c.header) or kind_of(c.header) in (NUMBER, DATE) for c in columns) > 3
@@ -80,17 +80,15 @@ def _is_long(columns: list[Column], vocabulary: Vocabulary, named: set[str]) -> 
     return bool(measured and {vocabulary.time, "date"} & set(roles)) and few and not timed
 
 
-def _label_columns(block: Block, places: range | list[int], vocabulary: Vocabulary) -> list[Column]:
-    head, width = block.text(block.head), block.sheet.text.shape[1]
-    columns = []
-    for place in places:
-        header = _header([text for text in head[:, place] if text], vocabulary)
-        column = block.sheet.column(
-            header, block.body[:, place], letter(block.head[0, place] % width)
-        )
-        if header or (column.kind != BLANK).any():
-            columns.append(column)
-    return columns
+def _label_columns(block: Block, places: Iterable[int]) -> list[Cells]:
+    head, left = block.text(block.head), block.head[0, 0] % block.sheet.text.shape[1]
+    headers = {
+        place: _header([*filter(None, head[:, place])], block.vocabulary) for place in places
+    }
+    columns = [
+        block.sheet.column(h, block.body[:, p], letter(left + p)) for p, h in headers.items()
+    ]
+    return [column for column in columns if column.header or (column.kind != BLANK).any()]
 
 
 def _header(parts: list[str], vocabulary: Vocabulary) -> str:
@@ -101,7 +99,7 @@ def _header(parts: list[str], vocabulary: Vocabulary) -> str:
         return last
     if names.is_derived(both):
         return both
-    if len(parts) > 1 and not role_of(both, vocabulary) and len(last) > 1 and names.is_unit(last):
+    if len(parts) > 1 and not role_of(both, vocabulary) and len(last) > 1 and is_unit(last):
         both = f"{parts[-2]} ({last})"
     return next((text for text in (both, *reversed(parts)) if role_of(text, vocabulary)), last)
 
@@ -112,7 +110,9 @@ def _timed(text: Array, kind: Array, bare: bool) -> Array:
     return np.array(labelled, bool) | (kind == DATE) | ((kind == NUMBER) & bare)
 
 
-def _in_rows(block: Block, vocabulary: Vocabulary, forced: bool) -> Shape | None:
+def _in_rows(block: Block, forced: bool = False) -> Shape | None:
+    """Times across the top, and a row for each subject."""
+    vocabulary = block.vocabulary
     head, kind = _spelt_out(block.text(block.head)), block.kind(block.head)
     lines = {}
     for row in range(len(head)):
@@ -132,7 +132,7 @@ def _in_rows(block: Block, vocabulary: Vocabulary, forced: bool) -> Shape | None
     places = np.flatnonzero(covered)
     times = [
         block.sheet.column("", block.head[row, at[places]]).holding(
-            head[row, at[places]], _corner(head[row], places[0], vocabulary)
+            head[row, at[places]], _word_for_time(head[row, : places[0]], block)
         )
         for row, at in spread.items()
     ]
@@ -142,13 +142,13 @@ def _in_rows(block: Block, vocabulary: Vocabulary, forced: bool) -> Shape | None
         if row not in lines
     ]
     others = [p for p in np.flatnonzero(~covered).tolist() if p < places[0] or filled[p]]
-    labels = _label_columns(block, others, vocabulary)
+    labels = _label_columns(block, others)
     near = [p for p in others if places[0] - 1 <= p <= places[-1] + 1 and p > 0]
     late = min(_amounts(times[-1]), default=0) > 1
     strays = [
         column
         for place in near
-        for column in _label_columns(block, [place], vocabulary)
+        for column in _label_columns(block, [place])
         if _is_stray(column, places[0] < place < places[-1], late and place < places[0], vocabulary)
     ]
     return Shape(block, ROWS, labels, times, subheads, block.body[:, places], strays)
@@ -164,7 +164,7 @@ def _spelt_out(head: Array) -> Array:
     return each(lambda text: spelt.get(text, text), head)
 
 
-def _is_stray(column: Column, inside: bool, for_day_0: bool, vocabulary: Vocabulary) -> bool:
+def _is_stray(column: Cells, inside: bool, for_day_0: bool, vocabulary: Vocabulary) -> bool:
     """`for_day_0` is true if the column stands where a missing first reading would."""
     header = column.header
     if role_of(header, vocabulary) or names.is_derived(header):
@@ -172,13 +172,11 @@ def _is_stray(column: Column, inside: bool, for_day_0: bool, vocabulary: Vocabul
     if (column.kind == NUMBER).mean() < 0.3:
         return False
     if for_day_0 and _FIRST_VISIT.search(header) and vocabulary.follows_tumours:
-        return {"day", "date", "weight", "bw", "group", "number", "no"}.isdisjoint(
-            names.words(header)
-        )
-    numbered = any(word.isdigit() for word in names.words(header)[-2:]) and len(header) < 12
-    return (
-        numbered and not any(role_of(w, vocabulary) for w in names.words(header) if len(w) > 3)
-    ) or (inside and not header)
+        return {"day", "date", "weight", "bw", "group", "number", "no"}.isdisjoint(words(header))
+    numbered = any(word.isdigit() for word in words(header)[-2:]) and len(header) < 12
+    return (numbered and not any(role_of(w, vocabulary) for w in words(header) if len(w) > 3)) or (
+        inside and not header
+    )
 
 
 def _spread(kind: Array, row: int, start: int = 0) -> Array:
@@ -188,20 +186,18 @@ def _spread(kind: Array, row: int, start: int = 0) -> Array:
     return np.maximum.accumulate(np.where(covered, 0, places))
 
 
-def _corner(line: Array, first: int, vocabulary: Vocabulary) -> str:
-    """The word before a row of times that says what they count."""
-    before = [
-        text for text in line[:first] if role_of(text, vocabulary) in (vocabulary.time, "date")
-    ]
-    return before[-1] if before else ""
+def _word_for_time(texts: Array, block: Block) -> str:
+    """The word beside a line of times that says what they count."""
+    return next((t for t in texts[::-1] if block.role(t) in (block.vocabulary.time, "date")), "")
 
 
-def _in_columns(block: Block, vocabulary: Vocabulary, forced: bool) -> Shape | None:
-    head = block.text(block.head)
-    times: list[Column] = []
+def _in_columns(block: Block, forced: bool = False) -> Shape | None:
+    """Times down the side, and a column for each subject."""
+    head, vocabulary = block.text(block.head), block.vocabulary
+    times: list[Cells] = []
     for place in range(min(head.shape[1], 4)):
-        named = [t for t in head[:, place] if role_of(t, vocabulary) in (vocabulary.time, "date")]
-        column = block.sheet.column(named[-1] if named else "", block.body[:, place])
+        named = _word_for_time(head[:, place], block)
+        column = block.sheet.column(named, block.body[:, place])
         if (named or not times) and _is_time_column(column, bool(named) or (forced and not times)):
             times.append(column)
             first = place + 1
@@ -230,10 +226,12 @@ def _in_columns(block: Block, vocabulary: Vocabulary, forced: bool) -> Shape | N
             at = np.maximum(at[first:], first)
         if (kind[row, at] != BLANK).any():
             labels.append(block.sheet.column(header, block.head[row, at]))
-    return Shape(block, COLUMNS, labels, times, [], block.body[:, first:].T) if labels else None
+    shape = Shape(block, COLUMNS, labels, times, [], block.body[:, first:].T)
+    across = None if forced else _in_rows(block)
+    return shape if labels and (across is None or _rows_are_times(across, shape)) else None
 
 
-def _is_time_column(column: Column, named: bool) -> bool:
+def _is_time_column(column: Cells, named: bool) -> bool:
     text, kind = column.text[:200], column.kind[:200]
     timed = _timed(text, kind, bare=True)
     if timed.sum() < 2 or timed.sum() * 2 <= (kind != BLANK).sum():
@@ -247,7 +245,7 @@ def _is_time_column(column: Column, named: bool) -> bool:
     return are_days(days) and not counted  # 1, 2, 3 under no word for time are subjects
 
 
-def _amounts(column: Column) -> list[float]:
+def _amounts(column: Cells) -> list[float]:
     found = (
         to_number(text) if kind == NUMBER else (labelled_time(text) or (np.nan,))[0]
         for text, kind in zip(column.text[:200], column.kind[:200], strict=True)
@@ -255,9 +253,9 @@ def _amounts(column: Column) -> list[float]:
     return [amount for amount in found if np.isfinite(amount)]
 
 
-def _rows_are_times(in_rows: Shape, in_columns: Shape, vocabulary: Vocabulary) -> bool:
+def _rows_are_times(in_rows: Shape, in_columns: Shape) -> bool:
     """Numbers run both across and down: which are the days, and which the animals?"""
-    across, down = in_rows.times[-1], in_columns.times[0]
+    across, down, vocabulary = in_rows.times[-1], in_columns.times[0], in_rows.block.vocabulary
     plain = [
         (c.kind == DATE).any() or any((labelled_time(t) or "  ")[1].strip() for t in c.text[:9])
         for c in (across, down)
@@ -277,3 +275,7 @@ def _rows_are_times(in_rows: Shape, in_columns: Shape, vocabulary: Vocabulary) -
         named = any(role_of(c.header, vocabulary) == vocabulary.subject for c in in_rows.labels)
         return bool(plain[1] and not counted[1]) and not (named and 0 in _amounts(across))
     return counted[0] and not counted[1] and _amounts(down)[:1] == [0]
+
+
+# The first that fits gives the layout of a block whose headers are not those of a long table.
+WIDE_RULES = (_in_columns, _in_rows)

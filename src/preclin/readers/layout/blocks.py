@@ -8,22 +8,21 @@ import numpy as np
 
 from preclin.core.arrays import Array
 from preclin.core.vocabulary import Vocabulary
-from preclin.readers import names
-from preclin.readers.cells import (
+from preclin.readers.formats.cells import (
     BLANK,
     DATE,
     MISSING,
     NUMBER,
     WORD,
-    each,
     is_serial,
-    kind_of,
-    labelled_time,
+    is_time_label,
     to_number,
 )
-from preclin.readers.fate_words import means_no_tumour
-from preclin.readers.sheet import Sheet
-from preclin.tumours.fates import standard_words
+from preclin.readers.formats.sheet import Sheet, each
+from preclin.readers.formats.words import is_unit, key
+from preclin.readers.layout import names
+from preclin.readers.layout.names import role_of
+from preclin.tumours.fates import means_no_tumour, tells_of_leaving
 
 # What a word may be in a header. A key names a subject or a time; a letter may also be a mouse.
 OTHER, ROLE, KEY, TIME, LETTER = range(5)
@@ -38,6 +37,7 @@ class Block:
     """`head` and `body` hold the numbers of their cells, and have the same columns."""
 
     sheet: Sheet
+    vocabulary: Vocabulary
     titles: tuple[str, ...]  # the nearest last
     head: Array
     body: Array
@@ -47,6 +47,9 @@ class Block:
 
     def kind(self, cells: Array) -> Array:
         return self.sheet.kind.ravel()[cells]
+
+    def role(self, header: str) -> str:
+        return role_of(header, self.vocabulary)
 
     @property
     def name(self) -> str:
@@ -62,9 +65,12 @@ def find_blocks(sheet: Sheet, vocabulary: Vocabulary, named: Sequence[str]) -> l
         return []
     marks = np.zeros(sheet.text.shape, np.int8)
     is_word = sheet.kind == WORD
-    keys = {names.key(header) for header in named}
+    keys = {key(header) for header in named}
     marks[is_word] = each(lambda t: _mark(t, vocabulary, keys), sheet.text[is_word], np.int8)
-    bands = _bands(sheet, marks, _header_rows(sheet, marks))
+    headers: list[int] = []
+    for rule in HEADER_ROW_RULES:
+        headers = sorted({*headers, *rule(sheet, marks, headers)})
+    bands = _bands(sheet, marks, headers)
     blocks, previous_end = [], 0
     for band, (following, *_) in pairwise([*bands, [len(marks)]]):
         top, bottom = band[0], band[-1] + 1
@@ -76,31 +82,24 @@ def find_blocks(sheet: Sheet, vocabulary: Vocabulary, named: Sequence[str]) -> l
             left = columns.stop
             titles = tuple(" ".join(filter(None, row)) for row in above if any(row))
             head, body = sheet.index[band, columns], sheet.index[rows, columns]
-            blocks.append(Block(sheet, titles, head, body))
+            blocks.append(Block(sheet, vocabulary, titles, head, body))
         previous_end = end if rows.size else previous_end
     return blocks
 
 
 def _mark(text: str, vocabulary: Vocabulary, named: set[str]) -> int:
-    if named and names.key(text) in named:
+    role = role_of(text, vocabulary)
+    if named and key(text) in named:
         return KEY
-    if found := names.match(text, vocabulary):
-        if len(names.key(text)) == 1:
-            return LETTER
-        if found[0] in (vocabulary.subject, vocabulary.time, "date"):
-            return KEY
-        if not is_time_label(text):
-            return ROLE
-    return TIME if is_time_label(text) else OTHER
+    if role and len(key(text)) == 1:
+        return LETTER
+    if role in (vocabulary.subject, vocabulary.time, "date"):
+        return KEY
+    return TIME if is_time_label(text) else ROLE if role else OTHER
 
 
-def is_time_label(text: str) -> bool:
-    found = labelled_time(text)
-    return found is not None and len(names.words(found[2])) <= 4
-
-
-def _header_rows(sheet: Sheet, marks: Array) -> list[int]:
-    """Rows of names or of times. What goes on down its column is data."""
+def _rows_of_names_or_times(sheet: Sheet, marks: Array, _: list[int]) -> list[int]:
+    """What goes on down its column is data."""
     text, kind = sheet.text, sheet.kind
     timed = sum(
         (cells & ~_beside(cells, cells)).sum(axis=1) for cells in (marks == TIME, kind == DATE)
@@ -112,14 +111,40 @@ def _header_rows(sheet: Sheet, marks: Array) -> list[int]:
     rows: list[int] = []
     seen: set[str] = set()
     for row in np.flatnonzero((filled >= 2) & (named | ((timed >= 2) & (numbers == 0)))).tolist():
-        own = {names.key(word) for word in text[row][marks[row] == KEY]}
+        own = {key(word) for word in text[row][marks[row] == KEY]}
         # Under a header, a row of numbers is data unless it repeats a header's word.
         under = rows and (numbers[rows[-1] + 1 : row] > 0).any() and filled[row - 1] > 1
         if not (under and numbers[row]) or own & seen:
             rows.append(row)
             seen |= own
-    rows = [*_first_row_of_days(sheet, rows[0] if rows else len(text)), *rows]
-    return sorted({*rows, *_repeats(sheet, rows[:2])}) or np.flatnonzero(filled >= 2)[:1].tolist()
+    return rows
+
+
+def _first_row_of_days(sheet: Sheet, _: Array, known: list[int]) -> list[int]:
+    """A header of bare days has no word to show it, so only the first row of numbers can be one."""
+    before = known[0] if known else len(sheet.text)
+    rows = np.flatnonzero((sheet.kind[:before] == NUMBER).sum(axis=1) >= 3)[:1]
+    filled = (sheet.kind[:before] != BLANK).sum(axis=1)
+    worded = (sheet.kind[:before] == WORD).sum(axis=1)
+    headed = [row for row in rows if row and worded[row - 1] >= filled[row]]
+    return [row for row in rows.tolist() if row not in headed and _are_visits(_numbers(sheet, row))]
+
+
+def _repeated_days(sheet: Sheet, _: Array, known: list[int]) -> Iterator[int]:
+    """Rows that begin with the same days as a header."""
+    for row in known[:2]:
+        columns = np.flatnonzero(sheet.kind[row] == NUMBER)[:4]
+        if len(columns) >= 3 and are_days([to_number(t) for t in sheet.text[row, columns]]):
+            same = sheet.text[:, columns] == sheet.text[row, columns]
+            yield from np.flatnonzero(same.all(axis=1)).tolist()
+
+
+def _first_row(sheet: Sheet, _: Array, known: list[int]) -> list[int]:
+    return known or np.flatnonzero((sheet.kind != BLANK).sum(axis=1) >= 2)[:1].tolist()
+
+
+# Each adds to the header rows that are known so far.
+HEADER_ROW_RULES = (_rows_of_names_or_times, _first_row_of_days, _repeated_days, _first_row)
 
 
 def _numbers(sheet: Sheet, row: int) -> list[float]:
@@ -130,15 +155,6 @@ def _beside(values: Array, among: Array) -> Array:
     same = (values[1:] == values[:-1]) & among[1:]
     edge = np.zeros((1, values.shape[1]), bool)
     return np.vstack([edge, same]) | np.vstack([same, edge])
-
-
-def _first_row_of_days(sheet: Sheet, before: int) -> list[int]:
-    """A header of bare days has no word to show it, so only the first row of numbers can be one."""
-    rows = np.flatnonzero((sheet.kind[:before] == NUMBER).sum(axis=1) >= 3)[:1]
-    filled = (sheet.kind[:before] != BLANK).sum(axis=1)
-    worded = (sheet.kind[:before] == WORD).sum(axis=1)
-    headed = [row for row in rows if row and worded[row - 1] >= filled[row]]
-    return [row for row in rows.tolist() if row not in headed and _are_visits(_numbers(sheet, row))]
 
 
 def _are_visits(days: Sequence[float]) -> bool:
@@ -154,15 +170,6 @@ def are_days(days: Sequence[float]) -> bool:
     return dates or (
         rising and once[0] <= LATEST_FIRST_DAY and all(day * 4 % 1 == 0 for day in once)
     )
-
-
-def _repeats(sheet: Sheet, rows: Sequence[int]) -> Iterator[int]:
-    """Rows that begin with the same days as a header."""
-    for row in rows:
-        columns = np.flatnonzero(sheet.kind[row] == NUMBER)[:4]
-        if len(columns) >= 3 and are_days([to_number(t) for t in sheet.text[row, columns]]):
-            same = sheet.text[:, columns] == sheet.text[row, columns]
-            yield from np.flatnonzero(same.all(axis=1)).tolist()
 
 
 def _bands(sheet: Sheet, marks: Array, rows: Sequence[int]) -> list[list[int]]:
@@ -256,8 +263,8 @@ def _belongs_below(sheet: Sheet, marks: Array, row: int) -> bool:
         return bool(marks[row, 0] == KEY)  # pandas gives the name of its index a row
     if _labels_numbers(sheet, marks, row):
         return True
-    units = [names.is_unit(text) for text in texts]
-    sides = [names.key(text) in names.SIDES | {"r"} for text in texts]
+    units = [is_unit(text) for text in texts]
+    sides = [key(text) in names.SIDES | {"r"} for text in texts]
     known = np.array(units) | sides | np.isin(marks[row][kind == WORD], (ROLE, LETTER))
     return bool(known.mean() > 0.5) and (len(texts) > 1 or units[0])
 
@@ -265,13 +272,13 @@ def _belongs_below(sheet: Sheet, marks: Array, row: int) -> bool:
 def _labels_numbers(sheet: Sheet, marks: Array, row: int) -> bool:
     """Whether a row that is no visit has words over columns of numbers, as 'Sex' or 'A:Y1' has."""
     below = sheet.kind[row + 1 : row + 1 + MOST_HEADER_ROWS]
-    words = sheet.text[row][(sheet.kind[row] == WORD) & (below == NUMBER).any(axis=0)]
+    texts = sheet.text[row][(sheet.kind[row] == WORD) & (below == NUMBER).any(axis=0)]
     timed = (marks[row - 1 : row + 1] == TIME).any() or (sheet.kind[row - 1] == DATE).any()
     keyed = ((marks[row - 1] == KEY) & (sheet.kind[row] == WORD)).any() and marks[row, 0] != ROLE
-    said = any(standard_words(word) or means_no_tumour(word) for word in words)
+    said = any(tells_of_leaving(text) or means_no_tumour(text) for text in texts)
     above = _filled(sheet, row - 1)
     spanned = above.size > 0 and above[-1] - above[0] > 1  # unlike a detail such as 'Animals, 32'
-    return bool(spanned) and len(words) > 3 and not (timed or keyed or said)
+    return bool(spanned) and len(texts) > 3 and not (timed or keyed or said)
 
 
 def _title_start(sheet: Sheet, bottom: int, following: int) -> int:
@@ -307,5 +314,4 @@ def _at_repeats(head: Array, marks: Array, start: int, stop: int) -> list[slice]
 
 def _key_words(sheet: Sheet, marks: Array, top: int, start: int, stop: int) -> set[str]:
     head = sheet.text[top : top + len(marks), start:stop]
-    named = head[np.isin(marks[:, start:stop], (KEY, ROLE))]
-    return {names.key(text) for text in named if kind_of(text) == WORD}
+    return set(map(key, head[np.isin(marks[:, start:stop], (KEY, ROLE))]))

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from preclin.readers.sheet import Sheet
+from preclin.readers.formats.sheet import Sheet
 
 
-def as_list(sheet: Sheet) -> Sheet:
+def wells_as_rows(sheet: Sheet) -> Sheet:
     """The sheet with a row for each well and a column for each plate drawn in it, if it has any."""
     text = sheet.text
     corners = np.argwhere(

@@ -7,11 +7,13 @@ from xml.etree.ElementTree import Element
 from preclin.core.errors import InputError
 from preclin.core.result import Note
 from preclin.presentation.wording import count, listed
-from preclin.readers.names import time_unit
-from preclin.readers.sheet import Sheet, grid
+from preclin.readers.formats.sheet import Sheet, grid
+from preclin.readers.formats.words import time_unit
 
 
-def read_prism(name: str, content: bytes) -> list[Sheet]:
+def read_pzfx(name: str, content: bytes) -> list[Sheet]:
+    if b"<GraphPadPrismFile" not in content[:2000]:
+        return []
     # Prism declares no entities, and they are what makes XML unsafe. It may append binary data.
     end = b"</GraphPadPrismFile>"
     try:

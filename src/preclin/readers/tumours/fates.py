@@ -7,19 +7,22 @@ import numpy as np
 
 from preclin.core.arrays import Array
 from preclin.core.cohort import Fate
-from preclin.core.result import Note
+from preclin.core.mentions import mention
 from preclin.presentation.wording import count, listed
-from preclin.readers.cells import MISSING, WORD, each, kind_of
-from preclin.readers.fate_words import says_removed
-from preclin.readers.records import SAID, Records, is_given
-from preclin.readers.sheet import Sheet
-from preclin.tumours.fates import ALIVE, standard_words
+from preclin.readers.columns.draft import Draft
+from preclin.readers.columns.records import MOUSE, SAID, Records, is_given
+from preclin.readers.columns.roles import yes_or_no
+from preclin.readers.columns.table import NONE, RawTable
+from preclin.readers.formats.cells import MISSING, WORD, kind_of
+from preclin.readers.formats.sheet import Sheet, each
+from preclin.readers.formats.words import name_key
+from preclin.tumours.fates import ALIVE, ANSWERS, fate_if_ticked, says_removed, standard_words
 
 NEAR_THE_LIMIT = 0.75  # of the size at which animals were still kept
 
 
 @dataclass(frozen=True)
-class Mention:
+class FateEntry:
     """A fate as one cell gives it. `stated` is true if `day` is said to be the day of removal."""
 
     mouse: int
@@ -30,28 +33,42 @@ class Mention:
     role: str
 
 
-def legend(sheets: Sequence[Sheet]) -> dict[str, str]:
+def ticks_as_fates(table: RawTable) -> None:
+    """Columns such as 'Dead' and 'Sacrificed', of yes and no or 1 and 0, as one of fates."""
+    for column in list(table.others if table.request.given.get("fate") != NONE else ()):
+        fate = fate_if_ticked(column.header)
+        ticked = yes_or_no(column) if fate else None
+        if ticked is not None and ticked.any():
+            known = table.roles.get("fate") or column.all("", column.header)
+            table.roles["fate"] = known.holding(np.where(ticked & ~known.filled, fate, known.text))
+            table.others.remove(column)
+
+
+def _legend(sheets: Sequence[Sheet]) -> dict[str, str]:
     """The meanings of codes, from any small sheet of two columns of words."""
     meanings = {}
     for sheet in sheets:
         used = (sheet.kind > MISSING).any(axis=0) if len(sheet.text) < 100 else np.zeros(0, bool)
         if used.sum() == 2:
             rows = sheet.text[:, used][sheet.kind[:, used][:, 1] == WORD]
-            meanings.update({code: meaning for code, meaning in rows if code})
+            meanings.update({name_key(code): meaning for code, meaning in rows if code})
     return meanings
 
 
-def mentions(records: Records, mouse: Array, meanings: Mapping[str, str]) -> list[Mention]:
+def _entries(draft: Draft) -> list[FateEntry]:
+    records, mouse = draft.visits, draft.visits[MOUSE]
+    meanings = _legend(draft.sheets) | draft.request.meanings
+    draft.problems += _not_understood(records, meanings)
+
     def fate(text: str) -> str:
-        text = meanings.get(text, text)
-        found = standard_words(text) or ("" if kind_of(text) <= MISSING else text)
+        found = standard_words(meanings.get(name_key(text), text))
         return "" if found == ALIVE else found
 
     def remark(text: str) -> str:
         return fate(text) if says_removed(text) else ""
 
     day, found = records["day"], []
-    stated = records.values.get("fate_day", np.full(len(day), np.nan))
+    stated = records.get("fate_day")
     for role, meaning in (("fate", fate), (SAID, fate), ("comment", remark)):
         if role not in records:
             continue
@@ -65,73 +82,87 @@ def mentions(records: Records, mouse: Array, meanings: Mapping[str, str]) -> lis
             row = next((row for row in own if np.isfinite(stated[row])), own[0])
             known = bool(np.isfinite(stated[row]))
             when = stated[row] if known else day[row] if role != "fate" or len(own) == 1 else np.nan
-            found.append(Mention(animal, text, when, known, row, role))
+            found.append(FateEntry(animal, text, when, known, row, role))
     return found
 
 
-def settle(
-    records: Records, mouse: Array, said: Sequence[Mention], source: Records
-) -> tuple[list[str], list[Note]]:
-    """Add `fate` and `fate_day` to the merged records. `source` has the rows of the mentions."""
-    size = max(mouse.max(), max(mention.mouse for mention in said)) + 1
+def _not_understood(records: Records, meanings: Mapping[str, str]) -> Iterator[str]:
+    for row in records.codes("fate")[1].tolist() if "fate" in records else ():
+        text = records["fate"][row]
+        meant = meanings.get(name_key(text), text)
+        if kind_of(meant) > MISSING and not standard_words(meant):
+            answers = ", ".join(mention("fate_meaning", f"{text}={fate}") for fate in ANSWERS)
+            yield (
+                f"{records.place(row, 'fate')}: the fate {meant!r} is not understood. Say what it "
+                f"means: {answers}. If these are not fates, give {mention('column', 'fate=none')}."
+            )
+
+
+def settle_fates(draft: Draft) -> None:
+    """One `fate` and `fate_day` for each animal."""
+    said, source, mouse = _entries(draft), draft.visits, draft.records[MOUSE]
+    records = draft.records = draft.records.only(draft.records.values.keys() - {"fate", "fate_day"})
+    if not said:
+        return
+    size = max(mouse.max(), max(entry.mouse for entry in said)) + 1
     value, day = records["volume"], records["day"]
     # Zeros may be padding, so only a tumour that was there shows that the animal was.
     last, seen = np.full(size, -np.inf), np.full(size, -np.inf)
     np.maximum.at(last, mouse[value > 0], day[value > 0])
     np.maximum.at(seen, mouse[is_given(value)], day[is_given(value)])
     early = [m for m in said if m.day < last[m.mouse] and (m.stated or m.role != "fate")]
-    problems, notes = _too_early(early, last, source)
+    _too_early(draft, early, last)
     visits = set(day[is_given(value)].tolist())
     fate, when = np.full(size, "", dtype=object), np.full(size, np.nan)
-    for mention in sorted(set(said) - set(early), key=_precedence):
-        animal = mention.mouse
-        if fate[animal] in ("", Fate.SACRIFICED, mention.fate):
-            fate[animal] = mention.fate
+    for entry in sorted(set(said) - set(early), key=_precedence):
+        animal = entry.mouse
+        if fate[animal] in ("", Fate.SACRIFICED, entry.fate):
+            fate[animal] = entry.fate
             # A word in the cell of a routine visit says only that the animal was gone by then.
-            routine = mention.role == SAID and mention.day in visits and not mention.stated
-            if np.isnan(when[animal]) and mention.day >= last[animal] and not routine:
-                when[animal] = mention.day
-        elif mention.role == "fate" and mention.fate != Fate.SACRIFICED:
-            problems.append(
-                f"{_about(mention, source)} has two fates, {fate[animal]!r} and {mention.fate!r}. "
+            routine = entry.role == SAID and entry.day in visits and not entry.stated
+            if np.isnan(when[animal]) and entry.day >= last[animal] and not routine:
+                when[animal] = entry.day
+        elif entry.role == "fate" and entry.fate != Fate.SACRIFICED:
+            draft.problems.append(
+                f"{_about(entry, source)} has two fates, {fate[animal]!r} and {entry.fate!r}. "
                 "Keep one."
             )
-    notes += _explain_removals(records, mouse, fate, seen)
+    _explain_removals(draft, fate, seen)
     records.values["fate"] = fate[mouse]
     if np.isfinite(when).any():
         records.values["fate_day"] = when[mouse]
-    return problems, notes
 
 
-def _precedence(mention: Mention) -> tuple[bool, bool, int]:
-    return mention.role != "fate", not mention.stated, mention.row
+def _precedence(entry: FateEntry) -> tuple[bool, bool, int]:
+    return entry.role != "fate", not entry.stated, entry.row
 
 
-def _too_early(early: list[Mention], last: Array, source: Records) -> tuple[list[str], list[Note]]:
+def _too_early(draft: Draft, early: list[FateEntry], last: Array) -> None:
     """A death before a reading is a mistake. A sign, such as an ulcer, is just not a fate."""
     gone = [
         m
         for m in early
         if m.stated or (m.role == SAID and m.fate in (Fate.DEAD, Fate.SACRIFICED, Fate.END))
     ]
-    problems = [
-        f"{_about(mention, source)} left the study on day {mention.day:g}, but was measured on day "
-        f"{last[mention.mouse]:g}. Correct the one or the other."
-        for mention in gone
+    draft.problems += [
+        f"{_about(entry, draft.visits)} left the study on day {entry.day:g}, but was measured on day "
+        f"{last[entry.mouse]:g}. Correct the one or the other."
+        for entry in gone
     ]
-    signs = [f"{_about(m, source)}, {m.fate!r}" for m in early if not (problems or m.stated)][:5]
-    text = f"Not taken as fates, since the animal was measured later: {'; '.join(signs)}."
-    return problems, [Note("warning", "word_before_reading", text)] if signs else []
+    if signs := "; ".join(f"{_about(m, draft.visits)}, {m.fate!r}" for m in early[:5]):
+        text = f"Not taken as fates, since the animal was measured later: {signs}."
+        draft.warn("word_before_reading", text)
 
 
-def _about(mention: Mention, source: Records) -> str:
+def _about(entry: FateEntry, source: Records) -> str:
     readings = (role for role in ("volume", "length", "width", "body_weight") if role in source)
-    role = next(readings) if mention.role == SAID else mention.role
-    return f"{source.place(mention.row, role)}: animal {source.who(mention.row)}"
+    role = next(readings) if entry.role == SAID else entry.role
+    return f"{source.place(entry.row, role)}: animal {source.who(entry.row)}"
 
 
-def _explain_removals(records: Records, mouse: Array, fate: Array, seen: Array) -> Iterator[Note]:
+def _explain_removals(draft: Draft, fate: Array, seen: Array) -> None:
     """Animals that were measured to the last day reached the end. 'Sac' is judged by the size."""
+    records, mouse = draft.records, draft.records[MOUSE]
     day, value, model = records["day"], records["volume"], records.codes("model")[0]
     ends = np.full(model.max() + 1, -np.inf)
     np.maximum.at(ends, model, seen[mouse])
@@ -156,4 +187,4 @@ def _explain_removals(records: Records, mouse: Array, fate: Array, seen: Array) 
         (fate == Fate.SACRIFICED)[mouse] & np.r_[True, np.diff(mouse) != 0]
     ).tolist():
         text += f" The reason is left unknown for {listed(map(records.who, rest), 6)}."
-    yield Note("info", "reason_inferred", text + " A fate column or --fates overrides this.")
+    draft.inform("reason_inferred", f"{text} A fate column or {mention('fates')} overrides this.")

@@ -5,12 +5,15 @@ from collections.abc import Iterator
 import numpy as np
 
 from preclin.core.arrays import Array
+from preclin.core.errors import InputError
+from preclin.core.mentions import mention
 from preclin.core.result import Note
 from preclin.presentation.wording import count, listed
-from preclin.readers import names
-from preclin.readers.cells import count_kinds, distinct
-from preclin.readers.records import OTHER, Records, is_given
-from preclin.readers.tumours import combine
+from preclin.readers.columns.draft import Draft
+from preclin.readers.columns.records import MOUSE, OTHER, Records, is_given
+from preclin.readers.formats.sheet import count_distinct, distinct
+from preclin.readers.formats.words import time_unit, words
+from preclin.readers.tumours.curves import combine
 
 JUMP = 5  # a slipped decimal point is tenfold, less what the tumour grew between readings
 SHOWN = 5
@@ -19,20 +22,41 @@ _OUTCOMES = frozenset({"status", "event", "censor", "censored", "outcome", "surv
 _MARKS = frozenset({"exclude", "excluded", "omit", "outlier", "include", "included", "use"})
 
 
-def doubts(records: Records, mouse: Array, dated: bool) -> list[Note]:
-    """`records` are in order of animal, tumour and day."""
-    rows = np.flatnonzero(is_given(records["volume"]))
-    curve = combine(mouse, records.codes("tumor")[0])[rows] if "tumor" in records else mouse[rows]
-    read = records.take(rows)
-    return [
-        *_jumps(read, curve),
-        *_padding(read, curve),
-        *_baseline(read, curve, dated),
-        *_changed_arm(read, curve),
-        *_calipers(records),
-        *_weights(records),
-        *_unused_columns(records, mouse),
-    ]
+def warn_of_slips(draft: Draft) -> None:
+    """Each of `SLIP_RULES` sees the analysed readings, in order of animal, tumour and day."""
+    records, start = draft.records, draft.options.start_day
+    analysed = ~np.isinf(records["volume"]) & (
+        records["day"] >= (-np.inf if start is None else start)
+    )
+    if not (analysed & records.given("volume")).any():
+        raise InputError(
+            f"No readings are left to analyse: the last day is {records['day'].max():g}. "
+            f"Check {mention('start_day')} and {mention('value')}."
+            if len(records)
+            else f"There are no body weights to analyse. Leave out {mention('value')}."
+        )
+    rows = records.take(np.flatnonzero(analysed))
+    read = rows.take(np.flatnonzero(rows.given("volume")))
+    curve = combine(read[MOUSE], read.codes("tumor")[0])
+    draft.notes += [note for rule in SLIP_RULES for note in rule(read, curve)]
+    if draft.dated and (start is None or start < 0):
+        draft.notes += _staggered_start(read, curve)
+    draft.notes += [*_calipers(rows), *_weights(rows), *_unused_columns(rows, rows[MOUSE])]
+    if "body_weight" in records:
+        records["body_weight"][records["body_weight"] < 0] = np.nan
+
+
+def times_that_number_visits(draft: Draft) -> None:
+    """Times that rise by one, and that nothing calls days, may only number the visits."""
+    column, days = draft.readings[0].roles.get("day"), np.unique(draft.records["day"])
+    if column is None or draft.options.time_unit or time_unit(f"{column.header} {column.text[-1]}"):
+        return
+    if len(days) > 2 and days[0] in (0, 1) and (np.diff(days) == 1).all():
+        draft.warn(
+            "times_without_unit",
+            f"The times {days[0]:g} to {days[-1]:g} have no unit, and are read as days. If they are "
+            f"weeks, give {mention('time_unit', 'weeks')}; if they number the visits, write the days.",
+        )
 
 
 def _note(
@@ -47,7 +71,7 @@ def _note(
     if rows:
         more = f"; and {len(rows) - SHOWN:,} more" if len(rows) > SHOWN else ""
         example = f"{records['animal'][rows[0]]}@{records['day'][rows[0]]:g}"
-        remedy = remedy.replace("EXAMPLE", f"--exclude '{example}'")
+        remedy = remedy.replace("EXAMPLE", mention("exclude", example))
         yield Note("warning", code, f"{what}: {'; '.join(cases)}{more}. {remedy}")
 
 
@@ -94,7 +118,7 @@ def _padding(read: Records, curve: Array) -> Iterator[Note]:
     yield from _note("zeros_after_death", read, found, "volume", what, remedy)
 
 
-def _baseline(read: Records, curve: Array, dated: bool) -> Iterator[Note]:
+def _placeholders(read: Records, curve: Array) -> Iterator[Note]:
     first = np.r_[True, curve[1:] != curve[:-1]]
     day, value = read["day"][first], read["volume"][first]
     levels, counts = np.unique(value, return_counts=True)
@@ -104,10 +128,13 @@ def _baseline(read: Records, curve: Array, dated: bool) -> Iterator[Note]:
         text = (
             f"{counts.max():,} of {len(value):,} first readings are exactly {usual:g}, which looks "
             "like a placeholder or a percentage, not a measurement. If it is a placeholder, begin "
-            f"later, as with --start-day {later.min():g}."
+            f"later, as with {mention('start_day', float(later.min()))}."
         )
         yield Note("warning", "placeholder_baseline", text)
-    if dated and (late := int((day > 0).sum())):
+
+
+def _staggered_start(read: Records, curve: Array) -> Iterator[Note]:
+    if late := int((read["day"][np.r_[True, curve[1:] != curve[:-1]]] > 0).sum()):
         text = (
             f"Days are counted from the study's first date, but {count(late, 'tumour')} had no "
             "reading until later. If animals began treatment on different dates, add a column of "
@@ -136,6 +163,9 @@ def _changed_arm(read: Records, curve: Array) -> Iterator[Note]:
     yield from _note("changed_arm", read, found & (readings == days)[tag], "volume", what, remedy)
 
 
+SLIP_RULES = (_jumps, _padding, _placeholders, _changed_arm)
+
+
 def _calipers(records: Records) -> Iterator[Note]:
     if "length" not in records or "width" not in records:
         return
@@ -148,7 +178,7 @@ def _calipers(records: Records) -> Iterator[Note]:
         unused = is_given(records[role]) & ~is_given(records["volume"])
         if unused.any():
             what = f"A {role} has no volume, as the volume's cell or another side is empty"
-            remedy = "Fill it in, or work out every volume with --volume-formula."
+            remedy = f"Fill it in, or work out every volume with {mention('volume_formula')}."
             yield from _note("no_volume", records, unused, role, what, remedy)
             return
 
@@ -166,26 +196,26 @@ def _unused_columns(records: Records, mouse: Array) -> Iterator[Note]:
     """Columns that have no role, but may say that the rows are not all alike."""
     for name in (name for name in records.values if name.startswith(OTHER)):
         header = name.removeprefix(OTHER)
-        word = (names.words(header) or ("",))[0]
+        word = (words(header) or ("",))[0]
         if "group" in records and word not in _STUDIES | _MARKS | _OUTCOMES:
             continue
-        values, mice = distinct(records[name]), count_kinds(mouse)
-        of_arms = 1 < len(values) <= mice / 2 and count_kinds(mouse, records[name]) == mice
+        values, mice = distinct(records[name]), count_distinct(mouse)
+        of_arms = 1 < len(values) <= mice / 2 and count_distinct(mouse, records[name]) == mice
         if word in _MARKS and values:
-            text = (
-                f"The column {header!r} is not acted on unless you give --exclude '{header}=VALUE'."
-            )
+            example = mention("exclude", f"{header}={values[0]}")
+            text = f"The column {header!r} is not acted on unless you give, say, {example}."
         elif word in _STUDIES and len(values) > 1:
             text = (
                 f"The column {header!r} holds {listed(values, 4)}, which are pooled. "
-                f"To read one alone, give --only '{header}={values[0]}'."
+                f"To read one alone, give {mention('only', f'{header}={values[0]}')}."
             )
         elif word in _OUTCOMES and "fate" not in records and set(values) == {"0", "1"}:
             text = (
                 f"The 0 and 1 of {header!r} are not read as fates. If 1 is a death, name it Dead."
             )
         elif "group" not in records and of_arms:
-            text = f"No column names the arms. If {header!r} does, give --column 'group={header}'."
+            example = mention("column", f"group={header}")
+            text = f"No column names the arms. If {header!r} does, give {example}."
         else:
             continue
         yield Note("warning", "column_unused", text)

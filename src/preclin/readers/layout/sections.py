@@ -1,4 +1,4 @@
-"""The rows of a block that are not readings: titles within it, and means."""
+"""The rows of a block that are not readings (titles, means), and labels that span rows."""
 
 import re
 from dataclasses import replace
@@ -7,24 +7,26 @@ import numpy as np
 
 from preclin.core.arrays import Array
 from preclin.core.vocabulary import Vocabulary
-from preclin.readers import names
-from preclin.readers.cells import BLANK, MISSING, NUMBER, WORD, each, to_number
-from preclin.readers.labels import filled_down, on_one_line
-from preclin.readers.layouts import COLUMNS, Shape
-from preclin.readers.sheet import Column
-from preclin.readers.titles import DERIVED, measure_of, name_in
+from preclin.readers.formats.cells import BLANK, MISSING, NUMBER, WORD, to_number
+from preclin.readers.formats.sheet import Cells, each
+from preclin.readers.formats.words import key, word_set, words
+from preclin.readers.layout import names
+from preclin.readers.layout.names import role_of
+from preclin.readers.layout.shapes import COLUMNS, Shape
+from preclin.readers.layout.titles import DERIVED, measure_of, name_in
 
+MOST_LINES = 4  # of an arm's name; a longer run is a name for each row
+_REGIMEN = re.compile(
+    r"\(|n ?=|[\d.,]+ ?(mg|mpk|[uµμ][gl]|gy)|(q\d*[dw]|bi[dw]|p\.?o|i\.?[pv])\b", re.I
+)
 _NEVER_ARMS = frozenset({"total", "grand total", "sum", "mean", "average", "avg", "median"})
 _COUNTS = frozenset({"n", "count", "min", "max", "sum", "tc", "p", "inhibition", "95ci"})
-_TESTS = frozenset(
-    {"ttest", "pvalue", "pval", "sterr", "stderr", "tcpercent", "percenttc", "rtv", "mw"}
-)
+_TESTS = word_set("ttest pvalue pval sterr stderr tcpercent percenttc rtv mw")
 
 
-def readings(
-    shape: Shape, roles: dict[str, Column], title: str, vocabulary: Vocabulary
-) -> tuple[Shape, Column, Column]:
+def only_readings(shape: Shape, roles: dict[str, Cells], title: str) -> tuple[Shape, Cells, Cells]:
     """The shape with only its readings; and over each row, the title and the measurement named."""
+    vocabulary = shape.block.vocabulary
     columns, subject = shape.labels, roles.get(vocabulary.subject)
     cells = columns[0].cell if shape.grid is None else shape.grid[:, 0]
     filled = sum((column.kind != BLANK for column in columns), np.zeros(len(cells), int))
@@ -60,7 +62,7 @@ def readings(
 
 
 def _section_heads(
-    shape: Shape, lone: Array, summary: Array, subject: Column | None, cells: Array
+    shape: Shape, lone: Array, summary: Array, subject: Cells | None, cells: Array
 ) -> list[int]:
     """The rows of one cell that are titles, and not animals without readings."""
     line = cells // shape.block.sheet.text.shape[1]
@@ -79,7 +81,7 @@ def _section_heads(
 
 def _is_aside(header: str, vocabulary: Vocabulary) -> bool:
     """Whether a column among the animals' holds remarks or another count of time."""
-    timed = names.role_of(header, vocabulary) in (vocabulary.time, "date", "comment")
+    timed = role_of(header, vocabulary) in (vocabulary.time, "date", "comment")
     return timed and len(header) > 3 and not any(map(str.isdigit, header))
 
 
@@ -89,13 +91,13 @@ def _form(name: str) -> str:
 
 def is_summary(text: str) -> bool:
     """Whether a label is like 'Mean', 'Vehicle S.E.M.' or '% TGI', and not like the drug SD-208."""
-    found = names.words(re.sub(r"(?<=\b\w)\.", "", text))
+    found = words(re.sub(r"(?<=\b\w)\.", "", text))
     if len(found) > 1 and len(found[0]) == 2 and found[1].isdigit():
         return False
     return not names.SUMMARIES.isdisjoint(found) or "tgi" in found or "".join(found) in _TESTS
 
 
-def _summaries(subject: Column | None, labels: list[Column], rows: int) -> Array:
+def _summaries(subject: Cells | None, labels: list[Cells], rows: int) -> Array:
     found, counts = np.zeros(rows, bool), np.zeros(rows, bool)
     unowned = np.ones(rows, bool) if subject is None else subject.kind <= MISSING
     for column in labels:
@@ -111,10 +113,10 @@ def _summaries(subject: Column | None, labels: list[Column], rows: int) -> Array
 
 
 def _is_count(text: str) -> bool:
-    return names.key(text).replace("percent", "") in _COUNTS
+    return key(text).replace("percent", "") in _COUNTS
 
 
-def _unlabelled_means(shape: Shape, subject: Column, known: Array) -> Array:
+def _unlabelled_means(shape: Shape, subject: Cells, known: Array) -> Array:
     """Nameless rows under some animals, if the first of them holds those animals' means."""
     assert shape.grid is not None
     found = np.zeros(len(known), bool)
@@ -133,3 +135,32 @@ def _unlabelled_means(shape: Shape, subject: Column, known: Array) -> Array:
             found[row] = row > 0 and found[row - 1]
         start = row + 1
     return found
+
+
+def filled_down(column: Cells) -> Cells:
+    """A label that is written once for a block, on each of the block's rows.
+
+    A column that repeats its labels row after row is left alone: there, a blank is an omission.
+    """
+    filled = column.kind != BLANK
+    repeats = (filled[1:] & (column.text[1:] == column.text[:-1])).any()
+    if filled.all() or repeats or filled.mean() > 0.7:
+        return column
+    return column[np.maximum.accumulate(np.where(filled, np.arange(len(filled)), 0))]
+
+
+def on_one_line(column: Cells, among: Array) -> Cells:
+    """An arm's name that runs on down its column, as with its dose beneath it, in its first cell."""
+    filled = (column.kind != BLANK) & among
+    below = np.r_[False, filled[1:] & filled[:-1]]
+    repeats = (below[1:] & (column.text[1:] == column.text[:-1])).any()
+    longest = np.diff(np.flatnonzero(np.r_[True, ~filled, True])).max() - 1
+    if repeats or longest > MOST_LINES or filled.sum() > 0.8 * among.sum():
+        return column
+    heads = filled & ~below
+    if (heads[:-1] & below[1:]).sum() * 2 <= heads.sum():  # most names keep to one line
+        below &= each(lambda text: bool(_REGIMEN.match(text)), column.text, bool)
+    text = column.text.copy()
+    for row in np.flatnonzero(below)[::-1].tolist():
+        text[row - 1], text[row] = f"{text[row - 1]} {text[row]}", ""
+    return column.holding(text)

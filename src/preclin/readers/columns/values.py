@@ -8,37 +8,45 @@ import numpy as np
 
 from preclin.core.arrays import Array
 from preclin.core.errors import InputError
+from preclin.core.mentions import mention
 from preclin.core.vocabulary import ReadOptions, Role, Vocabulary
-from preclin.readers import cells, names
-from preclin.readers.cells import BLANK, DAYS_IN, MISSING, NUMBER, WORD, distinct, each, to_number
-from preclin.readers.fate_words import means_no_tumour
-from preclin.readers.labels import as_names
-from preclin.readers.layouts import LONG
-from preclin.readers.records import OTHER, PROBLEM, SAID, Records, addresses, blanks, is_given
-from preclin.readers.roles import MEASURES
-from preclin.readers.sheet import Column, Sheet
-from preclin.readers.tables import Table
-from preclin.tumours.fates import standard_words
+from preclin.readers.columns.draft import Draft
+from preclin.readers.columns.labels import as_names
+from preclin.readers.columns.records import OTHER, PROBLEM, SAID, Records, addresses, blanks
+from preclin.readers.columns.table import RawTable
+from preclin.readers.formats import cells
+from preclin.readers.formats.cells import (
+    BLANK,
+    DAYS_IN,
+    NUMBER,
+    WORD,
+    decimal_marks,
+    has_either_mark,
+    kind_of,
+    labelled_time,
+    to_date,
+    to_number,
+)
+from preclin.readers.formats.sheet import Cells, Sheet, distinct, each
+from preclin.readers.formats.words import UNITS, key, name_key, time_unit, unit
+from preclin.readers.layout import names
+from preclin.readers.layout.names import MEASURES
+from preclin.tumours.fates import means_no_tumour, tells_of_leaving
 
 _DATES = ("date", "start_date")
 _WITH_WORDS = re.compile(r"([\d.,]*\d)[ ,;(/]*(?: - )?([^\d)-]+3?)\)?")
 
 
-def parse(tables: Sequence[Table], vocabulary: Vocabulary, options: ReadOptions) -> list[Records]:
+def parse_cells(draft: Draft) -> None:
     """Each table's records. Dates are read only if some table has no days."""
-    dated = any("date" in table.roles and vocabulary.time not in table.roles for table in tables)
-    order = _date_order(tables, options) if dated else None
-    return [_records(tables, place, vocabulary, options, order) for place in range(len(tables))]
+    tables, time = draft.used, draft.vocabulary.time
+    dated = any("date" in table.roles and time not in table.roles for table in tables)
+    order = _date_order(tables, draft.options) if dated else None
+    draft.parts = {table: _records(tables, table, order) for table in tables}
 
 
-def _records(
-    tables: Sequence[Table],
-    place: int,
-    vocabulary: Vocabulary,
-    options: ReadOptions,
-    order: str | None,
-) -> Records:
-    table = tables[place]
+def _records(tables: Sequence[RawTable], table: RawTable, order: str | None) -> Records:
+    vocabulary, options, place = table.vocabulary, table.request.options, tables.index(table)
     blank = np.full(len(table.title.text), "", dtype=object)
     where = {role: addresses(place, column.cell) for role, column in table.roles.items()}
     records = Records(tables, {PROBLEM: blank}, where)
@@ -55,22 +63,20 @@ def _records(
                 column, beyond = _without_signs(column)
             records.values[role.name] = _days(records, role, column, options)
         else:
-            reading = vocabulary.follows_tumours and role.name in (vocabulary.value, *MEASURES)
-            numbers = _numbers(records, role, column, table.sheet, options, reading)
-            records.values[role.name] = numbers
+            records.values[role.name] = _numbers(records, role, table)
     start = records.values.pop("start_date", None)
     if start is not None and "date" in records and "day" not in records:
         records.values["day"], where["day"] = records["date"] - start, where["date"]
     if beyond.any():
         _mark_censored(records, beyond, vocabulary.value)
-    for column in table.choice.others:
+    for column in table.others:
         if column.header:
             records.values.setdefault(OTHER + column.header, column.text)
     _check_row_lengths(records, table)
-    return _without_empty_rows(records, table, vocabulary)
+    return _without_empty_rows(records, table)
 
 
-def _without_signs(times: Column) -> tuple[Column, Array]:
+def _without_signs(times: Cells) -> tuple[Cells, Array]:
     """Times such as '>35' and '35+' as plain numbers, and which they were."""
     plain = each(lambda text: text.lstrip(">≥= ").rstrip("+ "), times.text)
     return times.holding(plain), (plain != times.text) & (plain != "")
@@ -82,31 +88,23 @@ def _mark_censored(records: Records, beyond: Array, time: str) -> None:
     )
     flags = records.values.setdefault(role, np.full(len(beyond), reached, dtype=object))
     clash = "is marked as not reached, but its event column says otherwise. Correct one."
-    complain(
-        records, beyond & (flags == reached) & (role in records.cells), time, f"the time {clash}"
+    records.complain(
+        beyond & (flags == reached) & (role in records.cells), time, f"the time {clash}"
     )
     flags[beyond] = not_reached
 
 
-def complain(records: Records, rows: Array, role: str, text: str, of: Column | None = None) -> None:
-    """Note a problem of some rows. With `of`, the text follows what each cell holds."""
-    problems = records[PROBLEM]
-    for row in np.flatnonzero(rows).tolist():
-        held = "" if of is None else f"{of.text[row]!r} "
-        problems[row] += f"{records.place(row, role)}: {held}{text}\n"
-
-
-def decimal_mark(column: Column, sheet: Sheet, options: ReadOptions) -> str:
+def decimal_mark(column: Cells, sheet: Sheet, options: ReadOptions) -> str:
     """How to read 1,234 and 1.234: as the column's other numbers show, or else the sheet's."""
     if options.decimal:
         return "," if options.decimal == "comma" else "."
     texts = [
         text for text in distinct(column.text[column.kind == NUMBER]) if text not in sheet.typed
     ]
-    unsure = [text for text in texts if cells.has_either_mark(text)]
+    unsure = [text for text in texts if has_either_mark(text)]
     if not unsure:
         return "."
-    marks = cells.decimal_marks(texts) or sheet.marks
+    marks = decimal_marks(texts) or sheet.marks
     if len(marks) == 1:
         return next(iter(marks))
     used = {text[-4] for text in unsure}
@@ -121,73 +119,75 @@ def decimal_mark(column: Column, sheet: Sheet, options: ReadOptions) -> str:
     cell = column.cell[np.flatnonzero(column.text == unsure[0])[0]]
     raise InputError(
         f"{sheet.place(cell, column.header)}: the mark in {unsure[0]} could set off decimals or "
-        "thousands. Say which the decimal mark is, with --decimal point or --decimal comma."
+        f"thousands. Say which the decimal mark is, with {mention('decimal', 'point')} or "
+        f"{mention('decimal', 'comma')}."
     )
 
 
-def _numbers(
-    records: Records, role: Role, column: Column, sheet: Sheet, options: ReadOptions, reading: bool
-) -> Array:
-    mark, typed = decimal_mark(column, sheet, options), sheet.typed
+def _numbers(records: Records, role: Role, table: RawTable) -> Array:
+    column, options, typed = table.roles[role.name], table.request.options, table.sheet.typed
+    reading = table.vocabulary.follows_tumours and role.name in ("volume", *MEASURES)
+    mark = decimal_mark(column, table.sheet, options)
     numbers = each(lambda t: to_number(t, "." if t in typed else mark), column.text, float)
-    odd = (column.kind > MISSING) & np.isnan(numbers)
+    odd = column.filled & np.isnan(numbers)
     for row in np.flatnonzero(odd).tolist():
-        numbers[row], words = _in_words(column.text[row], role.name, column.header, mark, reading)
-        if words:
-            if SAID not in records:
-                records.values[SAID] = blanks(column.text, len(odd))
-            records[SAID][row] = words
-        odd[row] = np.isnan(numbers[row]) and not words
-    remedy = "Correct it, or empty the cell" + ", or write a fate such as 'sac'" * reading + "."
-    complain(records, odd, role.name, f"is not a number. {remedy}", column)
-    # A slip in a weight must not hold up the volumes. It is among the doubts.
+        numbers[row], said = _in_words(column.text[row], role.name, column.header, mark, reading)
+        if reading and name_key(column.text[row]) in table.request.meanings:
+            said = column.text[row]
+        if said:
+            records.values.setdefault(SAID, blanks(column.text, len(odd)))[row] = said
+        odd[row] = np.isnan(numbers[row]) and not said
+    remedy = ", or write a fate such as 'sac'" if reading else ""
+    records.complain(
+        odd, role.name, f"is not a number. Correct it, or empty the cell{remedy}.", column
+    )
+    # A slip in a weight must not hold up the volumes. It gets a warning.
     if not role.signed and role.name != "body_weight":
-        negative = "is negative. Correct it, or empty the cell."
-        complain(records, numbers < 0, role.name, negative, column)
+        records.complain(
+            numbers < 0, role.name, "is negative. Correct it, or empty the cell.", column
+        )
     return numbers
 
 
 def _in_words(text: str, role: str, header: str, mark: str, reading: bool) -> tuple[float, str]:
     """The number and the fate in a cell such as '152 mm3', 'sac' or '1650 (sac)'."""
     if found := _WITH_WORDS.fullmatch(text):
-        unit = names.UNITS.get(names.key(found[2]))
-        usual = names.unit(header) or {"volume": "mm³", "body_weight": "g"}.get(role, "mm")
-        if unit and (unit == usual or not reading):
+        own = UNITS.get(key(found[2]))
+        usual = unit(header) or {"volume": "mm³", "body_weight": "g"}.get(role, "mm")
+        if own and (own == usual or not reading):
             return to_number(found[1], mark), ""
-        if reading and standard_words(found[2]):
+        if reading and tells_of_leaving(found[2]):
             return to_number(found[1], mark), found[2]
     if not reading:
         return math.nan, ""
     if role != "body_weight" and means_no_tumour(text):
         return 0.0, ""
-    return math.nan, text if standard_words(text) else ""
+    return math.nan, text if tells_of_leaving(text) else ""
 
 
-def _days(records: Records, role: Role, column: Column, options: ReadOptions) -> Array:
-    unit = options.time_unit or names.time_unit(column.header) or "days"
+def _days(records: Records, role: Role, column: Cells, options: ReadOptions) -> Array:
+    unit = options.time_unit or time_unit(column.header) or "days"
 
     def days(text: str) -> float:
-        if cells.kind_of(text) == NUMBER:
+        if kind_of(text) == NUMBER:
             return to_number(text.replace(",", ".")) * DAYS_IN[unit]
-        amount, own, _ = cells.labelled_time(text) or (math.nan, "", "")
+        amount, own, _ = labelled_time(text) or (math.nan, "", "")
         return amount * DAYS_IN[options.time_unit or own or unit]
 
     found = each(days, column.text, float)
-    odd = (column.kind > MISSING) & ~(np.abs(found) < 1e6)
+    odd = column.filled & ~(np.abs(found) < 1e6)
     remedy = "is not a day. Write a number, such as 7 or Day 7."
-    complain(records, odd, role.name, remedy, column)
+    records.complain(odd, role.name, remedy, column)
     return np.where(odd, np.nan, found)
 
 
-def _date_order(tables: Sequence[Table], options: ReadOptions) -> str:
+def _date_order(tables: Sequence[RawTable], options: ReadOptions) -> str:
     """Day first or month first: the one way in which every date can be read."""
     if options.date_order:
         return options.date_order
     dated = [(t.sheet, t.roles[role]) for t in tables for role in _DATES if role in t.roles]
     texts = [text for _, column in dated for text in distinct(column.text)]
-    dmy, mdy = (
-        np.array([cells.to_date(text, order) for text in texts]) for order in ("dmy", "mdy")
-    )
+    dmy, mdy = (np.array([to_date(text, order) for text in texts]) for order in ("dmy", "mdy"))
     if np.isnan(dmy).sum() != np.isnan(mdy).sum():
         return "dmy" if np.isnan(dmy).sum() < np.isnan(mdy).sum() else "mdy"
     unsure = [text for text, differs in zip(texts, abs(dmy - mdy) > 0, strict=True) if differs]
@@ -197,30 +197,28 @@ def _date_order(tables: Sequence[Table], options: ReadOptions) -> str:
     raise InputError(
         f"{sheet.place(column.cell[column.text == unsure[0]][0], column.header)}: "
         f"{unsure[0]} could have the day or the month first, and no other date shows which. "
-        "Give --date-order dmy or --date-order mdy."
+        f"Give {mention('date_order', 'dmy')} or {mention('date_order', 'mdy')}."
     )
 
 
-def _dates(
-    records: Records, role: str, column: Column, order: str, vocabulary: Vocabulary
-) -> Array:
+def _dates(records: Records, role: str, column: Cells, order: str, vocabulary: Vocabulary) -> Array:
     # Calipers are read once in a day, whatever the hour; a plate is imaged around the clock.
     with_clock = not vocabulary.follows_tumours
-    dates = each(lambda text: cells.to_date(text, order, with_clock), column.text, float)
+    dates = each(lambda text: to_date(text, order, with_clock), column.text, float)
     yearless = each(cells.lacks_year, column.text, bool)
-    known, leap_day = dates[np.isfinite(dates)], cells.to_date("1 Mar", order) - 0.5
+    known, leap_day = dates[np.isfinite(dates)], to_date("1 Mar", order) - 0.5
     # The year matters across New Year, and across the end of February.
     if known.size and (np.ptp(known) > 200 or known.min() < leap_day < known.max()):
-        complain(records, yearless, role, "needs its year.", column)
+        records.complain(yearless, role, "needs its year.", column)
     remedy = "is not a date like the others. Write it as 2025-03-31."
-    odd = (column.kind > MISSING) & np.isnan(dates)
-    complain(records, odd, role, remedy, column)
+    odd = column.filled & np.isnan(dates)
+    records.complain(odd, role, remedy, column)
     return dates
 
 
-def _check_row_lengths(records: Records, table: Table) -> None:
+def _check_row_lengths(records: Records, table: RawTable) -> None:
     """A row that is longer than its header has slipped, as when a decimal comma splits a number."""
-    sheet, block = table.sheet, table.block
+    sheet, block = table.sheet, table.shape.block
     width = sheet.text.shape[1]
     if sheet.row_lengths is None or block.head[0, -1] % width < width - 1:
         return
@@ -236,19 +234,18 @@ def _check_row_lengths(records: Records, table: Table) -> None:
         )
 
 
-def _without_empty_rows(records: Records, table: Table, vocabulary: Vocabulary) -> Records:
+def _without_empty_rows(records: Records, table: RawTable) -> Records:
     """Leave out a wide table's empty cells, and the remarks under a table."""
+    vocabulary = table.vocabulary
     facts = {vocabulary.value, *MEASURES, SAID, PROBLEM}
-    if table.layout == LONG:
+    if not table.wide:
         facts |= {role.name for role in vocabulary.roles if role.kind == "number"}
         facts |= {"fate", "comment", "event"}
         if records.values.keys().isdisjoint({vocabulary.value, "length", "body_weight"}):
             facts.add(vocabulary.subject)
-    filled = np.any([is_given(records[name]) for name in facts if name in records], axis=0)
-    time = vocabulary.time or ""
-    if table.layout == LONG and not vocabulary.follows_tumours and time in records:
-        filled |= is_given(records[time])
+        if not vocabulary.follows_tumours:
+            facts.add(vocabulary.time or "")
     remark = np.all([column.kind != NUMBER for column in table.roles.values()], axis=0)
     remark &= np.sum([column.kind != BLANK for column in table.roles.values()], axis=0) < 2
-    keep = filled & ~remark
+    keep = records.given(*facts) & ~remark
     return records if keep.all() else records.take(np.flatnonzero(keep))

@@ -1,18 +1,24 @@
 """The names that laboratories give their columns, and how a header is matched to a role."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
 from functools import cache, lru_cache
 
 from preclin.core.vocabulary import Role, Vocabulary
-from preclin.readers.cells import TIME_WORDS
+from preclin.readers.formats.words import (
+    BRACKETS,
+    TIME_WORDS,
+    UNITS,
+    key,
+    time_unit,
+    unit,
+    word_set,
+    words,
+)
 
 STANDARD, PLAIN, LOOSE = range(3)  # how sure a match is
-
-
-def word_set(text: str) -> frozenset[str]:
-    return frozenset(text.split())
+Match = tuple[str, int]  # a role, or "" for none, and how surely
+NO_ROLE = "", LOOSE
 
 
 # For each role: names that plainly mean it, then names that do if no other column has a claim.
@@ -79,15 +85,9 @@ TUMOUR_HELPERS = (
     Role("start_date", "text"),
     Role("comment", "text"),
 )
+MEASURES = ("body_weight", "length", "width", "height")  # besides the vocabulary's own value
 ANY_VALUE = frozenset({"value", "values", "observation", "measurement", "reading", "result", "dv"})
-FILLERS = frozenset(
-    {"id", "no", "nr", "num", "number", "name", "code", "label", "of", "study", "on", "the"}
-)
-UNITS = {
-    **{"mm3": "mm³", "cm3": "cm³", "cc": "cm³", "ml": "mL", "ul": "µL", "μl": "µL", "mm2": "mm²"},
-    **{"mm": "mm", "cm": "cm", "g": "g", "grams": "g", "kg": "kg", "mg": "mg", "gy": "Gy"},
-    **{"cgy": "cGy", "mbq": "MBq", "kbq": "kBq", "mpk": "mg/kg", "percent": "%"},
-}
+FILLERS = word_set("id no nr num number name code label of study on the")
 LIGHT = frozenset({"rlu", "luminescence", "bioluminescence", "bli", "flux", "radiance"})
 SIDES = frozenset({"left", "right", "lt", "rt", "lf", "rf"})
 # Words of a value that was worked out from the readings.
@@ -105,45 +105,7 @@ _OTHER_THINGS = frozenset({"dose", "dosing", "injection", "injected", "blood", "
 _EVENTS = ONE_MOMENT | word_set("first last end to survival age old per best implant of")
 _ONE_DAY = re.compile("(day|time)of(?!study|treatment|measure|experiment)")
 _OF_ARMS = FILLERS | word_set("group arm treatment tx trt drug regimen condition experimental type")
-_RATE = re.compile(r"\b[mµμun]?(g|Gy|Bq|p|photons) ?/ ?(kg|m[2²]|m[lL]|day|s|sec)\b[^\s)\]]*")
-_BRACKETS = re.compile(r"\(.*?\)|\[.*?\]")
 _SINCE = re.compile(r"(day|week|hour|time)s? (post|after|since|from|on|in|of|pi|p i)\b")
-
-
-@lru_cache(maxsize=4096)
-def words(text: str) -> tuple[str, ...]:
-    """The words of a header, whatever their case, accents and punctuation."""
-    text = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", text[:200].replace("^", ""))
-    text = unicodedata.normalize("NFKD", text.replace("%", " percent ")).casefold()
-    text = re.sub("[\u0300-\u036f]", "", text).replace("tumour", "tumor")
-    return tuple(re.findall(r"[mc]m[23]|[^\W\d_]+|\d+", re.sub(r"\b([mc]m) ([23])", r"\1\2", text)))
-
-
-def key(text: str) -> str:
-    return "".join(words(text))
-
-
-def bare_key(header: str) -> str:
-    """The key of a header without its unit in brackets."""
-    return key(_BRACKETS.sub(" ", header))
-
-
-def unit(header: str) -> str:
-    if found := _RATE.search(header):
-        return found[0].replace(" ", "").replace("m2", "m²")
-    return next((UNITS[word] for word in reversed(words(header)) if word in UNITS), "")
-
-
-def time_unit(header: str) -> str:
-    units = [TIME_WORDS[word] for word in words(header) if word in TIME_WORDS]
-    if units and _BRACKETS.search(header):
-        return units[-1]
-    return units[0] if units else "hours" if key(header) == "elapsed" else ""
-
-
-def is_unit(text: str) -> bool:
-    """Whether a cell holds nothing but a unit, as in a row of them under the headers."""
-    return all(w in UNITS or w in TIME_WORDS or w in ("unit", "units") for w in words(text))
 
 
 def is_derived(text: str) -> bool:
@@ -156,7 +118,7 @@ def all_roles(vocabulary: Vocabulary) -> Sequence[Role]:
 
 
 @cache
-def _lexicon(vocabulary: Vocabulary) -> dict[str, tuple[str, int]]:
+def _lexicon(vocabulary: Vocabulary) -> dict[str, Match]:
     """Earlier entries win: a role's own name, then its own aliases, then the common ones."""
     roles = all_roles(vocabulary)
     entries = [(role.name, role.name, PLAIN) for role in roles]
@@ -170,49 +132,55 @@ def _lexicon(vocabulary: Vocabulary) -> dict[str, tuple[str, int]]:
 
 
 @lru_cache(maxsize=4096)
-def match(header: str, vocabulary: Vocabulary) -> tuple[str, int] | None:
-    """The role that a header names, and how surely."""
-    lexicon = _lexicon(vocabulary)
-    if header in vocabulary:
-        return header, STANDARD
-    if vocabulary.follows_tumours and "tumor" in words(header) and (found := _of_tumour(header)):
-        return lexicon.get(found) if found != "weight" else None
-    if key(header) in lexicon:
-        return lexicon[key(header)]
-    since = _SINCE.match(" ".join(words(header))) and not _ONE_DAY.match(key(header))
-    if since and vocabulary.time:
-        of_graft = re.search("implant|inocul|inject|graft|transplant|tumor|cell", key(header))
-        coarse = time_unit(header) not in ("days", "")
-        return vocabulary.time, LOOSE if of_graft or coarse else PLAIN
-    worked_out = is_derived(header) or ONE_MOMENT.intersection(words(header))
-    if vocabulary.follows_tumours and worked_out:
-        return None
-    for name in _shortened(header):
-        if name in lexicon:
-            return lexicon[name]
-    return _contained(header, vocabulary)
+def match(header: str, vocabulary: Vocabulary) -> Match:
+    """The role that a header names, by the first of `HEADER_RULES` that has an answer."""
+    return next(filter(None, (rule(header, vocabulary) for rule in HEADER_RULES)), NO_ROLE)
 
 
 def role_of(header: str, vocabulary: Vocabulary) -> str:
-    return (match(header, vocabulary) or ("",))[0]
+    return match(header, vocabulary)[0]
 
 
-def _of_tumour(header: str) -> str:
-    """What a header such as 'Tumour (L)' says of the tumour, if it says just one thing."""
-    rest = [word for word in words(header) if word != "tumor"]
-    named = [word for word in rest if word not in UNITS]
+def _standard_name(header: str, vocabulary: Vocabulary) -> Match | None:
+    return (header, STANDARD) if header in vocabulary else None
+
+
+def _said_of_the_tumour(header: str, vocabulary: Vocabulary) -> Match | None:
+    """Such as 'Tumour (L)', 'Left tumour', or 'Tumour weight', which is no body weight."""
+    if not (vocabulary.follows_tumours and "tumor" in words(header)):
+        return None
+    named = [word for word in words(header) if word != "tumor" and word not in UNITS]
     if not named and unit(header) in ("mm³", "cm³"):
-        return "volume"
+        return "volume", PLAIN
     if SIDES.intersection(named) and set(named) <= SIDES | {"flank"}:
-        return "size"
+        return "volume", LOOSE
     if named in (["weight"], ["wt"], ["mass"]):
-        return "weight"
-    return named[0] if named in (["l"], ["w"], ["h"]) else ""
+        return NO_ROLE
+    return _lexicon(vocabulary)[named[0]] if named in (["l"], ["w"], ["h"]) else None
 
 
-def _shortened(header: str) -> list[str]:
+def _alias(header: str, vocabulary: Vocabulary) -> Match | None:
+    return _lexicon(vocabulary).get(key(header))
+
+
+def _time_since(header: str, vocabulary: Vocabulary) -> Match | None:
+    """Such as 'Days after treatment'. Days since the graft yield to any other count."""
+    since = _SINCE.match(" ".join(words(header))) and not _ONE_DAY.match(key(header))
+    if not (since and vocabulary.time):
+        return None
+    of_graft = re.search("implant|inocul|inject|graft|transplant|tumor|cell", key(header))
+    return vocabulary.time, LOOSE if of_graft or time_unit(header) not in ("days", "") else PLAIN
+
+
+def _worked_out(header: str, vocabulary: Vocabulary) -> Match | None:
+    """Such as 'Relative volume' or 'Initial weight', which are not the readings."""
+    derived = is_derived(header) or ONE_MOMENT.intersection(words(header))
+    return NO_ROLE if vocabulary.follows_tumours and derived else None
+
+
+def _shortened_alias(header: str, vocabulary: Vocabulary) -> Match | None:
     """The header without its units, then without the words that say nothing."""
-    bare = list(words(_BRACKETS.sub(" ", header)))
+    bare = list(words(BRACKETS.sub(" ", header)))
     names = ["".join(bare)]
     for idle in (UNITS, FILLERS, {"tumor", "in", "calc", "calculated"}, {"mouse", "animal"}):
         bare = [word for word in bare if word not in idle]
@@ -220,10 +188,11 @@ def _shortened(header: str) -> list[str]:
     if len(bare) == 2 and bare[1] in TIME_WORDS:  # "time_h"
         names.append(bare[0])
     glued = re.sub("^(tumor|study|mouse|animal)|(id|no|number|name)$", "", names[0])
-    return [*names, re.sub("(id|no|number|name)$", "", names[0]), glued]
+    names += [re.sub("(id|no|number|name)$", "", names[0]), glued]
+    return next(filter(None, map(_lexicon(vocabulary).get, names)), None)
 
 
-def _contained(header: str, vocabulary: Vocabulary) -> tuple[str, int] | None:
+def _name_among_words(header: str, vocabulary: Vocabulary) -> Match | None:
     """A header such as 'Left flank volume' or 'Mouse.ID.2', which holds a name among others."""
     found = words(header)
     if len(found) > 5 or not _OTHER_THINGS.isdisjoint(found):
@@ -232,9 +201,8 @@ def _contained(header: str, vocabulary: Vocabulary) -> tuple[str, int] | None:
         if {"volume", "vol", "tv", "mm3"}.intersection(found):
             return "volume", LOOSE
         sideless = [word for word in found if word not in SIDES | {"flank", "side"}]
-        if SIDES.intersection(found) and (named := match(" ".join(sideless), vocabulary)):
-            sized = named[0] in ("length", "width", "height", "volume")
-            return (named[0], LOOSE) if sized else None
+        if SIDES.intersection(found) and (role := role_of(" ".join(sideless), vocabulary)):
+            return (role, LOOSE) if role in ("length", "width", "height", "volume") else None
     dated = not {"day", "days"}.isdisjoint(found) and not any(map(str.isdigit, found))
     if dated and vocabulary.time and len(found) < 4 and _EVENTS.isdisjoint(found):
         return vocabulary.time, LOOSE
@@ -243,3 +211,14 @@ def _contained(header: str, vocabulary: Vocabulary) -> tuple[str, int] | None:
     if found[:2] in (("mouse", "id"), ("animal", "id")) and "animal" in vocabulary:
         return "animal", LOOSE
     return None
+
+
+HEADER_RULES = (
+    _standard_name,
+    _said_of_the_tumour,
+    _alias,
+    _time_since,
+    _worked_out,
+    _shortened_alias,
+    _name_among_words,
+)

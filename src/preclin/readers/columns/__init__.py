@@ -1,0 +1,1 @@
+"""From a block's columns to roles, and from their cells to values."""

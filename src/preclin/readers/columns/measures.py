@@ -1,0 +1,158 @@
+"""What a table's numbers measure, where no header of their own says so."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from preclin.core.arrays import Array
+from preclin.core.vocabulary import Vocabulary
+from preclin.readers.columns.roles import are_dates
+from preclin.readers.columns.table import RawTable
+from preclin.readers.formats.cells import BLANK, DATE, WORD, is_time_label, labelled_time
+from preclin.readers.formats.sheet import Cells, distinct, each
+from preclin.readers.formats.words import bare_key, time_unit, word_set, words
+from preclin.readers.layout import names
+from preclin.readers.layout.names import MEASURES, role_of
+from preclin.readers.layout.sections import filled_down, is_summary
+from preclin.readers.layout.titles import DERIVED, SKIP, measure_of
+
+MOST_MEASURES = 20
+_ELSE = word_set("weight wt mass dose age score temperature status notes")
+_SIDE = {"left": "left", "lt": "left", "lf": "left", "right": "right", "rt": "right", "rf": "right"}
+
+
+def columns_that_name_measures(table: RawTable) -> None:
+    vocabulary, wanted = table.vocabulary, table.request.wanted
+    if _has_bare_values(table) and vocabulary.value not in table.named:
+        keys = [c for c in table.others if _is_key(c, vocabulary, wanted)]
+        table.others = [column for column in table.others if column not in keys]
+        table.keys[:0] = map(filled_down, keys)
+
+
+def _has_bare_values(table: RawTable) -> bool:
+    values = table.roles.get(table.vocabulary.value)
+    return table.wide or (values is not None and bare_key(values.header) in names.ANY_VALUE)
+
+
+def _is_key(column: Cells, vocabulary: Vocabulary, wanted: str | None) -> bool:
+    """Whether a column says what each row's value is, as 'Parameter' does."""
+    if column.kind[0] != WORD or len(distinct(column.text[:99])) > MOST_MEASURES:
+        return False
+    kinds = distinct(column.text)
+    if len(kinds) > MOST_MEASURES or role_of(column.header, vocabulary) == "group":
+        return False
+    if not column.header and _sides(kinds):
+        return True
+    named = [measure_of(text, vocabulary, wanted) for text in kinds]
+    return sum(role in (vocabulary.value, *MEASURES) for role in named) * 3 >= len(kinds)
+
+
+def melt(table: RawTable) -> None:
+    """A row for each cell of a wide table's grid."""
+    shape, vocabulary = table.shape, table.vocabulary
+    if shape.grid is None or vocabulary.time is None:
+        return
+    table.questions += [
+        f"column {c.letter} lies among the readings, but its header {c.header!r} is not a day. "
+        "Write the day there, or delete the column."
+        for c in shape.strays
+        if c.letter not in {column.letter for column in table.roles.values()}
+    ]
+    readings = np.flatnonzero(
+        ~np.any([each(is_summary, c.text, bool) for c in shape.times], axis=0)
+    )
+    subject = np.repeat(np.arange(len(shape.grid)), len(readings))
+    reading = np.tile(readings, len(shape.grid))
+    table.title = table.title[subject]
+    table.others = [column[subject] for column in table.others]
+    table.roles = {role: column[subject] for role, column in table.roles.items()}
+    table.roles[vocabulary.value] = table.sheet.column("", shape.grid[subject, reading])
+    table.keys = [c[subject] for c in table.keys] + [c[reading] for c in shape.subheads]
+    said = " ".join(text for column in shape.subheads for text in column.text[:1])
+    for column in sorted(shape.times, key=lambda c: _counts_days(c, said)):
+        dated = DATE in column.kind or are_dates(column)
+        header = column.header or (said if time_unit(said) and len(said) > 3 else "")
+        table.roles["date" if dated else vocabulary.time] = replace(column, header=header)[reading]
+        table.keys.append(column.holding(each(_beside_time, column.text))[reading])
+
+
+def _counts_days(column: Cells, said: str) -> bool:
+    first = next(iter(column.text[column.kind == WORD]), "")
+    return time_unit(f"{column.header} {first}".strip() or said) != "weeks"
+
+
+def _beside_time(text: str) -> str:
+    return found[2] if is_time_label(text) and (found := labelled_time(text)) else ""
+
+
+def name_bare_values(table: RawTable) -> None:
+    """Give a column of bare values to the roles that its keys or its caption name."""
+    value, wanted = table.vocabulary.value, table.request.wanted
+    if value not in table.roles or value in table.named:
+        return
+    if _has_bare_values(table):
+        said = measure_of(table.caption, table.vocabulary, wanted) if table.caption else ""
+        table.derived |= said == DERIVED
+        default = value if said == DERIVED or not (said or wanted) else said or SKIP
+        for role, column in _spread(table, table.roles.pop(value), default).items():
+            table.roles.setdefault(role, column)
+    elif wanted:
+        table.others.append(table.roles.pop(value))
+
+
+def _spread(table: RawTable, values: Cells, default: str) -> dict[str, Cells]:
+    """One column for each measurement among the values, and the flank if the keys name it."""
+    vocabulary, wanted = table.vocabulary, table.request.wanted
+    roles = np.full(len(values.text), "", dtype=object)
+    headers: dict[str, str] = {}
+    columns = {}
+    for label in table.keys:
+        sides = _sides(distinct(label.text))
+        if sides and "tumor" in vocabulary:
+            columns["tumor"] = label.holding(_looked_up(sides, label))
+        named = _measures(distinct(label.text), sides, vocabulary, wanted)
+        headers.update({role: text for text, role in named.items()})
+        found = _looked_up(named, label)
+        roles = np.where((found != "") & (roles != SKIP), found, roles)
+    roles[roles == ""] = default
+    for role in set(distinct(roles)) - {SKIP}:
+        held = roles == role
+        text, kind = np.where(held, values.text, ""), np.where(held, values.kind, BLANK)
+        columns[role] = replace(
+            values, header=headers.get(role, values.header), text=text, kind=kind
+        )
+    return columns
+
+
+def _looked_up(meanings: Mapping[str, str], label: Cells) -> Array:
+    return each(lambda text: meanings.get(text, ""), label.text)
+
+
+def _measures(
+    texts: list[str], sides: Mapping[str, str], vocabulary: Vocabulary, wanted: str | None
+) -> dict[str, str]:
+    """Where some of the keys name a measurement, those that name none are something else."""
+    named = {
+        t: "" if t in sides and len(t) == 1 else measure_of(t, vocabulary, wanted) for t in texts
+    }
+    strict = bool(set(named.values()) - {"", SKIP, DERIVED})
+    for text, role in named.items():
+        own = role_of(text, vocabulary)
+        unknown = not role and text not in sides and own != vocabulary.time
+        if unknown and strict and own in MEASURES:
+            named[text] = own  # beside a volume, Wt is no arm
+        elif role == DERIVED or (unknown and (strict or not _ELSE.isdisjoint(words(text)))):
+            named[text] = SKIP
+    return named
+
+
+def _sides(texts: Sequence[str]) -> Mapping[str, str]:
+    if {"l", "r"} <= {text.casefold() for text in texts}:
+        return {t: "left" if t in "Ll" else "right" for t in texts if t in ("L", "l", "R", "r")}
+    sides = {text: side for text in texts if (side := side_of(text))}
+    return sides if len(set(sides.values())) > 1 else {}
+
+
+def side_of(text: str) -> str:
+    return next((_SIDE[word] for word in words(text) if word in _SIDE), "")

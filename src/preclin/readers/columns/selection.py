@@ -1,0 +1,100 @@
+"""The options `only` and `exclude`."""
+
+import re
+
+import numpy as np
+
+from preclin.core.arrays import Array
+from preclin.core.errors import InputError
+from preclin.core.mentions import mention
+from preclin.core.vocabulary import Vocabulary
+from preclin.presentation.wording import count, listed
+from preclin.readers.columns.draft import Draft
+from preclin.readers.columns.records import ANIMAL, OTHER, Records
+from preclin.readers.formats.cells import to_number
+from preclin.readers.formats.sheet import distinct, each
+from preclin.readers.formats.words import key, name_key
+from preclin.readers.layout.names import role_of
+
+
+def select_rows(draft: Draft) -> None:
+    """Rules of `only` on the same columns are alternatives; others all apply."""
+    records, vocabulary, options = draft.records, draft.vocabulary, draft.options
+    keep = np.ones(len(records), bool)
+    alternatives: dict[frozenset[str], Array] = {}
+    for rule in options.only:
+        terms = _terms(rule, records, vocabulary, "only")
+        rows = _rows(rule, terms, records, "only")
+        alternatives[frozenset(terms)] = alternatives.get(frozenset(terms), rows) | rows
+    for rows in alternatives.values():
+        keep &= rows
+    if options.only:
+        draft.inform("only", f"Only these rows were read: {'; '.join(options.only)}.")
+    left_out = []
+    for rule in options.exclude:
+        terms = _terms(rule, records, vocabulary, "exclude")
+        rows = _rows(rule, terms, records, "exclude")
+        if vocabulary.follows_tumours and "=" not in rule:
+            _check_one_animal(rule, records.take(np.flatnonzero(rows & keep)))
+        said = ", ".join(f"{name.removeprefix(OTHER)} {value}" for name, value in terms.items())
+        left_out.append(f"{said} ({count(int((rows & keep).sum()), 'row')})")
+        keep &= ~rows
+    if left_out:
+        draft.inform("excluded", f"Excluded on request: {'; '.join(left_out)}.")
+    if len(records) and not keep.any():
+        raise InputError(f"No readings are left. Loosen {mention('only')} or {mention('exclude')}.")
+    draft.records = records if keep.all() else records.take(np.flatnonzero(keep))
+    draft.problems[:0] = draft.records.problems
+    draft.stop_if(not len(records))
+
+
+def _terms(rule: str, records: Records, vocabulary: Vocabulary, option: str) -> dict[str, str]:
+    if "=" not in rule:
+        subject, at, day = rule.rpartition("@")
+        pairs = (
+            [(vocabulary.subject, subject), ("day", day)] if at else [(vocabulary.subject, rule)]
+        )
+    else:
+        parts = (part.partition("=") for part in re.split(r",(?=[^,=]+=)", rule))
+        pairs = [(name, value) for name, _, value in parts]
+    shown = [name for name in records.values if name in vocabulary or name.startswith(OTHER)]
+    known = {key(name): name for name in reversed(shown)}
+    terms = {}
+    for name, value in pairs:
+        column = known.get(key(name), role_of(name.strip(), vocabulary))
+        if column not in shown:
+            columns = listed((name.removeprefix(OTHER) for name in shown), 30)
+            raise InputError(
+                f"{mention(option, rule)}: there is no column {name!r}. There are {columns}."
+            )
+        terms[column] = value.strip()
+    return terms
+
+
+def _rows(rule: str, terms: dict[str, str], records: Records, option: str) -> Array:
+    rows = np.ones(len(records), bool)
+    for name, value in terms.items():
+        column = records[name]
+        if column.dtype == object:
+            own = each(name_key, column) == name_key(value)
+            choices = [repr(text) for text in distinct(column[rows])]
+        else:
+            own = np.isclose(column, to_number(value), rtol=1e-4)
+            choices = [f"{number:g}" for number in np.unique(column[rows & np.isfinite(column)])]
+        rows &= own
+        if not rows.any():
+            raise InputError(
+                f"{mention(option, rule)} fits no row: {name.removeprefix(OTHER)} is never "
+                f"{value!r} there. It can be {listed(choices)}."
+            )
+    return rows
+
+
+def _check_one_animal(rule: str, records: Records) -> None:
+    first = records.codes(*ANIMAL)[1]
+    if len(first) > 1:
+        example = ",".join(f"{role}={records[role][0]}" for role in ANIMAL if role in records)
+        raise InputError(
+            f"{mention('exclude', rule)} fits {len(first)} animals: "
+            f"{listed(map(records.who, first), 4)}. Say which, as in {mention('exclude', example)}."
+        )

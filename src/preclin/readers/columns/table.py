@@ -1,0 +1,161 @@
+"""A block on its way to a long table of cells by role."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from preclin.core.errors import InputError
+from preclin.core.mentions import mention
+from preclin.core.vocabulary import ReadOptions, Vocabulary
+from preclin.presentation.wording import listed
+from preclin.readers.formats.sheet import Cells, Sheet
+from preclin.readers.formats.words import bare_key, name_key
+from preclin.readers.layout.blocks import Block, find_blocks
+from preclin.readers.layout.names import role_of
+from preclin.readers.layout.sections import is_summary
+from preclin.readers.layout.shapes import LONG, Shape, find_shape
+from preclin.readers.layout.titles import measure_of, name_in, titles_of, with_corners_as_titles
+from preclin.tumours.fates import ANSWERS, standard_words
+
+NONE = "none"  # as a role's header: no column has that role
+
+
+@dataclass(frozen=True)
+class ReadRequest:
+    """What is wanted of the sheets."""
+
+    vocabulary: Vocabulary
+    options: ReadOptions
+    by_file_name: bool  # whether a file's name may say what its numbers measure
+
+    @property
+    def by_weight(self) -> bool:
+        """Whether the body weights are to be analysed. They have a role of their own."""
+        return role_of(self.options.value or "", self.vocabulary) == "body_weight"
+
+    @cached_property
+    def given(self) -> dict[str, str]:
+        """The user's header for a role."""
+        given, value = {}, self.options.value
+        if value and value != self.vocabulary.value and not self.by_weight:
+            given[self.vocabulary.value] = value
+        for text in self.options.column:
+            role, header = split_pair("column", text, "animal=Ear tag")
+            given[re.sub("[- ]", "_", role.lower())] = NONE if header.lower() == NONE else header
+        return given
+
+    @cached_property
+    def meanings(self) -> dict[str, str]:
+        """The fate that the user gives to each code, by its `name_key`."""
+        pairs = (split_pair("fate_meaning", t, "B=found dead") for t in self.options.fate_meaning)
+        meanings = {name_key(code): meaning for code, meaning in pairs}
+        if odd := [repr(text) for text in meanings.values() if not standard_words(text)]:
+            raise InputError(
+                f"{mention('fate_meaning')}: for {odd[0]}, write one of {listed(ANSWERS)}."
+            )
+        return meanings
+
+    @property
+    def wanted(self) -> str | None:
+        return self.given.get(self.vocabulary.value)
+
+
+def split_pair(option: str, text: str, example: str) -> tuple[str, str]:
+    name, equals, value = (part.strip() for part in text.partition("="))
+    if not (name and equals and value):
+        raise InputError(f"{text!r} needs an equals sign, as in {mention(option, example)}.")
+    return name, value
+
+
+@dataclass(eq=False)
+class RawTable:
+    """Equally long columns of cells, on which `rules.TABLE_RULES` work in turn.
+
+    Attributes
+    ----------
+    titles
+        The names above the block, the nearest last.
+    caption
+        The text that says what the numbers are, and perhaps their unit.
+    title
+        What stands over each row, which may be its arm, its model or its day.
+    named
+        The roles whose columns the user chose.
+    keys
+        Columns that say what each row's value measures.
+    derived
+        Whether it seems to hold means or ratios, and not readings.
+    questions, warnings
+        What must be settled, and what must be said, if the table is used.
+    """
+
+    request: ReadRequest
+    shape: Shape
+    titles: list[str]
+    caption: str
+    title: Cells = field(init=False)
+    roles: dict[str, Cells] = field(default_factory=dict)
+    others: list[Cells] = field(default_factory=list)
+    named: set[str] = field(default_factory=set)
+    keys: list[Cells] = field(default_factory=list)
+    derived: bool = False
+    questions: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return self.request.vocabulary
+
+    @property
+    def sheet(self) -> Sheet:
+        return self.shape.block.sheet
+
+    @property
+    def wide(self) -> bool:
+        return self.shape.layout != LONG
+
+    @property
+    def timed(self) -> bool:
+        return self.vocabulary.time in self.roles or "date" in self.roles
+
+    @property
+    def headers(self) -> list[str]:
+        return [c.header or c.letter for c in self.shape.labels if c.header or c.letter]
+
+    def is_open(self, role: str) -> bool:
+        """Whether a rule may still fill the role: no column has it, and the user allows one."""
+        return bool(role) and role not in self.roles and self.request.given.get(role) != NONE
+
+    def assign(self, role: str, column: Cells) -> None:
+        self.roles[role] = column
+        self.others = [other for other in self.others if other is not column]
+
+    def holds(self, *roles: str) -> bool:
+        return any(self.roles[role].filled.any() for role in roles if role in self.roles)
+
+
+def raw_tables(sheet: Sheet, request: ReadRequest) -> Iterator[RawTable]:
+    """Each block with its titles. One such as 'Body weight' holds until the next of its kind."""
+    vocabulary = request.vocabulary
+    given = [header for header in request.given.values() if header != NONE]
+    caption = _caption([sheet.title or (sheet.file if request.by_file_name else "")], "", request)
+    shapes = [_shape(block, request) for block in find_blocks(sheet, vocabulary, given)]
+    for shape in with_corners_as_titles(shapes, vocabulary):
+        titles = titles_of(shape)
+        earlier, caption = caption, _caption(titles, caption, request)
+        if shape.labels or shape.grid is not None:
+            named = [name for title in titles if (name := name_in(title, vocabulary))]
+            yield RawTable(request, shape, named or [""], caption)
+        caption = earlier if is_summary(caption) else caption
+
+
+def _shape(block: Block, request: ReadRequest) -> Shape:
+    headers = set(map(bare_key, block.text(block.head).ravel()))
+    named = {role for role, header in request.given.items() if bare_key(header) in headers}
+    return find_shape(block, request.options.layout, named)
+
+
+def _caption(titles: list[str], earlier: str, request: ReadRequest) -> str:
+    telling = (t for t in reversed(titles) if measure_of(t, request.vocabulary, request.wanted))
+    return next(telling, earlier)

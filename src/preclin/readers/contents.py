@@ -1,0 +1,230 @@
+"""Which kind of table the files hold, which of their tables to read, and which to pass over."""
+
+import math
+from collections.abc import Iterable, Sequence
+from itertools import combinations
+
+import numpy as np
+
+from preclin.core.dataset import Outline
+from preclin.core.errors import InputError, refuse
+from preclin.core.mentions import mention
+from preclin.core.vocabulary import ReadOptions, Vocabulary
+from preclin.presentation.wording import listed
+from preclin.readers.columns.draft import Draft
+from preclin.readers.columns.labels import WELL
+from preclin.readers.columns.table import NONE, RawTable, ReadRequest
+from preclin.readers.formats.cells import NUMBER
+from preclin.readers.formats.sheet import Sheet, distinct
+from preclin.readers.formats.words import name_key
+from preclin.readers.layout import names
+from preclin.readers.layout.names import LOOSE, MEASURES, role_of
+from preclin.readers.layout.titles import measure_of
+from preclin.readers.rules import find_tables
+
+
+def best_draft(
+    sheets: Sequence[Sheet], vocabularies: Sequence[Vocabulary], options: ReadOptions
+) -> Draft:
+    """The sheets as the vocabulary that fits best. Of two that fit alike, the earlier."""
+    by_file_name = len({sheet.file for sheet in sheets}) > 1 or bool(options.value)
+    best = _sorted(sheets, ReadRequest(vocabularies[0], options, by_file_name))
+    for vocabulary in vocabularies[1:]:
+        if _could_fit_better(vocabulary, best):
+            draft = _sorted(sheets, ReadRequest(vocabulary, options, by_file_name))
+            best = draft if _is_better(draft, best) else best
+    return best
+
+
+def _is_better(draft: Draft, best: Draft) -> bool:
+    """A grid of bare numbers fits any vocabulary, so it needs a name to speak for a later one."""
+    ours, theirs = _fit(draft), _fit(best)
+    grids = all(s.main and s.main.wide for s in (draft, best))
+    return ours > theirs and not (grids and ours[1] <= theirs[1])
+
+
+def _could_fit_better(vocabulary: Vocabulary, best: Draft) -> bool:
+    """A glance at the headers, which saves going through a large file once for each vocabulary."""
+    fits, score = _fit(best)
+    if not fits or best.main is None:
+        return True
+    if vocabulary.value == best.vocabulary.value:
+        return False
+    texts = {text for t in best.tables for text in t.sheet.text.ravel()[t.shape.block.head].ravel()}
+    named = {role_of(text, vocabulary) for text in texts} - {""}
+    return len(named) + len(best.options.column) + 2 * _are_wells(best.main, vocabulary) > score
+
+
+def _sorted(sheets: Sequence[Sheet], request: ReadRequest) -> Draft:
+    subject, value = request.vocabulary.subject, request.vocabulary.value
+    tables = [table for sheet in sheets for table in find_tables(sheet, request)]
+    timed = [t for t in tables if t.timed or request.vocabulary.time is None]
+    measured = [t for t in timed if t.roles.keys() & {value, "length", "width"}]
+    measured = [t for t in measured if t.holds(value, *MEASURES)]
+    named = [t for t in measured if subject in t.roles]
+    plain = [t for t in named if not t.derived]
+    headed = [t for t in named if t.roles[subject].header]
+    readings = plain or headed or [t for t in measured if not t.derived]
+    rest = [t for t in tables if t not in measured and not t.derived and subject in t.roles]
+    weights = [t for t in rest if t in timed and t.holds("body_weight")]
+    facts = [t for t in rest if t not in weights and _holds_facts(t)]
+    if request.by_weight and not readings:
+        readings, weights = weights, []
+    return Draft(request, sheets, tables, readings, weights, facts)
+
+
+def _holds_facts(table: RawTable) -> bool:
+    return "fate" in table.roles or not (table.wide or table.timed or len(table.headers) < 2)
+
+
+def _missing(draft: Draft) -> list[str]:
+    found = set(draft.main.roles if draft.main else ())
+    if "date" in found:
+        found.add("day")
+    calipers = {"length", "width"} <= {role for table in draft.readings for role in table.roles}
+    if calipers or (draft.request.by_weight and draft.readings):
+        found.add("volume")
+    found |= {role for table in draft.facts for role in table.roles} - {"animal", "day"}
+    return [r.name for r in draft.vocabulary.roles if r.required and r.name not in found]
+
+
+def _fit(draft: Draft) -> tuple[bool, float]:
+    vocabulary, main = draft.vocabulary, draft.main
+    if main is None:
+        return False, 0
+    if draft.readings and draft.request.by_weight:
+        return True, math.inf
+    known = {role.name for role in names.all_roles(vocabulary)}
+    matches = [names.match(c.header, vocabulary) for c in main.roles.values() if c.header]
+    score = sum(0.5 if match[1] == LOOSE else 1 for match in matches if match[0])
+    score += len(main.named) - 10 * len(draft.request.given.keys() - known)
+    score += 2 * _are_wells(main, vocabulary)
+    # A file that names next to nothing is told what the first vocabulary needs.
+    return bool(draft.readings) and not _missing(draft), max(score - len(_missing(draft)), 0)
+
+
+def _are_wells(table: RawTable, vocabulary: Vocabulary) -> bool:
+    """Whether a wide table is a plate's. Mice may also be called A1, so a title must say so too."""
+    if not table.wide or vocabulary.subject != "well":
+        return False
+    subjects = table.roles.get("well") or table.roles["animal"]
+    titled = any(measure_of(t, vocabulary) == vocabulary.value for t in table.shape.block.titles)
+    return table.request.options.plate_map is not None or (
+        titled and all(map(WELL.match, distinct(subjects.text)))
+    )
+
+
+def check_draft(draft: Draft) -> None:
+    """Refuse a draft that lacks a column, or that could be read in two ways."""
+    if draft.request.by_weight and not any("body_weight" in table.roles for table in draft.used):
+        raise InputError(
+            f"{draft.sheets[0].file} has no body weights to analyse. Name their column body_weight "
+            f"or their sheet 'Body weight', or give {mention('column', 'body_weight=HEADER')}."
+        )
+    _check_given(draft)
+    vocabulary, main = draft.vocabulary, draft.main
+    if main is None:
+        raise InputError(
+            f"{draft.sheets[0].file} has no readings. It needs a header, and below it each "
+            f"{vocabulary.subject}'s own readings: means alone will not do."
+        )
+    if _missing(draft) or not draft.readings:
+        raise InputError(_lacking(draft, main))
+    problems = [f"{t.sheet.name}: {text}" for t in draft.used for text in t.questions]
+    refuse(list(dict.fromkeys(problems)))
+    if not draft.options.sheet and vocabulary.follows_tumours:
+        _check_rivals(draft.readings)
+
+
+def _check_given(draft: Draft) -> None:
+    known = [role.name for role in names.all_roles(draft.vocabulary)]
+    headers = listed(map(repr, outline(draft).headers), 30) or "it has none"
+    for role, header in draft.request.given.items():
+        if role not in known:
+            raise InputError(
+                f"{mention('column')}: there is no role {role!r}. The roles: {listed(known, 30)}."
+            )
+        met = any(role in table.named for table in draft.tables)
+        if not (met or header == NONE or (role == draft.vocabulary.value and draft.readings)):
+            raise InputError(
+                f"{draft.sheets[0].file} has no column named {header!r}. "
+                f"Check {mention('value')} and {mention('column')} against its headers: {headers}."
+            )
+
+
+def _lacking(draft: Draft, main: RawTable) -> str:
+    row = main.shape.block.head[-1, 0] // main.sheet.text.shape[1] + 1
+    place, value = f"{main.sheet.name}, row {row}", draft.vocabulary.value
+    if main.derived:
+        return (
+            f"{place}: this table seems to hold means or ratios, with no column that names the "
+            f"{draft.vocabulary.subject}s. The analysis needs each one's own readings."
+        )
+    if not _missing(draft):
+        return f"{place}: there are no {value} readings below this header. Add them."
+    role = _missing(draft)[0]
+    text = (
+        f"{place}: found no column for {listed(_missing(draft))} among "
+        f"{listed(map(repr, main.headers), 15) or 'the headers'}. "
+        f"Name it {role!r}, or point to it with {mention('column', f'{role}=HEADER')}."
+    )
+    if value in _missing(draft) and draft.weights:
+        text += f" Add the volumes' file, or analyse the weights with {mention('value', 'body_weight')}."
+    return text
+
+
+def _check_rivals(tables: Sequence[RawTable]) -> None:
+    """Sheets are joined if each has its own arm, or they follow the same animals. Else, ask."""
+    by_sheet: dict[Sheet, list[RawTable]] = {}
+    for table in tables:
+        by_sheet.setdefault(table.sheet, []).append(table)
+    contents = (
+        {sheet: _contents(own) for sheet, own in by_sheet.items()} if len(by_sheet) > 1 else {}
+    )
+    for first, second in combinations(contents, 2):
+        ours, theirs = contents[first], contents[second]
+        arms = [{key[1] for key in readings} for readings in (ours, theirs)]
+        models = [{key[0] for key in readings} for readings in (ours, theirs)]
+        apart = len(arms[0]) == len(arms[1]) == 1 and (arms[0] != arms[1] or arms[0] == {""})
+        same = {key[:3] for key in ours} & {key[:3] for key in theirs}
+        agree = all(ours[key] == theirs[key] for key in ours.keys() & theirs.keys())
+        if first.file == second.file and not (
+            apart or (same and agree) or not models[0] & models[1]
+        ):
+            titles = listed(repr(sheet.title) for sheet in contents)
+            raise InputError(
+                f"{first.file}: the sheets {titles} could each hold the study. Choose one, "
+                f"as in {mention('sheet', first.title)}; name several to join them."
+            )
+
+
+def _contents(tables: Iterable[RawTable]) -> dict[tuple[str, ...], str]:
+    contents: dict[tuple[str, ...], str] = {}
+    for table in tables:
+        roles, blank = table.roles, table.title.all("", "")
+        measure = next(role for role in ("volume", "length", "width") if role in roles)
+        time = roles.get("day") or roles["date"]
+        parts = (roles.get("model", blank), roles.get("group", table.title), roles["animal"], time)
+        rows = np.flatnonzero(roles[measure].kind == NUMBER)
+        keys = zip(*(map(name_key, part.text[rows]) for part in parts), strict=True)
+        contents.update(
+            zip(((*key, measure) for key in keys), roles[measure].text[rows], strict=True)
+        )
+    return contents
+
+
+def outline(draft: Draft, sheets: Iterable[str] = ()) -> Outline:
+    main, vocabulary = draft.main, draft.vocabulary
+    if main is None:
+        return Outline(sheets=tuple(sheets))
+    roles = [role.name for role in names.all_roles(vocabulary) if role.name != "comment"]
+    if main.wide:
+        of_layout = ("day", vocabulary.value, "body_weight")
+        roles = [role for role in roles if role in vocabulary and role not in of_layout]
+    chosen = {
+        r: main.roles[r].header or main.roles[r].letter if r in main.roles else NONE for r in roles
+    }
+    chosen = {role: header for role, header in chosen.items() if header}
+    headers = [header for table in (main, *draft.used) for header in table.headers]
+    headers += [header for header in chosen.values() if header != NONE]
+    return Outline(tuple(dict.fromkeys(headers)), chosen, tuple(sheets), main.shape.layout)

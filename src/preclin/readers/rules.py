@@ -1,0 +1,77 @@
+"""The reader's guesses, in the order in which they are made. A new layout is one more rule.
+
+A table rule changes a `RawTable`, and a record rule the `Draft`. Earlier guesses have lists of
+their own: `formats.FORMAT_RULES`, and in `layout`, `blocks.HEADER_ROW_RULES`, `shapes.WIDE_RULES`
+and `names.HEADER_RULES`.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import TypeVar
+
+from preclin.readers.columns import joining, labels, measures, roles, selection, values
+from preclin.readers.columns.draft import Draft
+from preclin.readers.columns.table import RawTable, ReadRequest, raw_tables
+from preclin.readers.formats.sheet import Sheet
+from preclin.readers.tumours import curves, diagnostics, fates, identity, measurements
+
+Work = TypeVar("Work", RawTable, Draft)
+
+
+def for_tumours(*rules: Callable[[Work], None]) -> Callable[[Work], None]:
+    def apply(work: Work) -> None:
+        for rule in rules if work.vocabulary.follows_tumours else ():
+            rule(work)
+
+    return apply
+
+
+TABLE_RULES: tuple[Callable[[RawTable], None], ...] = (
+    for_tumours(measurements.left_and_right_columns),
+    roles.roles_by_header,
+    roles.drop_titles_and_means,
+    for_tumours(identity.tumor_column, identity.model_column),
+    measures.columns_that_name_measures,
+    labels.arms_by_their_control,
+    labels.labels_by_place,
+    labels.arms_in_unheaded_names,
+    labels.complete_labels,
+    for_tumours(
+        identity.one_mouse_for_each_model_and_arm,
+        identity.doses_part_arms,
+        identity.second_factor,
+        identity.tags_used_again,
+        fates.ticks_as_fates,
+    ),
+    measures.melt,
+    measures.name_bare_values,
+    for_tumours(measurements.calipers_in_one_cell),
+    labels.titles_as_days,
+)
+RECORD_RULES: tuple[Callable[[Draft], None], ...] = (
+    joining.titles_as_arms_or_models,
+    values.parse_cells,
+    joining.dates_as_days,
+    joining.join_readings,
+    joining.join_facts,
+    joining.check_labels,
+    for_tumours(curves.join_weights_and_fates),
+    selection.select_rows,
+    for_tumours(
+        curves.merge_visits,
+        curves.volumes_from_calipers,
+        fates.settle_fates,
+        curves.weights_as_value,
+        diagnostics.times_that_number_visits,
+        diagnostics.warn_of_slips,
+    ),
+)
+
+
+def find_tables(sheet: Sheet, request: ReadRequest) -> Iterator[RawTable]:
+    for table in raw_tables(sheet, request):
+        for rule in TABLE_RULES:
+            rule(table)
+            if table.shape.empty:
+                break
+        else:
+            yield table

@@ -1,0 +1,1 @@
+"""What is particular to tumour studies: flanks, calipers, doses, fates and slips."""
