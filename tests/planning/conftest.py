@@ -2,6 +2,8 @@ import platformdirs
 import pytest
 
 from preclin.api.planning import planned
+from preclin.api.result import Result
+from preclin.core.mentions import in_python
 from tests.planning import two_groups
 
 
@@ -21,7 +23,7 @@ def plan():
     def run(entry=None, **flags):
         where = {} if "scheduler" in flags else {"workers": 1}
         with planned(entry or two_groups.entry(), where | flags) as result:
-            return result
+            return Result(result.worded(in_python))
 
     return run
 

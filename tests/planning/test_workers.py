@@ -36,11 +36,13 @@ def test_a_script_needs_no_guard(plan, tmp_path, request, threads):
     script.write_text(
         "import threading, time\n"
         "from preclin.api.planning import planned\n"
+        "from preclin.core.mentions import in_python\n"
+        "from preclin.report.stored import to_json\n"
         "from tests.planning.two_groups import entry\n"
         f"for _ in range({threads}):\n"
         "    threading.Thread(target=time.sleep, args=(600,), daemon=True).start()\n"
         "with planned(entry(), {'workers': 2}) as result:\n"
-        "    print(result.to_json())\n"
+        "    print(to_json(result.worded(in_python)))\n"
     )
     environment = os.environ | {"PYTHONPATH": str(request.config.rootpath)}
     done = subprocess.run([sys.executable, script], env=environment, capture_output=True, text=True)

@@ -9,6 +9,7 @@ import openpyxl
 import pytest
 
 from preclin.api.catalog import CATALOG
+from tests.web.visitor import numbers
 
 # A small experiment of each kind, and options that are typed or chosen for it.
 CASES = {
@@ -75,7 +76,7 @@ def test_each_analysis_gives_the_commands_result(page, entry, simulated, repeate
 
     ours, line = result(page), page.text_content("#command")
     assert line.count(" --") == len(entries)
-    assert ours["estimates"] and ours == repeated(line)
+    assert ours["estimates"] and numbers(ours) == numbers(repeated(line))
     assert ours["verdict"][0]["headline"] in page.inner_text("article")
     assert ours["title"] in download(page, "Report").read_text()
     sheet = openpyxl.load_workbook(download(page, "Excel workbook"))["estimates"]
@@ -123,7 +124,7 @@ def test_a_wrong_guess_is_corrected_from_menus(page, study, repeated):
     press(page)
     Path("clean.csv").write_bytes(study)
     ours, clean = result(page), repeated("preclin growth clean.csv")
-    assert ours == repeated(page.text_content("#command"))
+    assert numbers(ours) == numbers(repeated(page.text_content("#command")))
     egait = [
         [row["estimate"] for row in r["estimates"] if row["quantity"] == "egait"]
         for r in (ours, clean)
@@ -143,7 +144,7 @@ def test_a_bad_cell_is_named_and_mended_where_it_was_pasted(page, study):
     press(page, "Read again", then="figure svg")
     fill(page, {"Smallest measurable size": "ten"})
     press(page, then=".problem")
-    assert "Smallest measurable size needs a number, not 'ten'" in page.inner_text(".problem")
+    assert "“Smallest measurable size” needs a number, not 'ten'" in page.inner_text(".problem")
     assert page.locator("[aria-invalid]").input_value() == "ten"
     fill(page, {"Smallest measurable size": "10"})
     press(page)

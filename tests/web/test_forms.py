@@ -12,50 +12,51 @@ from preclin.api.catalog import CATALOG, find
 from preclin.cli.commands import application
 from preclin.core.dataset import HeldFile
 from preclin.core.errors import InputError
+from preclin.core.mentions import mention, mention_command, worded
 from preclin.web import pages
 from preclin.web.entries import command, flags, updated
 from preclin.web.fields import form
-from preclin.web.orders import Order, Reading
-from preclin.web.wording import linked, report_body
+from preclin.web.submissions import Preview, Submission
+from preclin.web.voice import PageVoice
 
-GROWTH = Order(find("growth"), "analyse", (HeldFile("-it's a study.csv", b""),))
-
-
-def entered(order, *pairs):
-    return asyncio.run(updated(order, FormData([("options", "shown"), *pairs])))
+GROWTH = Submission(find("growth"), "analyse", (HeldFile("-it's a study.csv", b""),))
 
 
-def sent(order):
-    """What a browser sends of the order's form if nothing is touched."""
-    fields = [field for part in vars(form(order, Reading())).values() for field in part]
+def entered(submission, *pairs):
+    return asyncio.run(updated(submission, FormData([("options", "shown"), *pairs])))
+
+
+def sent(submission):
+    """What a browser sends of the submission's form if nothing is touched."""
+    fields = form(submission, Preview()).fields
     return [(f.name, value) for f in fields for value in f.values if value or f.kind != "tick"]
 
 
 @pytest.mark.parametrize("goal", ["analyse", "plan"])
 @pytest.mark.parametrize("entry", CATALOG, ids=lambda entry: entry.name)
 def test_an_untouched_form_has_every_option_and_sets_none(entry, goal):
-    order = Order(entry, goal)
-    fields = [field for part in vars(form(order, Reading())).values() for field in part]
-    assert sorted(field.name for field in fields) == sorted(s.name for s in order.settings)
-    assert flags(entered(order, *sent(order))) == {}
+    submission = Submission(entry, goal)
+    fields = form(submission, Preview()).fields
+    assert sorted(field.name for field in fields) == sorted(s.name for s in submission.settings)
+    assert flags(entered(submission, *sent(submission))) == {}
 
 
 @pytest.mark.parametrize("entry", CATALOG, ids=lambda entry: entry.name)
 def test_the_page_names_no_flag_and_every_link_has_its_field(entry):
-    page = pages.options(Order(entry, "plan")).body.decode()
+    page = pages.options(Submission(entry, "plan")).body.decode()
     assert not re.findall(r"\s--[a-z-]+", page)
     assert set(re.findall(r'href="#([^"]+)"', page)) <= set(re.findall(r' id="([^"]+)"', page))
 
 
 def test_the_page_cannot_say_where_work_runs():
-    order = entered(
-        Order(find("growth"), "plan"), ("scheduler", "x"), ("workers", "9"), ("resume", "yes")
+    submission = entered(
+        Submission(find("growth"), "plan"), ("scheduler", "x"), ("workers", "9"), ("resume", "yes")
     )
-    assert flags(order) == {}
+    assert flags(submission) == {}
 
 
 def test_entries_are_kept_and_the_command_means_the_same():
-    order = entered(
+    submission = entered(
         GROWTH,
         ("control", "-Dox"),
         *[("window", "-3"), ("window", " 21.5 ")],
@@ -76,18 +77,18 @@ def test_entries_are_kept_and_the_command_means_the_same():
         "breaks": (7, 14, 21),
         "custom": ("A=1; B=-1", "-Dox=1; B=-1"),
     }
-    assert flags(order) == expected
-    assert entered(GROWTH, *sent(order)) == order
-    words = shlex.split(command(order))[1:]
+    assert flags(submission) == expected
+    assert entered(GROWTH, *sent(submission)) == submission
+    words = shlex.split(command(submission))[1:]
     _, parsed, _ = application(words).parse_args(words, exit_on_error=False)
     assert parsed.kwargs == expected
     assert [path.name for path in parsed.args[0]] == ["-it's a study.csv"]
 
 
 def test_a_box_that_starts_ticked_can_be_cleared():
-    order = entered(replace(GROWTH, entry=find("trial")))
-    assert flags(order) == {"joint": False}
-    assert command(order).endswith("--no-joint")
+    submission = entered(replace(GROWTH, entry=find("trial")))
+    assert flags(submission) == {"joint": False}
+    assert command(submission).endswith("--no-joint")
 
 
 @pytest.mark.parametrize(
@@ -98,14 +99,33 @@ def test_a_decimal_comma_or_half_a_range_is_never_guessed_at(pairs):
         flags(entered(GROWTH, *pairs))
 
 
-def test_flags_become_links_and_all_else_stays_text():
-    assert linked("<b> --start-day, not --other or a--start-day", {"start_day"}) == (
-        '&lt;b&gt; <a href="#start_day">Start day</a>, not --other or a--start-day'
-    )
-    assert linked("Use --column 'fate_day=HEADER'.", {"column"}) == (
-        'Use <a href="#role-fate_day">the Fate day menu</a>.'
-    )
-    report = '<main><p title="--seed">&lt; --seed</p><svg><text>--seed</text></svg></main>'
-    assert report_body(report, {"seed"}, "/form") == (
-        '<p title="--seed">&lt; <a href="/form#seed">Seed</a></p><svg><text>--seed</text></svg>'
-    )
+CHECKED = Preview(("Given", "Cage"), {"group": "none"}, menus={"control": ("A", "B")})
+
+
+@pytest.mark.parametrize(
+    ("said", "phrase", "place"),
+    [
+        (mention("start_day"), "“Start day”", "start_day"),
+        (mention("exclude", "120@14"), "120@14 in the field “Leave out”", "exclude"),
+        (mention("window", 0.0, 21.5), "0 and 21.5 in the field “Days to compare”", "window"),
+        (mention("errors", "cr2"), "CR2 in the menu “Errors”", "errors"),
+        (mention("published", True), "“Published method”", "published"),
+        (mention("walk", False), "“Random walk” switched off", "walk"),
+        (mention("column", "group=HEADER"), "the menu “Group”", "role-group"),
+        (mention("column", "group=Given"), "Given in the menu “Group”", "role-group"),
+        (mention("column", "group=A+B"), "group=A+B in the field “Typed columns”", "column"),
+        (mention("column", "cage=Cage"), "cage=Cage in the field “Typed columns”", "column"),
+        (mention("workers"), "“Workers”", None),
+        (mention_command("trial"), "“Mouse clinical trial”", "analysis"),
+        (mention_command("simulate"), "“preclin simulate”", None),
+    ],
+)
+def test_a_mention_is_a_label_and_a_link_only_to_what_is_there(said, phrase, place):
+    voice = PageVoice(form(GROWTH, CHECKED), "/form")
+    assert worded(said, voice.plain) == phrase
+    assert voice.html(said) == (f'<a href="/form#{place}">{phrase}</a>' if place else phrase)
+
+
+def test_all_but_the_links_stays_text():
+    html = PageVoice(form(GROWTH, CHECKED)).html(f"<b> --seed {mention('only', '<i>')} &")
+    assert html == '&lt;b&gt; --seed <a href="#only">&lt;i&gt; in the field “Keep only”</a> &amp;'

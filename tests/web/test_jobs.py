@@ -13,7 +13,7 @@ from preclin.api.catalog import CATALOG
 from preclin.core.dataset import HeldFile
 from preclin.core.progress import advance
 from preclin.web import jobs
-from preclin.web.orders import Order, Outcome
+from preclin.web.submissions import JobResult, Submission
 from preclin.web.workers import WorkerError, Workers
 
 
@@ -24,10 +24,10 @@ class Instant:
         pass
 
     async def run(self, work, _):
-        order = work.args[0]
-        if order.goal == "plan":
+        submission = work.args[0]
+        if submission.goal == "plan":
             await asyncio.Event().wait()
-        return Outcome(report={"report.html": b"."} if order.goal == "analyse" else {})
+        return JobResult(report={"report.html": b"."} if submission.goal == "analyse" else {})
 
 
 @pytest.fixture
@@ -37,7 +37,7 @@ def held(monkeypatch):
 
 
 async def run(held, goal, *files):
-    job = await held.start(Order(CATALOG[0], goal, files))
+    job = await held.start(Submission(CATALOG[0], goal, files))
     await job.wait(0.001 if goal == "plan" else None)
     return job
 
@@ -84,7 +84,7 @@ def test_a_full_queue_refuses_until_work_is_cancelled_or_abandoned(held):
         assert (await run(held, "check")).task.done()
         plans[0].seen -= 2 * jobs.ABANDONED
         await run(held, "check")
-        assert [plan for plan in plans if plan.outcome.cancelled] == [plans[0], plans[-1]]
+        assert [plan for plan in plans if plan.result.cancelled] == [plans[0], plans[-1]]
 
     asyncio.run(visit())
 

@@ -1,5 +1,6 @@
 """Privacy, limits and stopping, on a real server."""
 
+import json
 import os
 import signal
 import socket
@@ -9,7 +10,7 @@ import psutil
 import pytest
 
 import preclin
-from tests.web.visitor import running
+from tests.web.visitor import numbers, running
 
 ENDLESS = {"replicates": "10000000"}
 
@@ -73,7 +74,7 @@ def test_a_file_option_is_an_upload_and_never_a_path(visitor, study, tmp_path):
 
 def test_the_same_file_goes_on_to_the_analysis_that_a_message_names(visitor, simulated):
     check = visitor.upload(simulated("trial", models=4, arms=2))
-    assert '<a href="#analysis">Mouse clinical trial</a>' in check.text
+    assert '<a href="#analysis">“Mouse clinical trial”</a>' in check.text
     check = visitor.submit(check, analysis="trial", errors="cr2")
     assert check.status_code == 200 and 'name="change_point"' in check.text
 
@@ -84,8 +85,8 @@ def test_eight_uploads_at_once_each_get_their_own_result(visitor, simulated, tmp
         pages = list(pool.map(lambda file: visitor.submit(visitor.upload(file)), files))
     for file, page in zip(files, pages, strict=True):
         (tmp_path / "study.csv").write_bytes(file)
-        expected = preclin.growth(tmp_path / "study.csv").to_json()
-        assert visitor.get(f"{page.url}/files/result.json").text == expected
+        expected = json.loads(preclin.growth(tmp_path / "study.csv").to_json())
+        assert numbers(visitor.result(page)) == numbers(expected)
 
 
 @pytest.mark.skipif(os.name == "nt", reason="sends POSIX signals")

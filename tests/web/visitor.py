@@ -50,3 +50,15 @@ class Visitor(httpx.Client):
 
     def result(self, page):
         return self.get(f"{page.url}/files/result.json").raise_for_status().json()
+
+
+def numbers(result):
+    """All of a stored result but its prose, in which each interface has its own words for options."""
+    return (
+        result["estimates"],
+        [table["rows"] for table in result["tables"]],
+        [chart["panels"] for chart in result["charts"]],
+        [finding["headline"] for finding in result["verdict"]],
+        [note["code"] for note in result["notes"]],
+        [result["provenance"][key] for key in ("options", "input", "input_sha256")],
+    )

@@ -8,6 +8,7 @@ from preclin.api.catalog import CATALOG, find
 from preclin.api.result import Result
 from preclin.api.run import analyse, read_study, simulate_columns
 from preclin.api.study import Study
+from preclin.core.mentions import in_python
 from preclin.core.options import reject_unknown
 from preclin.core.vocabulary import ReadOptions
 from preclin.report.stored import read_result
@@ -33,27 +34,31 @@ def growth(source: Any, **options: Any) -> Result:
     `source` is a path, a DataFrame or a `Study`. For example
     `growth("study.xlsx", control="Vehicle", window=(0, 21))`.
     """
-    return analyse(find("growth"), source, options)
+    return _analyse("growth", source, options)
 
 
 def trial(source: Any, **options: Any) -> Result:
     """Analyse many PDX models with nested mixed models and joint models."""
-    return analyse(find("trial"), source, options)
+    return _analyse("trial", source, options)
 
 
 def delay(source: Any, **options: Any) -> Result:
     """Analyse growth delay against the dose that was delivered."""
-    return analyse(find("delay"), source, options)
+    return _analyse("delay", source, options)
 
 
 def competition(source: Any, **options: Any) -> Result:
     """Analyse one in vivo competition assay, or a whole screen."""
-    return analyse(find("competition"), source, options)
+    return _analyse("competition", source, options)
 
 
 def adaptation(source: Any, **options: Any) -> Result:
     """Estimate growth rates and the speed of adaptation to a drug from cell counts."""
-    return analyse(find("adaptation"), source, options)
+    return _analyse("adaptation", source, options)
+
+
+def _analyse(analysis: str, source: Any, options: dict[str, Any]) -> Result:
+    return Result(analyse(find(analysis), source, options).worded(in_python))
 
 
 def simulate(analysis: str, **scenario: Any) -> "pd.DataFrame":

@@ -9,9 +9,10 @@ from preclin import __version__
 from preclin.api.catalog import Entry, find
 from preclin.api.result import Result
 from preclin.api.run import read_study
+from preclin.core import result as core
 from preclin.core.dataset import Dataset
 from preclin.core.errors import InputError
-from preclin.core.mentions import Voice, in_python
+from preclin.core.mentions import in_python, mention
 from preclin.core.options import build, reject_unknown, settings
 from preclin.core.vocabulary import ReadOptions
 from preclin.planning.checkpoint import Checkpoint, kept
@@ -34,11 +35,11 @@ def plan(analysis: str, **flags: Any) -> Result:
     `Study`. Without keywords, the scenario is the source paper's.
     """
     with planned(find(analysis), flags) as result:
-        return result
+        return Result(result.worded(in_python))
 
 
 @contextmanager
-def planned(entry: Entry, flags: Mapping[str, Any], voice: Voice = in_python) -> Iterator[Result]:
+def planned(entry: Entry, flags: Mapping[str, Any]) -> Iterator[core.Result]:
     """The plan. Its simulations are kept until the block ends well, so a failed save loses none."""
     reject_unknown(flags, entry.scenario, PlanOptions, ReadOptions)
     given = {name: value for name, value in flags.items() if value is not None}
@@ -52,7 +53,7 @@ def planned(entry: Entry, flags: Mapping[str, Any], voice: Voice = in_python) ->
             runner = Runner(question.planning.assess, options.seed, executor, checkpoint)
             result = explain(answer(question, runner), entry.title)
         provenance = _provenance(entry, question, pilot)
-        yield Result(dataclasses.replace(result, provenance=provenance).worded(voice))
+        yield dataclasses.replace(result, provenance=provenance)
 
 
 def _read_pilot(entry: Entry, given: Mapping[str, Any]) -> Dataset | None:
@@ -61,7 +62,9 @@ def _read_pilot(entry: Entry, given: Mapping[str, Any]) -> Dataset | None:
     for setting in (*settings(ReadOptions), *settings(PlanOptions)):
         about_pilot = setting.name == "control" or hasattr(ReadOptions, setting.name)
         if about_pilot and setting.parse(given.get(setting.name)) != setting.default:
-            raise InputError(f"{setting.flag} says how to read a pilot. Give --pilot too.")
+            raise InputError(
+                f"{mention(setting.name)} says how to read a pilot. Give {mention('pilot')} too."
+            )
     return None
 
 
@@ -71,9 +74,9 @@ def _question(
     """Flags win over a scenario file. A pilot, or else the paper, gives what neither states."""
     planning = entry.planning
     if options.power is not None and planning.without_effect is None:
-        raise InputError(f"A plan for {entry.name} is judged by precision. Leave out --power.")
+        raise InputError(f"This plan is judged by precision. Leave out {mention('power')}.")
     if options.published and planning.published is None:
-        raise InputError(f"A plan for {entry.name} has no published method. Leave out --published.")
+        raise InputError(f"This plan has no published method. Leave out {mention('published')}.")
     own = {s.name: given[s.name] for s in settings(entry.scenario) if s.name in given}
     stored = read_scenario(options.scenario, entry.name, entry.scenario) if options.scenario else {}
     if own.keys() & set(planning.effect):

@@ -8,11 +8,10 @@ import numpy as np
 
 from preclin import __version__
 from preclin.api.catalog import Entry
-from preclin.api.result import Result
 from preclin.api.study import Study
 from preclin.core.arrays import Array
-from preclin.core.mentions import Voice, in_python
 from preclin.core.options import CommonOptions, build, changed, reject_unknown
+from preclin.core.result import Result
 from preclin.core.vocabulary import ReadOptions, Vocabulary
 from preclin.readers import read_dataset
 
@@ -31,9 +30,8 @@ def read_study(
     return Study(read_dataset(source, vocabularies, reading), source, vocabularies, reading)
 
 
-def analyse(
-    entry: Entry, source: Any, flags: Mapping[str, Any], voice: Voice = in_python
-) -> Result:
+def analyse(entry: Entry, source: Any, flags: Mapping[str, Any]) -> Result:
+    """The result, whose mentions of options are left for the interface to word."""
     reject_unknown(flags, entry.options, ReadOptions)
     options = build(entry.options, flags)
     study = read_study(source, entry.vocabularies, flags)
@@ -51,7 +49,7 @@ def analyse(
         "seed": options.seed,
     }
     notes = (*result.notes, *dataset.notes)
-    return Result(dataclasses.replace(result, notes=notes, provenance=provenance).worded(voice))
+    return dataclasses.replace(result, notes=notes, provenance=provenance)
 
 
 def simulate_columns(entry: Entry, flags: Mapping[str, Any]) -> Mapping[str, Array]:

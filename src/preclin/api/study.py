@@ -1,13 +1,14 @@
 """A file as users hold it once it is read."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from os import PathLike
 from pathlib import Path
 from textwrap import wrap
 from typing import TYPE_CHECKING, Any
 
 from preclin.core.dataset import Dataset
+from preclin.core.mentions import Voice, in_python, worded
 from preclin.core.result import Note
 from preclin.core.vocabulary import ReadOptions, Vocabulary
 
@@ -23,6 +24,7 @@ class Study:
     source: Any
     vocabularies: tuple[Vocabulary, ...]
     reading: ReadOptions
+    voice: Voice = in_python
 
     @property
     def table(self) -> "pd.DataFrame":
@@ -34,12 +36,12 @@ class Study:
     @property
     def understood(self) -> dict[str, str]:
         """The layout, columns, arms, days and fates, in words."""
-        return dict(self.dataset.understood)
+        return {topic: worded(text, self.voice) for topic, text in self.dataset.understood}
 
     @property
     def notes(self) -> list[Note]:
         """Doubtful readings, and choices that were made in reading."""
-        return list(self.dataset.notes)
+        return [replace(note, text=worded(note.text, self.voice)) for note in self.dataset.notes]
 
     def save(self, path: str | PathLike[str]) -> Path:
         """Write `table` as CSV, TSV or xlsx. A different file of that name is never replaced."""
@@ -60,12 +62,12 @@ class Study:
             "units": dict(dataset.units),
             **asdict(dataset.outline),
             "understood": self.understood,
-            "notes": [asdict(note) for note in dataset.notes],
+            "notes": [asdict(note) for note in self.notes],
         }
         return json.dumps(about)
 
     def __repr__(self) -> str:
-        lines = [("File", self.dataset.name), *self.dataset.understood]
+        lines = [("File", self.dataset.name), *self.understood.items()]
         lines += [
             ("Doubt" if note.level == "warning" else "Note", note.text) for note in self.notes
         ]

@@ -11,7 +11,6 @@ from preclin import __version__
 from preclin.api.catalog import CATALOG, Entry
 from preclin.cli.flags import COMMON, with_flags
 from preclin.cli.output import Json, Open, Out, deliver, progress_bar
-from preclin.cli.voice import in_terminal
 from preclin.core.options import DEFAULT_SEED, settings
 from preclin.core.vocabulary import ReadOptions
 
@@ -67,7 +66,7 @@ def _analyse(entry: Entry) -> Command:
         from preclin.api.run import analyse
 
         with progress_bar():
-            result = analyse(entry, files, flags, in_terminal)
+            result = analyse(entry, files, flags)
         deliver(result, out or Path(files[0].stem), json, open)
 
     return with_flags(command, settings(entry.options), settings(ReadOptions))
@@ -117,6 +116,6 @@ def report(
 
     Example: preclin report study/result.json --open
     """
-    from preclin.api.functions import load
+    from preclin.report.stored import read_result
 
-    deliver(load(result), out or (result if result.is_dir() else result.parent), json, open)
+    deliver(read_result(result), out or (result if result.is_dir() else result.parent), json, open)

@@ -1,6 +1,7 @@
 """`preclin inspect`: what was understood of a file."""
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,6 +10,7 @@ from cyclopts import Parameter
 from preclin.api.catalog import CATALOG
 from preclin.cli.commands import Files
 from preclin.cli.flags import COMMON, with_flags
+from preclin.cli.voice import in_terminal
 from preclin.core.options import settings
 from preclin.core.vocabulary import ReadOptions
 
@@ -42,7 +44,7 @@ def _inspect(
     from preclin.api.functions import read
     from preclin.cli.output import console
 
-    study = read(files, analysis, **flags)
+    study = replace(read(files, analysis, **flags), voice=in_terminal)
     if tidy is not None:
         study.save(tidy)
     if json:

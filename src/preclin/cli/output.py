@@ -9,12 +9,14 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 from preclin.cli.flags import COMMON
+from preclin.cli.voice import in_terminal
+from preclin.core.errors import InputError
 from preclin.core.progress import listening
 
 if TYPE_CHECKING:
     from rich.console import Console
 
-    from preclin.api.result import Result
+    from preclin.core.result import Result
 
 Out = Annotated[
     Path | None, Parameter(help="The folder for the report, workbook and figures.", group=COMMON)
@@ -46,13 +48,20 @@ def console() -> "Console":
 
 
 def deliver(result: "Result", folder: Path, as_json: bool, show: bool) -> None:
+    from preclin.report.stored import to_json
+
+    result = result.worded(in_terminal)
     if as_json:
-        print(result.to_json())
+        print(to_json(result))
         return
+    from preclin.report.folder import save
     from preclin.report.terminal import summary
 
-    report = result.save(folder)
-    console().print(summary(result.record))
+    try:
+        report = save(result, folder)
+    except InputError as error:
+        raise InputError(f"{error.message} --out names the folder.") from error
+    console().print(summary(result))
     console().print(f"Report: {report}", soft_wrap=True, emoji=False)
     if show:
         import webbrowser

@@ -9,7 +9,6 @@ from typing import Any
 from preclin.api.catalog import Entry
 from preclin.cli.flags import with_flags
 from preclin.cli.output import Json, Open, Out, deliver, progress_bar
-from preclin.cli.voice import in_terminal
 from preclin.core.options import settings
 from preclin.core.vocabulary import ReadOptions
 from preclin.planning.options import PlanOptions
@@ -25,7 +24,7 @@ def command_for(entry: Entry) -> Callable[..., None]:
         with ExitStack() as stack:
             try:
                 with progress_bar():
-                    result = stack.enter_context(planned(entry, flags, in_terminal))
+                    result = stack.enter_context(planned(entry, flags))
             except KeyboardInterrupt:
                 if flags.get("resume", True):
                     print("Stopped. The same command will go on from here.", file=sys.stderr)

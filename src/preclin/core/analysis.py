@@ -26,6 +26,7 @@ class Analysis:
     simulate: Callable[[Any, np.random.Generator, int], Any]  # (scenario, rng, replicates) -> study
     tabulate: Callable[[Any], Mapping[str, Array]]  # a simulated study as standard columns
     preview: Callable[[Dataset], Chart]  # the raw data, before any option is chosen
+    control: Callable[[Any], str] | None = None  # (study) -> the name of its reference arm
 
 
 @dataclass(frozen=True)

@@ -10,13 +10,9 @@ SHOWN_PROBLEMS = 20
 class InputError(ValueError):
     """A file or an option cannot be used. The message says what, where and what to do."""
 
-    @property
-    def message(self) -> str:
-        """With its mentions of options, for an interface to word. `str` words them for Python."""
-        return self.args[0]
-
-    def __str__(self) -> str:
-        return worded(self.message, in_python)
+    def __init__(self, message: str) -> None:
+        super().__init__(worded(message, in_python))
+        self.message = message  # with its mentions of options, for an interface to word
 
 
 def refuse(problems: Sequence[str]) -> None:

@@ -5,11 +5,15 @@ the terminal, `start_day=` in Python, and the field's label on the page.
 """
 
 import json
+import operator
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any
 
 _EDGE = "\ufdd0"  # a noncharacter, which Unicode keeps for a program's own use
+_MENTION = re.compile(rf'{_EDGE}(\["\w+", \[[ -~]*\], (?:true|false)\]){_EDGE}')
 
 
 @dataclass(frozen=True)
@@ -21,7 +25,7 @@ class Mention:
     is_command: bool = False
 
     def __str__(self) -> str:
-        return _EDGE + json.dumps([self.name, self.values, self.is_command]) + _EDGE
+        return _EDGE + json.dumps([self.name, self.values, self.is_command], default=float) + _EDGE
 
 
 Voice = Callable[[Mention], str]
@@ -36,21 +40,18 @@ def mention_command(name: str) -> str:
     return str(Mention(name, is_command=True))
 
 
-def pieces(text: str) -> list[str | Mention]:
-    """A message's plain parts and its mentions, in order."""
-    return [_decoded(piece) for piece in text.split(_EDGE)] if _EDGE in text else [text]
-
-
-def _decoded(piece: str) -> str | Mention:
-    try:
-        name, values, is_command = json.loads(piece)
-        return Mention(name, tuple(values), is_command)
-    except (ValueError, TypeError):
-        return piece
+def mentions(text: str) -> list[Mention]:
+    found = map(json.loads, _MENTION.findall(text))
+    return [Mention(name, tuple(values), is_command) for name, values, is_command in found]
 
 
 def worded(text: str, voice: Voice) -> str:
-    return "".join(piece if isinstance(piece, str) else voice(piece) for piece in pieces(text))
+    if _EDGE not in text:
+        return text
+    pieces = _MENTION.split(text)
+    pieces[1::2] = map(voice, mentions(text))
+    # Added and not joined, so that a voice that gives markup has the rest escaped.
+    return reduce(operator.add, pieces)
 
 
 def in_python(said: Mention) -> str:

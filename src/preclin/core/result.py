@@ -8,8 +8,6 @@ from typing import Any, Literal
 from preclin.core.chart import Chart
 from preclin.core.mentions import Voice, worded
 
-_PARTS = ("verdict", "sections", "items", "notes", "sheets")
-
 
 @dataclass(frozen=True)
 class Note:
@@ -106,11 +104,18 @@ class Result:
         return [item for part in self.sections for item in part.items if isinstance(item, Chart)]
 
     def worded(self, voice: Voice) -> "Result":
-        """With every mention of an option in an interface's own words. Cells and marks hold none."""
+        """With every mention of an option in an interface's words. Marks and sheets hold none."""
 
         def prose(part: Any) -> Any:
-            texts = {k: worded(v, voice) for k, v in vars(part).items() if isinstance(v, str)}
-            lists = (name for name in _PARTS if hasattr(part, name))
-            return replace(part, **texts, **{k: [*map(prose, getattr(part, k))] for k in lists})
+            if isinstance(part, str):
+                return worded(part, voice)
+            if isinstance(part, list | tuple):
+                return [*map(prose, part)]
+            if isinstance(part, dict):
+                return {key: prose(item) for key, item in part.items()}
+            if isinstance(part, Finding | Note | Section | Table | Chart | Result):
+                return replace(part, **prose(vars(part)))
+            return part
 
-        return prose(self)
+        sheets = [replace(prose(replace(sheet, rows=())), rows=sheet.rows) for sheet in self.sheets]
+        return replace(prose(replace(self, sheets=())), sheets=sheets)

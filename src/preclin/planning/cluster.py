@@ -11,8 +11,10 @@ from typing import Any
 
 from preclin import __version__
 from preclin.core.errors import InputError
+from preclin.core.mentions import mention
 from preclin.inference.replicates import Executor
 
+OPTION = mention("scheduler")
 SCHEDULER_SECONDS = 3
 WORKER_SECONDS = 15
 
@@ -65,19 +67,19 @@ def _connect(address: str) -> Any:
     try:
         from distributed import Client
     except ImportError as error:
-        raise InputError("--scheduler needs Dask. Install preclin[cluster].") from error
+        raise InputError(f"{OPTION} needs Dask. Install preclin[cluster].") from error
     if not address.rpartition(":")[2].isdecimal():
-        raise InputError(f"--scheduler needs an address such as tcp://HOST:8786, not {address!r}.")
+        raise InputError(f"{OPTION} needs an address such as tcp://HOST:8786, not {address!r}.")
     try:
         with ThreadPoolExecutor(1) as thread:  # a notebook's thread has an event loop already
             thread.submit(asyncio.run, _knock(address)).result()
         return Client(address, set_as_default=False)
     except (ValueError, OverflowError, TypeError, RuntimeError) as error:
-        raise InputError(f"--scheduler cannot use the address {address!r}: {error}") from error
+        raise InputError(f"{OPTION} cannot use the address {address!r}: {error}") from error
     except OSError as error:
         raise InputError(
             f"No Dask scheduler answered at {address} within {SCHEDULER_SECONDS} s. Check the "
-            "address and that `dask scheduler` is running, or leave out --scheduler."
+            f"address and that `dask scheduler` is running, or leave out {OPTION}."
         ) from error
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from preclin.core.errors import InputError
+from preclin.core.mentions import mention
 from preclin.core.options import DEFAULT_SEED, option
 
 DEFAULT_POWER = 0.8
@@ -42,4 +43,6 @@ class PlanOptions:
 
     def __post_init__(self) -> None:
         if self.workers is not None and self.scheduler is not None:
-            raise InputError("--workers and --scheduler both say where to run. Give one.")
+            raise InputError(
+                f"{mention('workers')} and {mention('scheduler')} both say where to run. Give one."
+            )

@@ -6,6 +6,7 @@ from typing import Literal
 from scipy import special
 
 from preclin import __version__
+from preclin.core.mentions import mention
 from preclin.core.result import Note
 from preclin.inference.contrasts import ALPHA
 from preclin.planning import wording
@@ -136,7 +137,9 @@ def notes(answer: Answer) -> list[Note]:
             text = f"The 95% interval holds the truth in only {percents(coverage)} of experiments."
             found.append(Note("warning", "low_coverage", text))
     if question.replicates < 100:
-        text = f"{question.replicates} replicates give rough figures. Raise --replicates."
+        text = (
+            f"{question.replicates} replicates give rough figures. Raise {mention('replicates')}."
+        )
         found.append(Note("warning", "few_replicates", text))
     return found
 

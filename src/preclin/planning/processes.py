@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from preclin.core.errors import InputError
+from preclin.core.mentions import mention
 from preclin.inference.replicates import Executor
 
 ENVIRONMENT = {
@@ -41,7 +42,7 @@ def processes(workers: int | None) -> Iterator[Executor | None]:
         yield pool
     except BrokenExecutor as error:
         raise InputError(
-            "A worker process was killed, perhaps for lack of memory. Try fewer --workers."
+            f"A worker process was killed, perhaps for lack of memory. Lower {mention('workers')}."
         ) from error
     finally:
         pool.shutdown(kill_workers=True)

@@ -7,6 +7,7 @@ from typing import Any
 import tomli_w
 
 from preclin.core.errors import InputError, refuse
+from preclin.core.mentions import in_python, mention, worded
 from preclin.core.options import Setting, settings
 
 FORMAT = 1
@@ -31,7 +32,7 @@ def read_scenario(file: Any, analysis: str, cls: Any) -> dict[str, Any]:
                 raise InputError("It is given twice.")
             values[name] = _parse(known, name, value)
         except InputError as error:
-            problems.append(f"{file.name}, {key}: {error}")
+            problems.append(f"{file.name}, {key}: {error.message}")
     refuse(problems)
     return values
 
@@ -62,11 +63,11 @@ def _parse(known: Mapping[str, Setting], name: str, value: Any) -> Any:
 def scenario_text(scenario: Any, analysis: str) -> str:
     """A file that gives every value, so that a later change of a default cannot change it."""
     lines = [
-        f"# Edit a copy of this file, then run: preclin plan {analysis} --scenario FILE",
+        f"# Edit a copy of this file, and give it to the next plan with {mention('scenario')}.",
         tomli_w.dumps({"format": FORMAT, "analysis": analysis}),
     ]
     for setting in settings(type(scenario)):
         value = setting.parse(getattr(scenario, setting.name))
         entry = f"# {setting.name} =\n" if value is None else tomli_w.dumps({setting.name: value})
-        lines += [f"# {setting.help}", entry]
+        lines += [f"# {worded(setting.help, in_python)}", entry]
     return "\n".join(lines)

@@ -6,6 +6,7 @@ from enum import IntEnum
 from typing import Any
 
 from preclin.core.errors import InputError
+from preclin.core.mentions import mention, mention_command
 from preclin.inference.contrasts import ALPHA
 from preclin.planning.checkpoint import Tallies
 from preclin.planning.counts import Tally
@@ -240,8 +241,8 @@ def _refuse_failures(tally: Tally) -> None:
     if tally.failed == tally.replicates:
         raise InputError(
             f"None of {tally.replicates:,} simulated experiments could be analysed, so this "
-            "scenario cannot be planned for. Look at one of them with `preclin simulate` and the "
-            "same options."
+            f"scenario cannot be planned for. Look at one of them with {mention_command('simulate')} "
+            "and the same options."
         )
 
 
@@ -253,5 +254,5 @@ def _refuse_unreachable(question: Question, curve: Curve) -> None:
             f"A power of {100 * question.target:g}% cannot be reached: {largest:,} "
             f"{question.planning.unit}, the most that is tried, give "
             f"{percents(curve.power(largest))}. Plan for a larger effect, less variable "
-            "animals or a lower --power; or leave out --power to see the scenario's figures."
+            f"animals or a lower power; or leave out {mention('power')} to see the scenario's figures."
         )

@@ -6,7 +6,8 @@ from typing import Any
 
 from preclin.core.analysis import Planning
 from preclin.core.errors import InputError
-from preclin.core.options import build, changed, flag
+from preclin.core.mentions import mention
+from preclin.core.options import build, changed
 from preclin.core.result import Note
 from preclin.planning.options import PlanOptions
 from preclin.planning.question import Question
@@ -19,7 +20,8 @@ def without_pilot(planning: Planning, scenario: Any, options: PlanOptions) -> Qu
         return Question(planning, scenario, options, source=source)
     text = (
         "This is the paper's scenario, which may be unlike your experiment. Give your design and "
-        "effect as options or with --scenario, and your variability with --pilot."
+        f"effect as options or with {mention('scenario')}, and your variability with "
+        f"{mention('pilot')}."
     )
     source, note = (
         f"The scenario follows {planning.paper}.",
@@ -36,17 +38,17 @@ def with_pilot(question: Question, stated: Collection[str], fitted: Sequence[Any
     kept = {name: before[name] for name in found if name in stated}
     if kept and not taken:
         raise InputError(
-            f"The pilot would change nothing, as {listed(map(flag, kept))} are given too. "
-            "Remove those from the options or the scenario file, or leave out --pilot."
+            f"The pilot would change nothing, as {listed(map(mention, kept))} are given too. "
+            f"Remove those from the options or the scenario file, or leave out {mention('pilot')}."
         )
     try:
         scenario = build(type(question.scenario), typical | kept)
         bounds = tuple(replace(bound, **kept) for bound in fitted[1:])
     except InputError as error:
-        raise InputError(f"With the values from the pilot: {error}") from error
-    notes = [Note("info", "from_pilot", f"From the pilot: {listed(map(flag, taken), 30)}.")]
+        raise InputError(f"With the values from the pilot: {error.message}") from error
+    notes = [Note("info", "from_pilot", f"From the pilot: {listed(map(mention, taken), 30)}.")]
     if kept:
-        text = f"Your own {listed(map(flag, kept), 30)} took the place of the pilot's."
+        text = f"Your own {listed(map(mention, kept), 30)} took the place of the pilot's."
         notes.append(Note("warning", "pilot_overridden", text))
     if len(set(bounds)) == 1:
         bounds = ()

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+from preclin.core.mentions import mention
 from preclin.core.options import settings
 from preclin.core.result import Table
 from preclin.planning import wording
@@ -126,7 +127,7 @@ def scenario(answer: Answer) -> Table:
         span = " to ".join(ends) if len(set(ends)) > 1 else ""
         rows.append(
             {
-                "Setting": setting.flag,
+                "Setting": mention(setting.name),
                 "Value": value,
                 "Pilot's range": span,
                 "Meaning": setting.help,

@@ -13,12 +13,12 @@ from preclin.report.stored import to_json
 LEDGER = ".preclin"  # the hash and name of each file that we wrote
 
 
-def result_files(result: Result) -> dict[str, bytes]:
+def result_files(result: Result, figures: Mapping[str, str] | None = None) -> dict[str, bytes]:
     from preclin.report.figures import draw_all
     from preclin.report.page import to_html
     from preclin.report.workbook import to_workbook
 
-    figures = draw_all(result)
+    figures = figures or draw_all(result)
     scenario = result.provenance.get("scenario_toml")
     return {
         **({"scenario.toml": scenario.encode()} if scenario else {}),
@@ -36,7 +36,7 @@ def save(result: Result, folder: Path) -> Path:
     except OSError as error:
         raise InputError(
             f"Cannot write to {folder}: {error.strerror}. Close any of its files that are open, "
-            "or choose another folder with --out."
+            "or choose another folder."
         ) from error
     return folder / "report.html"
 
@@ -63,7 +63,7 @@ def _replace(folder: Path, files: Mapping[str, bytes]) -> None:
     if foreign := sorted(set(present) & set(files) - ours):
         raise InputError(
             f"{folder / foreign[0]} was not written by preclin, or has been edited since. "
-            "Move it, or choose another folder with --out."
+            "Move it, or choose another folder."
         )
     (folder / "figures").mkdir(parents=True, exist_ok=True)
     # Everything is on disk before anything is replaced, so a full disk changes nothing.

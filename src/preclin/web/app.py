@@ -22,7 +22,7 @@ from preclin.web import pages
 from preclin.web.entries import submitted, updated
 from preclin.web.guard import Guard
 from preclin.web.jobs import Job, Jobs
-from preclin.web.orders import Order, Reading
+from preclin.web.submissions import Preview, Submission
 
 PATIENCE = 1.5  # seconds to wait for a result before its progress is shown
 
@@ -65,44 +65,44 @@ async def start(request: Request) -> Response:
 
 async def upload(request: Request) -> Response:
     async with submitted(request) as form:
-        order = await updated(Order(_entry(request), "check"), form)
-    if not order.files and "example" not in form:
-        return pages.start(order.entry, "Choose a file, or paste some cells.")
-    return await _begin(request, order)
+        submission = await updated(Submission(_entry(request), "check"), form)
+    if not submission.files and "example" not in form:
+        return pages.start(submission.entry, "Choose a file, or paste some cells.")
+    return await _begin(request, submission)
 
 
 async def plan_form(request: Request) -> Response:
-    return pages.options(Order(_entry(request), "plan"))
+    return pages.options(Submission(_entry(request), "plan"))
 
 
 async def plan(request: Request) -> Response:
     async with submitted(request) as form:
-        return await _begin(request, await updated(Order(_entry(request), "plan"), form))
+        return await _begin(request, await updated(Submission(_entry(request), "plan"), form))
 
 
 async def resubmit(request: Request) -> Response:
     job = _job(request)
     async with submitted(request) as form:
-        order = await updated(job.order, form)
-    if order.goal != "plan":
-        order = replace(order, goal="check" if form.get("goal") == "check" else "analyse")
-        entry = _entry(request, str(form.get("analysis", order.entry.name)))
-        if entry != order.entry:  # its options have yet to be seen
-            order = replace(order.for_reading, entry=entry)
-    known = order.goal == "analyse" and order.for_reading == job.order.for_reading
-    return await _begin(request, order, job.outcome.reading if known else None)
+        submission = await updated(job.submission, form)
+    if submission.goal != "plan":
+        submission = replace(submission, goal="check" if form.get("goal") == "check" else "analyse")
+        entry = _entry(request, str(form.get("analysis", submission.entry.name)))
+        if entry != submission.entry:  # its options have yet to be seen
+            submission = replace(submission.for_reading, entry=entry)
+    known = submission.goal == "analyse" and submission.for_reading == job.submission.for_reading
+    return await _begin(request, submission, job.result.preview if known else None)
 
 
 async def show(request: Request) -> Response:
     job = _job(request)
     if not job.task.done():
         return pages.working(job)
-    return pages.result(job) if job.outcome.report else pages.options(job.order, job)
+    return pages.result(job) if job.result.report else pages.options(job.submission, job)
 
 
 async def show_form(request: Request) -> Response:
     job = _job(request)
-    return pages.options(job.order, job)
+    return pages.options(job.submission, job)
 
 
 async def progress(request: Request) -> Response:
@@ -120,14 +120,14 @@ async def cancel(request: Request) -> Response:
 
 
 async def report_file(request: Request) -> Response:
-    files, name = _job(request).outcome.report, request.path_params["name"]
+    files, name = _job(request).result.report, request.path_params["name"]
     if name not in files:
         raise HTTPException(404)
     return _download(name.rpartition("/")[2], files[name])
 
 
 async def figures(request: Request) -> Response:
-    files, content = _job(request).outcome.report, io.BytesIO()
+    files, content = _job(request).result.report, io.BytesIO()
     if not files:
         raise HTTPException(404)
     with zipfile.ZipFile(content, "w") as archive:
@@ -137,7 +137,7 @@ async def figures(request: Request) -> Response:
 
 
 async def data_file(request: Request) -> Response:
-    uploads, place = _job(request).order.uploads, request.path_params["place"]
+    uploads, place = _job(request).submission.uploads, request.path_params["place"]
     if place >= len(uploads):
         raise HTTPException(404)
     return _download(uploads[place].name, uploads[place].read_bytes())
@@ -153,8 +153,10 @@ async def refuse(_: Request, error: Exception) -> Response:
     return pages.refusal(error.status_code, error.detail)
 
 
-async def _begin(request: Request, order: Order, reading: Reading | None = None) -> Response:
-    job = await request.state.jobs.start(order, reading)
+async def _begin(
+    request: Request, submission: Submission, preview: Preview | None = None
+) -> Response:
+    job = await request.state.jobs.start(submission, preview)
     await job.wait(PATIENCE)
     return RedirectResponse(job.address, 303)
 

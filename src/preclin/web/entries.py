@@ -1,4 +1,4 @@
-"""From a submitted form to an order, and from an order to the command's flags."""
+"""From a submitted form to a submission, and from a submission to the command's flags."""
 
 import os
 import re
@@ -16,8 +16,9 @@ from starlette.requests import ClientDisconnect, Request
 
 from preclin.core.dataset import HeldFile
 from preclin.core.errors import InputError
+from preclin.core.mentions import mention
 from preclin.core.options import Setting
-from preclin.web.orders import MOST_UPLOAD, PASTED, Order
+from preclin.web.submissions import MOST_UPLOAD, PASTED, Submission
 from preclin.web.wording import ROLE
 
 ROLES_OPTION = "column"  # the option that the menus of roles stand for
@@ -54,15 +55,15 @@ async def submitted(request: Request) -> AsyncIterator[FormData]:
         raise HTTPException(400, "The upload broke off. Try again.") from error
 
 
-async def updated(order: Order, form: FormData) -> Order:
-    """The order with the form's entries. It keeps its files unless the form brings others."""
+async def updated(submission: Submission, form: FormData) -> Submission:
+    """The submission with the form's entries. It keeps its files unless the form brings others."""
     files = await _files(form, "data")
     cells = "".join(_texts(form, "cells"))
-    if not files and cells.strip() and cells != order.pasted:
+    if not files and cells.strip() and cells != submission.pasted:
         files = (HeldFile(PASTED, cells.encode()),)
     entered = {name: _texts(form, name) for name in form if name.startswith(ROLE)}
-    attached = {k: v for k, v in order.attached.items() if k not in form.getlist("remove")}
-    for setting in order.settings:
+    attached = {k: v for k, v in submission.attached.items() if k not in form.getlist("remove")}
+    for setting in submission.settings:
         if setting.type is Path:
             if chosen := await _files(form, setting.name):
                 attached[setting.name] = chosen[0]
@@ -72,7 +73,7 @@ async def updated(order: Order, form: FormData) -> Order:
         elif "options" in form and (setting.name in form) != setting.default:
             entered[setting.name] = ("no" if setting.default else "yes",)
     entered = {name: texts for name, texts in entered.items() if "".join(texts).strip()}
-    return replace(order, files=files or order.files, entered=entered, attached=attached)
+    return replace(submission, files=files or submission.files, entered=entered, attached=attached)
 
 
 def _texts(form: FormData, name: str) -> tuple[str, ...]:
@@ -88,21 +89,21 @@ async def _files(form: FormData, name: str) -> tuple[HeldFile, ...]:
     return tuple(files)
 
 
-def flags(order: Order) -> dict[str, Any]:
-    """The keywords that the order stands for, each checked as the command checks it."""
+def flags(submission: Submission) -> dict[str, Any]:
+    """The keywords that the submission stands for, each checked as the command checks it."""
     chosen = {
-        setting.name: setting.parse(_value(setting, order.entered[setting.name]))
-        for setting in order.settings
-        if setting.name in order.entered
+        setting.name: setting.parse(_value(setting, submission.entered[setting.name]))
+        for setting in submission.settings
+        if setting.name in submission.entered
     }
     roles = tuple(
         f"{name.removeprefix(ROLE)}={header}"
-        for name, (header, *_) in order.entered.items()
+        for name, (header, *_) in submission.entered.items()
         if name.startswith(ROLE)
     )
     if roles:
         chosen[ROLES_OPTION] = (*chosen.get(ROLES_OPTION, ()), *roles)
-    return {**chosen, **order.attached}
+    return {**chosen, **submission.attached}
 
 
 def _value(setting: Setting, texts: tuple[str, ...]) -> Any:
@@ -116,16 +117,16 @@ def _value(setting: Setting, texts: tuple[str, ...]) -> Any:
     if get_origin(setting.type) is not tuple:
         return texts[0]
     if len(texts) != (count := len(get_args(setting.type))):
-        raise InputError(f"{setting.flag} needs all {count} of its fields filled in, or none.")
+        raise InputError(f"{mention(setting.name)} needs all {count} of its parts, or none.")
     return texts
 
 
-def command(order: Order) -> str:
+def command(submission: Submission) -> str:
     """The command that gives the same result."""
-    words = ["preclin", *(["plan"] if order.goal == "plan" else []), order.entry.name]
-    words += ["./" * file.name.startswith("-") + file.name for file in order.files]
-    chosen = flags(order)
-    for setting in (setting for setting in order.settings if setting.name in chosen):
+    words = ["preclin", *(["plan"] if submission.goal == "plan" else []), submission.entry.name]
+    words += ["./" * file.name.startswith("-") + file.name for file in submission.files]
+    chosen = flags(submission)
+    for setting in (setting for setting in submission.settings if setting.name in chosen):
         words += _words(setting.flag, chosen[setting.name])
     return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
 

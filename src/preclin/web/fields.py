@@ -7,8 +7,8 @@ from typing import Literal, get_args, get_origin
 from preclin.core.options import Setting
 from preclin.core.vocabulary import ReadOptions
 from preclin.web.entries import NO_COLUMN, as_text, is_list, is_tick, item_type
-from preclin.web.orders import Order, Reading
-from preclin.web.wording import HELP, PARTS, ROLE, label, mentioned, words
+from preclin.web.submissions import Preview, Submission
+from preclin.web.wording import HELP, PARTS, ROLE, label, words
 
 # What the file decides comes first, and the choice of method last.
 PLACES = {"control": -2, "start_day": -1, "published": 1}
@@ -26,7 +26,6 @@ class Field:
     help: str = ""
     hints: tuple[str, ...] = ()  # what each empty control stands for
     choices: Choices = ()
-    faulty: bool = False
     prominent: bool = False  # it must not be folded away
 
 
@@ -38,44 +37,48 @@ class Form:
     reading: list[Field]
     roles: list[Field]
 
+    @property
+    def fields(self) -> list[Field]:
+        return [field for part in vars(self).values() for field in part]
 
-def form(order: Order, reading: Reading, problem: str = "") -> Form:
+
+def form(submission: Submission, preview: Preview) -> Form:
     # A choice is kept even if the file could not be read far enough to show its role.
-    chosen = (name.removeprefix(ROLE) for name in order.entered if name.startswith(ROLE))
-    roles = dict.fromkeys((*reading.roles, *chosen))
-    parts = Form([], [], [], [], [_role(role, order, reading, problem) for role in roles])
-    planning = order.goal == "plan"
+    chosen = (name.removeprefix(ROLE) for name in submission.entered if name.startswith(ROLE))
+    roles = dict.fromkeys((*preview.roles, *chosen))
+    parts = Form([], [], [], [], [_role(role, submission, preview) for role in roles])
+    planning = submission.goal == "plan"
     places = {} if planning else PLACES
-    for setting in sorted(order.settings, key=lambda setting: places.get(setting.name, 0)):
+    for setting in sorted(submission.settings, key=lambda setting: places.get(setting.name, 0)):
         name = setting.name
-        given = name in order.entered or name in order.attached
-        idle = name in PLACES and reading.menus.get(name) == ()  # the file has no such column
+        given = name in submission.entered or name in submission.attached
+        idle = name in PLACES and preview.menus.get(name) == ()  # the file has no such column
         if hasattr(ReadOptions, name):
             part = parts.common if name in places and not idle else parts.reading
         elif setting.rare or idle:
             part = parts.rare
         else:
             part = (
-                parts.scenario if planning and hasattr(order.entry.scenario, name) else parts.common
+                parts.scenario
+                if planning and hasattr(submission.entry.scenario, name)
+                else parts.common
             )
-        faulty = name in mentioned(problem)
-        field = _field(setting, order, reading)
-        part.append(replace(field, faulty=faulty, prominent=faulty or given))
+        part.append(replace(_field(setting, submission, preview), prominent=given))
     return parts
 
 
-def _field(setting: Setting, order: Order, reading: Reading) -> Field:
-    name, entered = setting.name, order.entered.get(setting.name, ())
+def _field(setting: Setting, submission: Submission, preview: Preview) -> Field:
+    name, entered = setting.name, submission.entered.get(setting.name, ())
     several = get_origin(setting.type) is tuple and not is_list(setting)
     count = len(get_args(setting.type)) if several else 1
     values = (*entered, *[""] * count)[:count]
     field = Field(name, label(name), "text", values, HELP.get(name, setting.help), _hints(setting))
     if setting.type is Path:
-        return replace(field, kind="file", values=(str(order.attached.get(name, "")),))
+        return replace(field, kind="file", values=(str(submission.attached.get(name, "")),))
     if is_tick(setting):
         on = values[0] == "yes" if values[0] else setting.default
         return replace(field, kind="tick", values=("yes" if on else "",))
-    choices = _choices(setting, reading)
+    choices = _choices(setting, preview)
     if is_list(setting) and choices:
         return replace(
             field, kind="ticks", values=entered, choices=_including(choices[1:], entered)
@@ -102,7 +105,7 @@ def _hint(default: object) -> str:
     return f"{default:.3g}" if isinstance(default, float) and abs(default) < 1 else as_text(default)
 
 
-def _choices(setting: Setting, reading: Reading) -> Choices:
+def _choices(setting: Setting, preview: Preview) -> Choices:
     """The empty choice is the default, so that only what the user chose is passed on."""
     if setting.type is bool:
         return ("", "Automatic"), ("yes", "Yes"), ("no", "No")
@@ -112,28 +115,23 @@ def _choices(setting: Setting, reading: Reading) -> Choices:
         )
         others = (str(choice) for choice in get_args(setting.type) if choice != setting.default)
         return ("", default), *((choice, words(choice)) for choice in others)
-    if found := reading.menus.get(setting.name):
-        default = "Automatic"
-        if setting.name in reading.guesses:
-            default = f"{reading.guesses[setting.name]} (automatic)"
+    if found := preview.menus.get(setting.name):
+        guessed = setting.name == "control" and preview.control
+        default = f"{preview.control} (automatic)" if guessed else "Automatic"
         return ("", default), *((name, name) for name in found)
     return ()
 
 
-def _role(role: str, order: Order, reading: Reading, problem: str) -> Field:
-    name, found = ROLE + role, reading.roles.get(role, NO_COLUMN)
-    values = order.entered.get(name, ("",))[:1]
+def _role(role: str, submission: Submission, preview: Preview) -> Field:
+    name, found = ROLE + role, preview.roles.get(role, NO_COLUMN)
+    values = submission.entered.get(name, ("",))[:1]
     guess = "None found" if found == NO_COLUMN else f"{found} (automatic)"
-    headers = ((header, header) for header in reading.headers)
+    headers = ((header, header) for header in preview.headers)
     choices = ("", "Automatic" if values[0] else guess), *headers, (NO_COLUMN, "None")
-    faulty = name in mentioned(problem)
-    known = (known for vocabulary in order.entry.vocabularies for known in vocabulary.roles)
+    known = (known for vocabulary in submission.entry.vocabularies for known in vocabulary.roles)
     needed = role == "group" or any(r.name == role and r.required for r in known)
-    prominent = (
-        faulty or bool(values[0]) or (order.goal != "plan" and (needed or found != NO_COLUMN))
-    )
-    field = Field(name, words(role), "menu", values, choices=_including(choices, values))
-    return replace(field, faulty=faulty, prominent=prominent)
+    prominent = bool(values[0]) or (submission.goal != "plan" and (needed or found != NO_COLUMN))
+    return Field(name, words(role), "menu", values, "", (), _including(choices, values), prominent)
 
 
 def _including(choices: Choices, values: tuple[str, ...]) -> Choices:

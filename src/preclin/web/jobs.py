@@ -6,11 +6,13 @@ import time
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from functools import partial
+from importlib import import_module
+from typing import Any
 
 from starlette.exceptions import HTTPException
 
-from preclin.web.orders import Order, Outcome, Reading
-from preclin.web.tasks import carry_out, warm_up
+from preclin.api.catalog import CATALOG
+from preclin.web.submissions import JobResult, Preview, Submission
 from preclin.web.workers import WorkerError, Workers
 
 WORKERS = 4
@@ -22,10 +24,10 @@ ABANDONED = 300  # seconds for which no page has asked after a job
 
 @dataclass
 class Job:
-    """A job never changes its order: a corrected form is a new job, so Back and tabs are safe."""
+    """A job never changes its submission: a corrected form is a new job, so Back and tabs are safe."""
 
-    order: Order
-    outcome: Outcome
+    submission: Submission
+    result: JobResult
     token: str = field(default_factory=lambda: secrets.token_urlsafe(24))
     step: str = "Waiting for other work to finish"
     share: float | None = None  # of the step, if it is known
@@ -53,19 +55,19 @@ class Job:
 
     async def cancel(self) -> None:
         if self.task.cancel():
-            self.outcome = replace(self.outcome, cancelled=True)
+            self.result = replace(self.result, cancelled=True)
             await self.wait(None)
 
 
 class Jobs:
     def __init__(self) -> None:
         self._held: dict[str, Job] = {}  # the one that was used longest ago comes first
-        self._workers = Workers(WORKERS, warm_up)
+        self._workers = Workers(WORKERS, _warm_up)
         # One worker is left for reading files, however much long work there is.
         self._long_work = asyncio.Semaphore(WORKERS - 1)
 
-    async def start(self, order: Order, reading: Reading | None = None) -> Job:
-        """`reading` is what an earlier job made of the same files, read in the same way."""
+    async def start(self, submission: Submission, preview: Preview | None = None) -> Job:
+        """`preview` is what an earlier job made of the same files, read in the same way."""
         if self._long_work.locked():
             # Work whose tab was closed must not hold up everything else.
             since = time.monotonic() - ABANDONED
@@ -76,7 +78,7 @@ class Jobs:
                 f"{MOST_UNFINISHED} analyses are already running or waiting. Let one finish or "
                 "cancel it, then go back and try again.",
             )
-        job = Job(order, Outcome(reading))
+        job = Job(submission, JobResult(preview))
         job.task = asyncio.create_task(self._run(job))
         job.task.add_done_callback(lambda _: self._make_room(job))
         self._held[job.token] = job
@@ -99,23 +101,23 @@ class Jobs:
         self._workers.close()
 
     async def _run(self, job: Job) -> None:
-        work = partial(carry_out, job.order, job.outcome.reading)
+        work = partial(_carry_out, job.submission, job.result.preview, f"{job.address}/form")
         try:
-            async with nullcontext() if job.order.goal == "check" else self._long_work:
+            async with nullcontext() if job.submission.goal == "check" else self._long_work:
                 job.listen("Getting ready", 0, 0)
-                job.outcome = await self._workers.run(work, job.listen)
+                job.result = await self._workers.run(work, job.listen)
         except WorkerError as error:
             problem = f"preclin itself failed, which is no fault of your file. {error}"
-            job.outcome = replace(job.outcome, problem=problem)
-        if job.outcome.example:
-            job.order = replace(job.order, files=(job.outcome.example,))
+            job.result = replace(job.result, problem=problem)
+        if job.result.example:
+            job.submission = replace(job.submission, files=(job.result.example,))
 
     def _make_room(self, job: Job) -> None:
         """Forget the finished jobs that were used longest ago, to hold this one."""
         self._held.pop(job.token, None)
         finished = [other for other in self._held.values() if other.task.done()]
         self._held[job.token] = job
-        alike = [old for old in finished if bool(old.outcome.report) == bool(job.outcome.report)]
+        alike = [old for old in finished if bool(old.result.report) == bool(job.result.report)]
         for old in alike[: 1 - MOST_HELD]:
             del self._held[old.token]
         while finished and self._bytes() > MOST_BYTES:
@@ -123,6 +125,20 @@ class Jobs:
 
     def _bytes(self) -> int:
         # Jobs that follow one another share their files.
-        contents = [file.read_bytes() for job in self._held.values() for file in job.order.uploads]
-        contents += [part for job in self._held.values() for part in job.outcome.report.values()]
-        return sum({id(content): len(content) for content in contents}.values())
+        contents = [
+            file.read_bytes() for job in self._held.values() for file in job.submission.uploads
+        ]
+        contents += [part for job in self._held.values() for part in job.result.report.values()]
+        articles = sum(len(job.result.article) for job in self._held.values())
+        return articles + sum({id(content): len(content) for content in contents}.values())
+
+
+def _warm_up() -> None:
+    """In a worker: import what the first report needs while its user looks for their file."""
+    import_module("preclin.web.tasks")
+    _ = CATALOG[0].analysis
+
+
+def _carry_out(*work: Any) -> JobResult:
+    # The server itself need not wait for the analyses and matplotlib.
+    return import_module("preclin.web.tasks").carry_out(*work)

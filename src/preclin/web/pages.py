@@ -1,6 +1,5 @@
 """The pages, from their templates."""
 
-from functools import partial
 from http import HTTPStatus
 from typing import Any
 
@@ -12,8 +11,8 @@ from preclin.presentation.wording import count, listed
 from preclin.web.entries import command
 from preclin.web.fields import form
 from preclin.web.jobs import Job
-from preclin.web.orders import MOST_UPLOAD, Order, Outcome, Reading
-from preclin.web.wording import linked, report_body
+from preclin.web.submissions import MOST_UPLOAD, JobResult, Preview, Submission
+from preclin.web.voice import PageVoice
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("preclin.web"),
@@ -30,26 +29,28 @@ def start(entry: Entry, problem: str = "") -> HTMLResponse:
     return _page("start", status, entry=entry, problem=problem.splitlines())
 
 
-def options(order: Order, job: Job | None = None) -> HTMLResponse:
+def options(submission: Submission, job: Job | None = None) -> HTMLResponse:
     """The form of an analysis or a plan, as it was filled in, with any problem."""
-    outcome = job.outcome if job else Outcome()
-    reading = outcome.reading or Reading()
-    link = partial(linked, fields={setting.name for setting in order.settings})
+    result = job.result if job else JobResult()
+    preview = result.preview or Preview()
+    shown = form(submission, preview)
+    voice = PageVoice(shown)
     return _page(
-        "plan" if order.goal == "plan" else "check",
-        422 if outcome.problem else 200,
-        **_about(order),
+        "plan" if submission.goal == "plan" else "check",
+        422 if result.problem else 200,
+        **_about(submission),
         job=job,
-        reading=reading,
-        form=form(order, reading, outcome.problem),
-        pasted=order.pasted,
-        problem=[link(line.removeprefix("- ")) for line in outcome.problem.splitlines()],
-        linked=link,
+        reading=preview,
+        form=shown,
+        pasted=submission.pasted,
+        problem=[voice.html(line.removeprefix("- ")) for line in result.problem.splitlines()],
+        faulty=voice.named_in(result.problem),
+        linked=voice.html,
     )
 
 
 def working(job: Job) -> HTMLResponse:
-    return _page("working", 202, **_about(job.order), job=job, status=status(job))
+    return _page("working", 202, **_about(job.submission), job=job, status=status(job))
 
 
 def status(job: Job) -> str:
@@ -65,9 +66,7 @@ def status(job: Job) -> str:
 
 
 def result(job: Job) -> HTMLResponse:
-    fields = {setting.name for setting in job.order.settings}
-    report = report_body(job.outcome.report["report.html"].decode(), fields, f"{job.address}/form")
-    return _page("result", **_about(job.order), job=job, report=report, command=command(job.order))
+    return _page("result", **_about(job.submission), job=job, command=command(job.submission))
 
 
 def refusal(code: int, text: str) -> HTMLResponse:
@@ -76,9 +75,9 @@ def refusal(code: int, text: str) -> HTMLResponse:
     return _page("refusal", code, title=TITLES.get(code, "That did not work"), text=text)
 
 
-def _about(order: Order) -> dict[str, Any]:
-    names = listed((file.name for file in order.files), most=3)
-    return {"entry": order.entry, "planning": order.goal == "plan", "names": names}
+def _about(submission: Submission) -> dict[str, Any]:
+    names = listed((file.name for file in submission.files), most=3)
+    return {"entry": submission.entry, "planning": submission.goal == "plan", "names": names}
 
 
 def _page(template: str, code: int = 200, /, **context: Any) -> HTMLResponse:

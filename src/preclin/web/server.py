@@ -7,8 +7,11 @@ from collections.abc import Callable
 import uvicorn
 
 from preclin.core.errors import InputError
+from preclin.core.mentions import mention
 from preclin.web.app import application
 from preclin.web.guard import HOST
+
+ANOTHER_PORT = f"another with {mention('port')}, or take any free one with {mention('port', 0)}"
 
 
 def serve(port: int, announce: Callable[[str], None]) -> None:
@@ -30,16 +33,15 @@ def serve(port: int, announce: Callable[[str], None]) -> None:
 
 def _listen(port: int) -> socket.socket:
     if not 0 <= port <= 65535:
-        raise InputError(f"--port needs a number from 0 to 65535, not {port}.")
+        raise InputError(f"{mention('port')} needs a number from 0 to 65535, not {port}.")
     try:
         return socket.create_server((HOST, port))
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
             raise InputError(
                 f"Port {port} is in use. If preclin is already running, open http://{HOST}:{port}/. "
-                "Otherwise choose another with --port, or take any free one with --port 0."
+                f"Otherwise choose {ANOTHER_PORT}."
             ) from error
         raise InputError(
-            f"This computer does not allow port {port}. Choose another with --port, "
-            "or take any free one with --port 0."
+            f"This computer does not allow port {port}. Choose {ANOTHER_PORT}."
         ) from error

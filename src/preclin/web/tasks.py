@@ -1,20 +1,25 @@
-"""What a worker does with an order. It calls what the command calls, and nothing else."""
+"""What a worker does with a submission. It calls what the command calls, and nothing else."""
 
 from contextlib import suppress
 from dataclasses import replace
-from importlib import import_module
-from typing import Any
 
 import numpy as np
 
-import preclin
-from preclin.api.catalog import CATALOG
+from preclin.api.planning import planned
+from preclin.api.run import analyse, read_study, simulate_columns
 from preclin.core.dataset import Dataset, HeldFile, Outline, ReadError
 from preclin.core.errors import InputError
 from preclin.core.options import build
 from preclin.core.progress import advance
+from preclin.core.result import Result
+from preclin.report.figures import draw, draw_all
+from preclin.report.folder import result_files
+from preclin.report.page import to_html
+from preclin.report.workbook import data_file
 from preclin.web.entries import as_text, flags
-from preclin.web.orders import Order, Outcome, Reading
+from preclin.web.fields import form
+from preclin.web.submissions import JobResult, Preview, Submission
+from preclin.web.voice import PageVoice
 
 # Options that are menus of a column's values, and the columns in which to look for those.
 VALUES_OF = {
@@ -27,94 +32,73 @@ VALUES_OF = {
 MOST_CHOICES = 400
 
 
-def warm_up() -> None:
-    """Import what the first report needs while its user looks for their file."""
-    for module in ("api.run", "report.figures", "report.page", "report.workbook"):
-        import_module(f"preclin.{module}")
-    _ = CATALOG[0].analysis
-
-
-def carry_out(order: Order, reading: Reading | None) -> Outcome:
-    """`reading` is given if the same files have been shown before."""
-    example = None
+def carry_out(submission: Submission, preview: Preview | None, form_address: str) -> JobResult:
+    """`preview` is given if the same files have been shown before."""
+    done = JobResult(preview)  # a problem is shown beside as much as is known by then
     try:
-        if order.goal == "plan":
-            reading = _pilot(order)
-            return Outcome(reading, _plan(order))
-        if not order.files:
-            example = _example(order)
-            order = replace(order, files=(example,))
-        return replace(_study(order, reading), example=example)
+        result = (_plan if submission.goal == "plan" else _analysis)(submission, done)
     except InputError as error:
+        done.problem = error.message
         if isinstance(error, ReadError):
-            reading = _outlined(error.outline)
-        return Outcome(reading, problem=str(error), example=example)
+            done.preview = _outlined(error.outline)
+        return done
+    if result is not None:
+        advance("Drawing the report", 0, 0)
+        voice = PageVoice(form(submission, done.preview or Preview()), form_address)
+        plain = result.worded(voice.plain)
+        figures = draw_all(plain)
+        done.report = result_files(plain, figures)
+        page = to_html(result.worded(voice.linked), figures)
+        done.article = page.partition("<main>")[2].rpartition("</main>")[0]
+    return done
 
 
-def _example(order: Order) -> HeldFile:
-    from preclin.api.run import simulate_columns
-    from preclin.report.workbook import data_file
-
-    content = data_file(simulate_columns(order.entry, {}), ".csv")
-    return HeldFile(f"simulated_{order.entry.name}.csv", content)
-
-
-def _study(order: Order, reading: Reading | None) -> Outcome:
-    from preclin.api.run import analyse, read_study
-
+def _analysis(submission: Submission, done: JobResult) -> Result | None:
+    entry, files = submission.entry, list(submission.files)
+    if not files:
+        content = data_file(simulate_columns(entry, {}), ".csv")
+        done.example = HeldFile(f"simulated_{entry.name}.csv", content)
+        files = [done.example]
     advance("Reading the file", 0, 0)
-    entry = order.entry
-    study = read_study(list(order.files), entry.vocabularies, flags(order.for_reading))
-    dataset = study.dataset
-    # From here on, a problem is shown beside as much as is known of the file.
-    try:
-        if reading is None:
-            reading = _described(dataset)
-            reading = _with_picture(reading, order, dataset)
-            reading = replace(reading, guesses=_guesses(order, dataset))
-        chosen = flags(order)
-        if order.goal == "check":
-            entry.analysis.prepare(dataset, build(entry.options, chosen))
-            return Outcome(reading)
-        advance("Fitting", 0, 0)
-        return Outcome(reading, _files(analyse(entry, study, chosen)))
-    except InputError as error:
-        return Outcome(reading, problem=str(error))
-
-
-def _pilot(order: Order) -> Reading | None:
-    from preclin.api.run import read_study
-
-    if "pilot" not in order.attached:
+    study = read_study(files, entry.vocabularies, flags(submission.for_reading))
+    if done.preview is None:
+        done.preview = _described(study.dataset)
+        chart = entry.analysis.preview(study.dataset)
+        done.preview.title, done.preview.caption = chart.title, chart.caption
+        done.preview.svg = "".join(draw(chart).partition("<svg")[1:])
+        with suppress(InputError):
+            if control := entry.analysis.control:
+                done.preview.control = control(
+                    entry.analysis.prepare(study.dataset, entry.options())
+                )
+    if submission.goal == "check":
+        entry.analysis.prepare(study.dataset, build(entry.options, flags(submission)))
         return None
-    study = read_study(order.attached["pilot"], order.entry.vocabularies, flags(order))
-    return _described(study.dataset)
+    advance("Fitting", 0, 0)
+    return analyse(entry, study, flags(submission))
 
 
-def _plan(order: Order) -> dict[str, bytes]:
-    result = preclin.plan(order.entry.name, resume=False, **flags(order))
-    return {**_files(result), "scenario.toml": result.provenance["scenario_toml"].encode()}
+def _plan(submission: Submission, done: JobResult) -> Result:
+    entry, chosen = submission.entry, flags(submission)
+    if "pilot" in chosen:
+        chosen["pilot"] = read_study(chosen["pilot"], entry.vocabularies, chosen)
+        done.preview = _described(chosen["pilot"].dataset)
+    with planned(entry, {**chosen, "resume": False}) as result:
+        return result
 
 
-def _files(result: Any) -> dict[str, bytes]:
-    from preclin.report.folder import result_files
-
-    advance("Drawing the report", 0, 0)
-    return result_files(result.record)
-
-
-def _outlined(outline: Outline) -> Reading:
+def _outlined(outline: Outline) -> Preview:
     sheets = outline.sheets if len(outline.sheets) > 1 else ()
-    return Reading(outline.headers, outline.chosen, menus={"sheet": sheets})
+    return Preview(outline.headers, outline.chosen, menus={"sheet": sheets})
 
 
-def _described(dataset: Dataset) -> Reading:
-    reading = _outlined(dataset.outline)
+def _described(dataset: Dataset) -> Preview:
+    preview = _outlined(dataset.outline)
     menus = {option: _values(dataset, roles) for option, roles in VALUES_OF.items()}
     measures = [role for role in ("body_weight",) if role in dataset]
     measures += [header for header in dataset.outline.headers if header not in measures]
-    menus |= {**reading.menus, "value": tuple(measures)}
-    return replace(reading, understood=dataset.understood, notes=dataset.notes, menus=menus)
+    menus |= {**preview.menus, "value": tuple(measures)}
+    return replace(preview, understood=dataset.understood, notes=dataset.notes, menus=menus)
 
 
 def _values(dataset: Dataset, roles: tuple[str, ...]) -> tuple[str, ...]:
@@ -123,20 +107,3 @@ def _values(dataset: Dataset, roles: tuple[str, ...]) -> tuple[str, ...]:
         column = np.unique(column[np.isfinite(column)])
     values = tuple(as_text(value) for value in dict.fromkeys(column.tolist()) if value != "")
     return values if len(values) <= MOST_CHOICES else ()
-
-
-def _with_picture(reading: Reading, order: Order, dataset: Dataset) -> Reading:
-    from preclin.report.figures import draw
-
-    chart = order.entry.analysis.preview(dataset)
-    svg = draw(chart)
-    return replace(reading, title=chart.title, caption=chart.caption, svg=svg[svg.index("<svg") :])
-
-
-def _guesses(order: Order, dataset: Dataset) -> dict[str, str]:
-    """The control that the analysis takes by itself, if it compares arms and finds one."""
-    with suppress(InputError):
-        study = order.entry.analysis.prepare(dataset, order.entry.options())
-        if hasattr(study, "arms") and hasattr(study, "control"):
-            return {"control": study.arms[study.control]}
-    return {}

@@ -18,7 +18,7 @@ WITHHELD = frozenset({"scheduler", "workers", "resume"})
 
 
 @dataclass(frozen=True)
-class Order:
+class Submission:
     """A submitted form. An analysis without files is one of its simulated example.
 
     `entered` holds the text of each field that is not at its default, as it was typed, so that the
@@ -42,43 +42,40 @@ class Order:
 
     @property
     def settings(self) -> tuple[Setting, ...]:
-        """All that the page offers for this order."""
+        """All that the page offers for this submission."""
         own = (self.entry.scenario, PlanOptions) if self.goal == "plan" else (self.entry.options,)
         every = {s.name: s for kind in (*own, ReadOptions) for s in settings(kind)}
         return tuple(setting for name, setting in every.items() if name not in WITHHELD)
 
     @property
-    def for_reading(self) -> "Order":
-        """The part of an analysis's order that decides how its files are read."""
+    def for_reading(self) -> "Submission":
+        """The part of an analysis's submission that decides how its files are read."""
         own = {setting.name for setting in settings(self.entry.options)}
         entered = {name: texts for name, texts in self.entered.items() if name not in own}
         attached = {name: file for name, file in self.attached.items() if name not in own}
-        return Order(self.entry, "check", self.files, entered, attached)
+        return Submission(self.entry, "check", self.files, entered, attached)
 
 
-@dataclass(frozen=True)
-class Reading:
+@dataclass
+class Preview:
     """What was understood of the files. Of one that could not be read, only headers are known."""
 
     headers: tuple[str, ...] = ()
     roles: Mapping[str, str] = field(default_factory=dict)  # the header that each was given
     understood: tuple[tuple[str, str], ...] = ()
     notes: tuple[Note, ...] = ()
-    menus: Mapping[str, tuple[str, ...]] = field(
-        default_factory=dict
-    )  # by option, such as the arms
-    guesses: Mapping[str, str] = field(
-        default_factory=dict
-    )  # what such an option is, if left alone
+    menus: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by option
+    control: str = ""  # the arm that the analysis takes by itself
     title: str = ""  # of the picture
     caption: str = ""
     svg: str = ""
 
 
-@dataclass(frozen=True)
-class Outcome:
-    reading: Reading | None = None
+@dataclass
+class JobResult:
+    preview: Preview | None = None
     report: Mapping[str, bytes] = field(default_factory=dict)  # the command's files, by name
+    article: str = ""  # the report as the page shows it, with links to the form
     problem: str = ""
     example: HeldFile | None = None
     cancelled: bool = False
