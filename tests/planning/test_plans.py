@@ -121,7 +121,7 @@ def test_what_the_user_states_wins_over_a_pilot(plan, pilot):
 
     result = plan(entry(from_pilot=from_pilot), pilot=pilot, readings=5, replicates=50)
     assert [result.provenance["options"][name] for name in ("sd", "readings")] == [2, 5]
-    assert "--readings" in codes(result)["pilot_overridden"].text
+    assert "readings=" in codes(result)["pilot_overridden"].text
     with pytest.raises(InputError, match="would change nothing"):
         plan(pilot=pilot, sd=3)
 
@@ -178,8 +178,8 @@ def test_extreme_scenarios_give_a_whole_result(plan, pilot, flags, replicates):
         ({"replicates": 0}, "replicates= needs 2 or more"),
         ({"workers": 0}, "workers= needs 1 or more"),
         ({"workers": 2, "scheduler": "unused"}, "Give one"),
-        ({"control": "Vehicle"}, "Give --pilot too"),
-        ({"start_day": 3}, "Give --pilot too"),
+        ({"control": "Vehicle"}, "Give pilot= too"),
+        ({"start_day": 3}, "Give pilot= too"),
         ({"mice": 3}, "no option 'mice'"),
     ],
 )
