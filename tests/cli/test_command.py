@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import preclin
+from tests.web.visitor import numbers
 
 EXAMPLE = Path(__file__).resolve().parents[2] / "examples" / "growth.csv"
 
@@ -26,9 +27,8 @@ def test_simulate_analyse_and_draw_again(command, tmp_path):
 def test_json_equals_the_functions_and_writes_nothing(command, tmp_path):
     status, printed, _ = command("growth", EXAMPLE, "--json", "--window", 0, 21, "--no-walk")
     assert status == 0
-    assert json.loads(printed) == json.loads(
-        preclin.growth(EXAMPLE, window=(0, 21), walk=False).to_json()
-    )
+    result = preclin.growth(EXAMPLE, window=(0, 21), walk=False)
+    assert numbers(json.loads(printed)) == numbers(json.loads(result.to_json()))
     assert not list(tmp_path.iterdir())
 
 

@@ -67,7 +67,7 @@ def page(browser, visitor, request):
     """A tab at the first screen. It must meet no script error, and ask no other server."""
     address, faults = str(visitor.base_url), []
     with browser.new_context(base_url=address, **getattr(request, "param", {})) as context:
-        context.set_default_timeout(60_000)
+        context.set_default_timeout(30_000)
         page = context.new_page()
         page.on("pageerror", lambda error: faults.append(error))
         page.on("dialog", lambda dialog: faults.append(dialog.message))

@@ -40,7 +40,7 @@ def options(submission: Submission, job: Job | None = None) -> HTMLResponse:
         422 if result.problem else 200,
         **_about(submission),
         job=job,
-        reading=preview,
+        preview=preview,
         form=shown,
         pasted=submission.pasted,
         problem=[voice.html(line.removeprefix("- ")) for line in result.problem.splitlines()],
