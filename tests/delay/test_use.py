@@ -8,12 +8,12 @@ import pytest
 from pytest import approx
 
 import preclin
-from preclin.analyses.delay.estimate import estimate
-from preclin.analyses.delay.lines import Lines
+from preclin.analyses.delay.estimate.default import ConstantCV, DefaultFit
 from preclin.analyses.delay.options import Options, Scenario
 from preclin.analyses.delay.plan import PLANNING
+from preclin.analyses.delay.prepare import DelayBatch
+from preclin.analyses.delay.prepare.lines import Lines
 from preclin.analyses.delay.simulate import simulate
-from preclin.analyses.delay.study import Study
 from preclin.core.errors import InputError
 from preclin.models.constant_cv import Times
 
@@ -92,7 +92,7 @@ def test_a_fold_that_few_reach_names_one_that_works(table):
     short = curves(table, last_day=7)
     result = delay(short)
     assert result.estimates.empty and "Too few" in result.verdict[0].headline
-    fold = float(result.verdict[0].detail.split("--fold ")[1].split(",")[0])
+    fold = float(result.verdict[0].detail.split("fold=")[1].split(",")[0])
     assert pick(delay(short, fold=fold), "dose_modifying_factor")
 
 
@@ -206,7 +206,7 @@ def test_a_censored_column_is_the_opposite_of_an_event_column():
 
 def test_censored_times_do_not_pass_for_events_unremarked():
     table = preclin.simulate("delay", animals=8, censoring=0.3, censored_by="study-end")
-    with pytest.raises(InputError, match="--column 'event=Regrew'"):
+    with pytest.raises(InputError, match="column='event=Regrew'"):
         delay(table.rename(columns={"event": "Regrew"}))
     notes = delay(table.drop(columns="event")).notes
     assert ("warning", "no_event_column") in {(note.level, note.code) for note in notes}
@@ -233,7 +233,7 @@ def test_times_in_weeks_become_days(table):
 def test_vismodegib_claims_no_size_of_delay(data):
     table = pd.read_csv(data / "growth/vismodegib.csv")
     table["dose"] = table.group_name.str.removeprefix("dose_").astype(float)
-    assert "--fold 2," in delay(table).verdict[0].detail
+    assert "fold=2.0," in delay(table).verdict[0].detail
     result = delay(table, fold=2)
     (finding,) = result.verdict
     assert finding.headline == "Delayed growth." and "was not measured" in finding.detail
@@ -265,15 +265,15 @@ def test_the_check_of_curvature_does_not_add_false_positives(kinds, slope):
     kind, doses = np.repeat(np.arange(kinds), 24), np.tile([0.0, 3, 6], 8 * kinds)
     dose = np.tile(doses, (4000, 1))
     time = (9 + slope * dose) * np.random.default_rng(1).gamma(16, 1 / 16, dose.shape)
-    study = Study(("",) * kinds, Lines.of(kind, doses), doses[:3], dose, Times(time, time > 0))
-    assert 0.04 < np.mean(estimate(study, Options()).p() < 0.05) < 0.06
+    study = DelayBatch(("",) * kinds, Lines.of(kind, doses), doses[:3], dose, Times(time, time > 0))
+    assert 0.04 < np.mean(DefaultFit.of(study).p() < 0.05) < 0.06
 
 
 def test_the_factor_of_curves_covers_the_truth():
     rng, covered = np.random.default_rng(1), []
     for _ in range(400):
         study = simulate(Scenario(curvature=0.1), rng, 1)
-        ratio = estimate(study, Options()).quadratic.dose_ratio(1)[1]
+        ratio = ConstantCV.of(study, study.lines.curved(study.dose[0])).dose_ratio(1)[1]
         covered.append(ratio.lower[0] <= 1.5 <= ratio.upper[0])
     assert np.mean(covered) == approx(0.95, abs=0.03)
 
@@ -338,3 +338,11 @@ def test_the_methods_say_when_curves_were_fitted():
     bent = preclin.simulate("delay", curvature=0.4, seed=1)
     assert "ratio of the doses" in delay(bent).record.methods
     assert "linear-quadratic" in delay(bent[bent.group == "Laser"]).record.methods
+
+
+def test_the_sheet_of_animals_shows_each_fate(table):
+    long = curves(table)
+    fates = long.animal.map({"M001": "Humane endpoint (tumor volume)", "M002": "found dead"})
+    endings = delay(long.assign(fate=fates)).tables["animals"].Ending.tolist()
+    assert endings[:2] == ["Removed for size", "Found dead"]
+    assert "Ending" not in delay(long).tables["animals"]

@@ -1,10 +1,10 @@
 """The steps of the growth-delay analysis."""
 
-from preclin.analyses.delay.charts import preview
 from preclin.analyses.delay.estimate import estimate
 from preclin.analyses.delay.explain import explain
+from preclin.analyses.delay.explain.charts import preview
+from preclin.analyses.delay.prepare import prepare
 from preclin.analyses.delay.simulate import simulate, tabulate
-from preclin.analyses.delay.study import prepare
 from preclin.core.analysis import Analysis
 
 ANALYSIS = Analysis(prepare, estimate, explain, simulate, tabulate, preview)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from preclin.core.errors import InputError
+from preclin.core.mentions import mention
 from preclin.core.options import CommonOptions, option
 from preclin.core.vocabulary import TUMOURS, Role, Vocabulary
 
@@ -83,8 +84,14 @@ class Options(CommonOptions):
     )
     draws: int = option(10_000, "Monte Carlo draws.", rare=True, least=100, most=100_000)
     ties: Literal["efron", "breslow"] | None = option(
-        None, "Tied times in the Cox fit. By default Efron; with --published, Breslow.", rare=True
+        None,
+        "Tied times in the Cox fit. By default Efron; for the paper's method, Breslow.",
+        rare=True,
     )
+
+    @property
+    def rule_for_ties(self) -> str:
+        return self.ties or ("breslow" if self.published else "efron")
 
 
 @dataclass(frozen=True)
@@ -121,4 +128,4 @@ class Scenario:
 
     def __post_init__(self) -> None:
         if not 1 <= len(set(self.doses)) == len(self.doses) <= 20:
-            raise InputError("--doses needs from 1 to 20 different doses above 0.")
+            raise InputError(f"{mention('doses')} needs from 1 to 20 different doses above 0.")

@@ -1,60 +1,57 @@
 """What the planner needs to know of a growth-delay experiment."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 from scipy import special
 
-from preclin.analyses.delay.estimate import Estimates, estimate
+from preclin.analyses.delay.estimate.default import ConstantCV, DefaultFit
+from preclin.analyses.delay.estimate.paper import monte_carlo, monte_carlo_p, welch_tests
+from preclin.analyses.delay.estimate.regression import Cox, LeastSquares
 from preclin.analyses.delay.options import Options, Scenario
-from preclin.analyses.delay.regression import Value
+from preclin.analyses.delay.prepare import DelayBatch, prepare
 from preclin.analyses.delay.simulate import simulate
-from preclin.analyses.delay.study import prepare
 from preclin.core.analysis import Method, Outcome, Planning
-from preclin.core.arrays import Array
 from preclin.core.dataset import Dataset
 from preclin.core.errors import InputError
-from preclin.presentation.wording import listed, number
+from preclin.core.mentions import mention, mention_command
+from preclin.inference.estimates import Estimates
+from preclin.presentation.wording import listed, number, percent
 
 DRAWS = 1000  # Monte Carlo draws in each simulated experiment
-
-
-def _welch_any(estimates: Estimates) -> Array:
-    return np.fmin.reduce([test.difference.p for test in estimates.welch])
-
-
-def _monte_carlo_any(estimates: Estimates) -> Array:
-    studies = map(estimates.monte_carlo, range(len(estimates.study.dose)))
-    return np.fmin.reduce([[p.p(1, part) for p in bins for part in (0, 1)] for bins in studies], 1)
-
-
-# Each method's p-value, and its dose-modifying factor if it has one.
-METHODS: dict[str, Callable[[Estimates], tuple[Array, Value | None]]] = {
-    "constant_cv": lambda e: (e.p(), e.straight.factor(1)),
-    "linear": lambda e: (e.linear_test().p, e.linear.factor(1)),
-    "cox": lambda e: (e.cox_test().p, None),
-    "welch": lambda e: (e.welch[-1].difference.p, None),
-    "welch_any": lambda e: (_welch_any(e), None),
-    "monte_carlo": lambda e: (_monte_carlo_any(e), None),
-}
+WITH_FACTOR = ("constant_cv", "linear")
 
 
 def assess(
     scenario: Scenario, rng: np.random.Generator, replicates: int, methods: Sequence[str]
 ) -> Mapping[str, Outcome]:
-    study = simulate(scenario, rng, replicates)
-    estimates = estimate(study, Options(draws=DRAWS, seed=int(rng.integers(2**32))))
-    return {method: _outcome(scenario, *METHODS[method](estimates)) for method in methods}
+    batch = simulate(scenario, rng, replicates)
+    options, outcomes = Options(draws=DRAWS, seed=int(rng.integers(2**32))), {}
+    for method in methods:
+        found = _run(method, batch, options)[:, None]
+        truth = np.full(found.p.shape, scenario.factor if method in WITH_FACTOR else np.nan)
+        failed = np.isnan(found.p[:, 0])
+        outcomes[method] = Outcome(truth, found.estimate, found.lower, found.upper, found.p, failed)
+    return outcomes
 
 
-def _outcome(scenario: Scenario, p: Array, factor: Value | None) -> Outcome:
-    columns = np.full((4, len(p), 1), np.nan)
-    if factor is not None:
-        columns[0] = scenario.factor
-        columns[1:, :, 0] = factor.estimate, factor.lower, factor.upper
-    truth, value, lower, upper = columns
-    return Outcome(truth, value, lower, upper, p[:, None], np.isnan(p))
+def _run(method: str, batch: DelayBatch, options: Options) -> Estimates:
+    """A method's dose-modifying factor, if it has one, with the p-value of its verdict."""
+    if method == "constant_cv":
+        fit = DefaultFit.of(batch)
+        return replace(fit.straight.factor(1), p=fit.p())
+    if method == "linear":
+        linear = LeastSquares.of(batch, batch.lines)
+        return replace(linear.factor(1), p=linear.test().p)
+    if method == "cox":
+        return Estimates.of(np.nan, p=Cox.of(batch).test().p)
+    if method == "monte_carlo":
+        studies = (monte_carlo(batch, options, one).values() for one in range(len(batch.dose)))
+        p = [[monte_carlo_p(d) for draws in bins for d in draws[1] - draws[0]] for bins in studies]
+        return Estimates.of(np.nan, p=np.fmin.reduce(p, axis=1))
+    tests = [test.difference.p for test in welch_tests(batch, options.tolerance)]
+    return Estimates.of(np.nan, p=tests[-1] if method == "welch" else np.fmin.reduce(tests))
 
 
 def designs(scenario: Scenario) -> Mapping[str, Scenario]:
@@ -75,13 +72,15 @@ def from_pilot(
     if not study.enough_events:
         raise InputError(
             f"Too few of the pilot's tumours reached {study.endpoint} to show how their times vary. "
-            "Run `preclin delay` on it, and give its CV with --cv."
+            f"Run {mention_command('delay')} on it, and give its CV with {mention('cv')}."
         )
-    line, animals = estimate(study, options).straight, study.animals
+    line, animals = ConstantCV.of(study, study.lines), study.animals
     changes: dict[str, float] = {"censoring": min(1 - float(animals.event.mean()), 0.9)}
     if study.lines.sloped:
         picks = {"control_time": study.lines.intercept(0), "slope": study.lines.slope(0)}
-        fitted = {name: float(line.value(weights).estimate[0]) for name, weights in picks.items()}
+        fitted = {
+            name: float(line.contrast(weights).estimate[0]) for name, weights in picks.items()
+        }
         changes |= {name: value for name, value in fitted.items() if value > 0}
     lost = animals.time[~animals.event]
     ended = lost.size and lost.min() >= animals.time[animals.event].max()
@@ -98,12 +97,14 @@ def describe(scenario: Scenario) -> str:
     delivery = "varies widely from mouse to mouse"
     if scenario.dose_error is not None:
         delivery = f"has an SD of {scenario.dose_error:g}%"
-    censoring = f"; {scenario.censoring:.0%} of the mice are censored" * (scenario.censoring > 0)
+    censoring = (
+        f"; {percent(scenario.censoring)} of the mice are censored" if scenario.censoring else ""
+    )
     return (
         f"Two kinds of radiation are compared at {listed(f'{d:.3g}' for d in (0, *scenario.doses))} Gy, "
         f"and the test beam's delivered dose {delivery}. Untreated tumours reach the endpoint in "
         f"{number(scenario.control_time)} days, and each gray of the reference beam adds "
-        f"{number(scenario.slope)} days, with a coefficient of variation of {scenario.cv:.0%}"
+        f"{number(scenario.slope)} days, with a coefficient of variation of {percent(scenario.cv)}"
         f"{censoring}. The effect to be found is a dose-modifying factor of "
         f"{number(scenario.factor)}, in one test at 5% that the two dose-response lines coincide."
     )
@@ -113,7 +114,7 @@ PLANNING = Planning(
     assess=assess,
     methods=(
         Method("constant_cv", "Constant-CV lines through all animals"),
-        Method("linear", "The paper's linear regression and its F-test (--published)"),
+        Method("linear", "The paper's linear regression and its F-test"),
         Method("cox", "Cox regression and its likelihood-ratio test"),
         Method("welch", "Welch's test at the highest dose, of animals within 10% of it"),
         Method("welch_any", "Welch's test at every dose, taking any that is significant"),

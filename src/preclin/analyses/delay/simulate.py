@@ -5,9 +5,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from preclin.analyses.delay.lines import Lines
 from preclin.analyses.delay.options import Scenario
-from preclin.analyses.delay.study import Study
+from preclin.analyses.delay.prepare import DelayBatch
+from preclin.analyses.delay.prepare.lines import Lines
 from preclin.core.arrays import Array
 from preclin.models.constant_cv import Times
 
@@ -15,13 +15,13 @@ KINDS = ("Linac", "Laser")
 POPULATION = 20_000  # mice from which the follow-up that gives the asked censoring is found
 
 
-def simulate(scenario: Scenario, rng: np.random.Generator, replicates: int) -> Study:
+def simulate(scenario: Scenario, rng: np.random.Generator, replicates: int) -> DelayBatch:
     kind, dose, time = _uncensored(scenario, rng, replicates)
     followed = np.full(time.shape, _longest_follow_up(scenario) if scenario.censoring else np.inf)
     if scenario.censoring and scenario.censored_by == "loss":
         followed *= 1 - rng.random(time.shape)
     times = Times(np.minimum(time, followed), time <= followed)
-    return Study(KINDS, Lines.of(kind, dose[0]), np.r_[0, sorted(scenario.doses)], dose, times)
+    return DelayBatch(KINDS, Lines.of(kind, dose[0]), np.r_[0, sorted(scenario.doses)], dose, times)
 
 
 def _uncensored(
@@ -41,11 +41,13 @@ def _uncensored(
     return kind, dose, mean * _around_one(scenario.cv, scenario.scatter, rng, mean.shape)
 
 
-def _around_one(cv: float, law: str, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+def _around_one(
+    cv: float, distribution: str, rng: np.random.Generator, shape: tuple[int, ...]
+) -> Array:
     """Positive numbers with mean 1. A normal draw that is not positive is drawn again."""
-    if law == "gamma":
+    if distribution == "gamma":
         return rng.gamma(cv**-2, cv**2, shape)
-    if law == "lognormal":
+    if distribution == "lognormal":
         variance = np.log1p(cv**2)
         return rng.lognormal(-variance / 2, np.sqrt(variance), shape)
     values = rng.normal(1, cv, shape)
@@ -66,17 +68,17 @@ def _longest_follow_up(scenario: Scenario) -> float:
     return float(np.interp(scenario.censoring, lost, ends))
 
 
-def tabulate(study: Study) -> Mapping[str, Array]:
-    dose, kind, levels = study.dose[0], study.lines.kind, study.levels
+def tabulate(batch: DelayBatch) -> Mapping[str, Array]:
+    dose, kind, levels = batch.dose[0], batch.lines.kind, batch.levels
     # Doses that were spread evenly have no prescription of their own, so take the nearest.
     nearest = levels[1:][abs(dose[:, None] - levels[1:]).argmin(axis=1)]
     return {
         "animal": np.array([f"M{number + 1:03d}" for number in range(len(dose))], dtype=object),
-        "group": np.array(study.kinds, dtype=object)[kind],
+        "group": np.array(batch.kinds, dtype=object)[kind],
         "prescribed_dose": np.where(dose > 0, nearest, 0),
         "dose": _rounded(dose),
-        "time": _rounded(study.times.time[0]),
-        "event": study.times.event[0].astype(int),
+        "time": _rounded(batch.times.time[0]),
+        "event": batch.times.event[0].astype(int),
     }
 
 

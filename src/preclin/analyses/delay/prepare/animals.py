@@ -1,31 +1,33 @@
 """One row for each animal, from a table of times or from volume curves."""
 
-import re
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from preclin.core.arrays import Array, encode
+from preclin.core.cohort import Fate
 from preclin.core.dataset import Dataset
 from preclin.core.errors import InputError, refuse
+from preclin.core.mentions import mention
 from preclin.core.result import Note
 from preclin.presentation.wording import count, listed
 from preclin.tumours.baseline import from_treatment
-from preclin.tumours.cohort import ONLY_ARM, gather
-from preclin.tumours.curves import mouse_curves
-from preclin.tumours.events import crossing_time
-from preclin.tumours.limit import measurement_limit
+from preclin.tumours.cohort import ONLY_ARM, gather, require_one_model
+from preclin.tumours.events import time_to_multiple
+from preclin.tumours.fates import fate_of, standard_words
+from preclin.tumours.limit import Limit
+from preclin.tumours.mice import Mice
 
 YES, NO = {"1", "1.0", "yes", "y", "true"}, {"0", "0.0", "no", "n", "false"}
-REACHED, CENSORED = {"event", "reached", "endpoint"}, {"censored", "not reached", "cured"}
-LOST = re.compile(r"(found[ _])?dead|died|lost|alive|end[ _]of[ _]study|tumou?r[ _-]free")
+REACHED = {"event", "reached", "endpoint"}
+SHORT_OF_ENDPOINT = (Fate.END, Fate.CURED, Fate.NONE)
 
 
 @dataclass(frozen=True)
-class Animals:
-    """Arrays are (animals,). `prescribed` is NaN where it is not known.
+class DosedAnimals:
+    """Arrays are (animals,). `prescribed` is NaN, and `ending` is "", where the file does not say.
 
-    `curves` holds the days and volumes (2, animals, readings) of a file that has them.
+    `mice` are the curves of a file that has them, and `mouse` is each animal's place among them.
     """
 
     name: Array
@@ -34,29 +36,22 @@ class Animals:
     prescribed: Array
     time: Array
     event: Array
-    curves: Array | None = None
+    ending: Array
+    mouse: Array
+    mice: Mice | None = None
 
-    def __getitem__(self, which: Array) -> "Animals":
-        columns = self.name, self.group, self.dose, self.prescribed, self.time, self.event
-        name, group, dose, prescribed, time, event = (column[which] for column in columns)
-        curves = None if self.curves is None else self.curves[:, which]
-        return Animals(name, group, dose, prescribed, time, event, curves)
+    def __getitem__(self, which: Array) -> "DosedAnimals":
+        return replace(self, **{k: v[which] for k, v in vars(self).items() if k != "mice"})
 
-    def at_fold(self, fold: float) -> "Animals":
+    def at_fold(self, fold: float) -> "DosedAnimals":
         """With the days from the first reading to this multiple of it."""
-        assert self.curves is not None
-        day, volume = self.curves
-        reached_on, event = crossing_time(day, volume, fold * volume[:, 0])
-        return replace(self, time=np.round(reached_on - day[:, 0], 9), event=event)
+        assert self.mice is not None
+        time, event = time_to_multiple(self.mice, fold)
+        return replace(self, time=time[self.mouse], event=event[self.mouse])
 
 
-def read_animals(dataset: Dataset, fold: float) -> tuple[Animals, list[Note]]:
-    models = list(dict.fromkeys(filter(None, dataset.text("model"))))
-    if len(models) > 1:
-        raise InputError(
-            f"The file holds {len(models)} models ({listed(models, 3)}), which grow at their own "
-            f"rates. Analyse one at a time, as with --only 'model={models[0]}'."
-        )
+def read_animals(dataset: Dataset, fold: float) -> tuple[DosedAnimals, list[Note]]:
+    require_one_model(dataset)
     delivered, prescribed = (dataset.units.get(role) for role in ("dose", "prescribed_dose"))
     if delivered and prescribed and delivered != prescribed:
         raise InputError(
@@ -73,13 +68,14 @@ def _without_events(dataset: Dataset) -> list[Note]:
         return []
     for header, cells in dataset.others.items():
         words = {str(cell).strip().casefold() for cell in cells}
-        if (words & (YES | NO) and len(words) > 1 and words <= YES | NO | {""}) or words & CENSORED:
+        if words & (YES | NO) and len(words) > 1 and words <= YES | NO | {""}:
             raise InputError(
-                f"The column {header!r} may say which animals reached the endpoint. If it does, add "
-                f"--column 'event={header}' (or 'censored={header}'). If they all reached it, add a "
-                "column named event that holds 1."
+                f"The column {header!r} may say which animals reached the endpoint. If it does, use "
+                f"{mention('column', f'event={header}')} (or 'censored={header}'). If they all "
+                "reached it, add a column named event that holds 1."
             )
-        if lost := sorted(filter(LOST.fullmatch, words)):
+        fates = {word: fate_of(word) for word in sorted(words) if standard_words(word)}
+        if lost := [w for w, fate in fates.items() if fate not in (Fate.SIZE, Fate.SACRIFICED)]:
             raise InputError(
                 f"The column {header!r} holds {lost[0]!r}, so some animals may not have reached the "
                 "endpoint. Add a column named event, with 0 for those and 1 for the others."
@@ -95,7 +91,7 @@ def _without_events(dataset: Dataset) -> list[Note]:
     return [Note("warning", "no_event_column", text)]
 
 
-def _from_times(dataset: Dataset) -> Animals:
+def _from_times(dataset: Dataset) -> DosedAnimals:
     name, group, time = dataset["animal"], dataset.text("group", ONLY_ARM), dataset["time"]
     rows = np.arange(len(name))
     dose, prescribed, problems = _doses(dataset, rows, rows)
@@ -113,7 +109,7 @@ def _from_times(dataset: Dataset) -> Animals:
     ]
     event, unclear = _events(dataset)
     refuse(problems + unclear)
-    return Animals(name, group, dose, prescribed, time, event)
+    return DosedAnimals(name, group, dose, prescribed, time, event, dataset.text("fate"), rows)
 
 
 def _events(dataset: Dataset) -> tuple[Array, list[str]]:
@@ -133,13 +129,13 @@ def _said(dataset: Dataset, role: str) -> tuple[Array, list[str]]:
     cells = dataset.text(role)
     words = [cell.strip().casefold() for cell in cells]
     reached = REACHED | (YES if role == "event" else NO | {""})
-    known = reached | CENSORED | YES | NO
+    known = reached | YES | NO
     meaning = "reached the endpoint" if role == "event" else "did not reach the endpoint"
     problems = [
         f"Animal {dataset['animal'][row]} has {cells[row]!r} in the {role} column "
         f"({dataset.place(row, role)}). Write 1 if it {meaning}, and otherwise 0."
         for row, word in enumerate(words)
-        if word not in known
+        if word not in known and not (word and fate_of(word) in SHORT_OF_ENDPOINT)
     ]
     return np.array([word in reached for word in words]), problems
 
@@ -187,37 +183,29 @@ def _late_starts(name: Array, first: Array) -> list[Note]:
     return [Note("warning", "late_first_reading", text)]
 
 
-def _from_curves(dataset: Dataset, fold: float) -> tuple[Animals, list[Note]]:
+def _from_curves(dataset: Dataset, fold: float) -> tuple[DosedAnimals, list[Note]]:
     dataset, notes = from_treatment(dataset)
     cohort, group = gather(dataset), dataset.text("group", ONLY_ARM)
     owner, first = encode(group, dataset["animal"])
     dose, prescribed, problems = _doses(dataset, owner, first)
     refuse(problems)
-    rows = cohort.row[np.unique(cohort.mouse, return_index=True)[1]]
-    limit = measurement_limit(cohort.value[None])[0]
-    layers = [cohort.day, np.maximum(cohort.value, limit), cohort.value * (cohort.value >= limit)]
-    day, volume, measured = mouse_curves(np.stack(layers), cohort.mouse)
-    name, unknown = dataset["animal"][rows], np.full(len(rows), np.nan)
-    doses = dose[owner[rows]], prescribed[owner[rows]]
-    animals = Animals(name, group[rows], *doses, unknown, unknown, np.stack([day, volume]))
+    mice = Mice.of(dataset, cohort, Limit.of(cohort.value))
+    time, event = time_to_multiple(mice, fold)
+    doses = dose[owner[mice.row]], prescribed[owner[mice.row]]
+    ending = mice.ending if "fate" in dataset else mice.reason
+    places = np.arange(len(time))
+    animals = DosedAnimals(mice.name, group[mice.row], *doses, time, event, ending, places, mice)
 
-    notes += _late_starts(name, day[:, 0])
-    unseen, once = measured[:, 0] == 0, np.isfinite(day).sum(axis=1) < 2
-    for which, why in (
-        (
-            unseen,
-            "the first reading was too small to measure (--start-day sets the day of treatment)",
-        ),
-        (once & ~unseen, "there is only one reading"),
-    ):
-        if which.any():
-            text = (
-                f"{count(int(which.sum()), 'animal')} left out, as {why}: {listed(name[which], 6)}."
-            )
+    notes += _late_starts(mice.name, mice.day[:, 0])
+    unseen = mice.value[:, 0] == 0
+    small = f"the first reading was too small to measure ({mention('start_day')} sets another)"
+    for which, why in ((unseen, small), (np.isnan(time) & ~unseen, "there is only one reading")):
+        if names := mice.name[which].tolist():
+            text = f"{count(len(names), 'animal')} left out, as {why}: {listed(names, 6)}."
             notes.append(Note("warning", "animals_left_out", text))
-    if (unseen | once).all():
+    if np.isnan(time).all():
         raise InputError(" ".join(["No animal has a growth curve.", *(n.text for n in notes)]))
-    if len(cohort.mouse) > len(rows):
+    if len(cohort.mouse) > len(time):
         text = "A mouse's tumours count as one: the time is that of their mean volume."
         notes.append(Note("info", "mean_of_tumours", text))
-    return animals[~(unseen | once)].at_fold(fold), notes
+    return animals[np.isfinite(time)], notes

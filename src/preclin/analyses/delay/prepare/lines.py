@@ -94,6 +94,11 @@ class Lines:
             return np.zeros(self.size)
         return np.eye(self.size)[self.intercepts + self.kinds + self.bent.index(kind)]
 
+    def means(self, kind: int, doses: Array) -> Array:
+        """The weights (doses, columns) of a kind's mean time at these doses."""
+        rise = np.outer(doses, self.slope(kind)) + np.outer(doses**2, self.square(kind))
+        return self.intercept(kind) + rise
+
     def curved(self, dose: Array) -> "Lines":
         """With a square for each kind that has three doses. `dose` is (animals,)."""
         levels = [

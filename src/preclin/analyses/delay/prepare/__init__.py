@@ -4,13 +4,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from preclin.analyses.delay.animals import Animals, read_animals
-from preclin.analyses.delay.kinds import LEFT_OUT, find_kinds
-from preclin.analyses.delay.lines import SAME_DOSE, Lines
 from preclin.analyses.delay.options import Options
+from preclin.analyses.delay.prepare.animals import DosedAnimals, read_animals
+from preclin.analyses.delay.prepare.kinds import LEFT_OUT, find_kinds
+from preclin.analyses.delay.prepare.lines import SAME_DOSE, Lines
 from preclin.core.arrays import Array
 from preclin.core.dataset import Dataset
 from preclin.core.errors import InputError
+from preclin.core.mentions import mention, mention_command
 from preclin.core.result import Note
 from preclin.models.constant_cv import Times
 from preclin.presentation.wording import listed
@@ -21,10 +22,11 @@ MOST_KINDS = 12
 MOST_LEVELS = 30
 SPARE_EVENTS = 2  # beyond one for each coefficient
 FEW_EVENTS = 8  # likewise
+ROUND_FOLDS = (7.0, 5.0, 4.0, 3.0, 2.5, 2.0, 1.75, 1.5, 1.25)
 
 
 @dataclass(frozen=True)
-class Study:
+class DelayBatch:
     """`dose` is (replicates, animals), and `levels` are the prescribed doses, if they are known."""
 
     kinds: tuple[str, ...]
@@ -33,20 +35,49 @@ class Study:
     dose: Array
     times: Times
 
+    def alone(self, kind: int) -> "DelayBatch":
+        """One kind, with its controls, as a study of its own."""
+        own = self.lines.members(kind)
+        dose, times = self.dose[:, own], self.times.of_animals(own)
+        lines = Lines.of(np.zeros(own.sum(), int), dose[0])
+        return DelayBatch((self.kinds[kind],), lines, self.levels, dose, times)
+
+    def nearest_level(self, tolerance: float) -> Array:
+        """The place in `levels` of each animal's dose, or −1 if it is over `tolerance` percent off."""
+        nearest = np.searchsorted((self.levels[1:] + self.levels[:-1]) / 2, self.dose)
+        level = self.levels[nearest] if self.levels.size else np.nan
+        return np.where(abs(self.dose - level) <= level * (tolerance / 100 + 1e-9), nearest, -1)
+
+    def bin_edges(self, given: tuple[float, ...]) -> Array:
+        """Where each bin of dosed animals begins. Untreated animals are a bin of their own."""
+        if given:
+            return np.unique(given)
+        dosed = self.levels[self.levels > 0]
+        return np.r_[0, (dosed[1:] + dosed[:-1]) / 2] if dosed.size else dosed
+
 
 @dataclass(frozen=True)
-class RealStudy(Study):
+class DelayStudy(DelayBatch):
     """A batch of one. `fold` is None for a table of times."""
 
-    animals: Animals
+    animals: DosedAnimals
     fold: float | None
     unit: str
     notes: tuple[Note, ...]
 
-    def at_fold(self, fold: float) -> "RealStudy":
+    def at_fold(self, fold: float) -> "DelayStudy":
         animals = self.animals.at_fold(fold)
         times = Times(animals.time[None], animals.event[None])
         return replace(self, animals=animals, times=times, fold=fold)
+
+    def fold_that_works(self) -> float | None:
+        """The largest round multiple that enough tumours reached, with some to spare if possible."""
+        working = [other for other in map(self.at_fold, ROUND_FOLDS) if other.enough_events]
+        return min(working, key=lambda other: other.few_events).fold if working else None
+
+    @property
+    def censored(self) -> bool:
+        return not self.animals.event.all()
 
     @property
     def controls(self) -> Array:
@@ -87,7 +118,7 @@ class RealStudy(Study):
         return f"{dose:.4g} {self.unit}".strip()
 
 
-def prepare(dataset: Dataset, options: Options) -> RealStudy:
+def prepare(dataset: Dataset, options: Options) -> DelayStudy:
     animals, notes = read_animals(dataset, options.fold)
     if (blank := animals.group == "").any():
         if (unnamed := blank & (animals.dose > 0)).any() and not blank.all():
@@ -100,31 +131,31 @@ def prepare(dataset: Dataset, options: Options) -> RealStudy:
     if (groups := len(set(animals.group))) > MOST_GROUPS:
         raise InputError(
             f"The file has {groups} groups, and at most {MOST_GROUPS} can be analysed. Check the "
-            "group column with `preclin inspect`."
+            f"group column with {mention_command('inspect')}."
         )
     kinds = find_kinds(animals, options)
     if len(kinds.names) > MOST_KINDS:
         raise InputError(
             f"The file has {len(kinds.names)} kinds of treatment ({listed(kinds.names, 3)}), and at "
-            f"most {MOST_KINDS} can be compared. If they are doses of one treatment, add --one-kind."
+            f"most {MOST_KINDS} can be compared. For doses of one, use {mention('one_kind', True)}."
         )
     prescribed = np.where(np.isnan(animals.prescribed), kinds.named_dose, animals.prescribed)
     kept = kinds.kind != LEFT_OUT
     animals, kind = replace(animals, prescribed=prescribed)[kept], kinds.kind[kept]
-    return RealStudy(
+    return DelayStudy(
         kinds=kinds.names,
         lines=Lines.of(kind, animals.dose),
         levels=_levels(animals, kind, options),
         dose=animals.dose[None],
         times=Times(animals.time[None], animals.event[None]),
         animals=animals,
-        fold=None if animals.curves is None else options.fold,
+        fold=None if animals.mice is None else options.fold,
         unit=options.dose_unit or dataset.units.get("dose", ""),
         notes=(*notes, *kinds.notes),
     )
 
 
-def _levels(animals: Animals, kind: Array, options: Options) -> Array:
+def _levels(animals: DosedAnimals, kind: Array, options: Options) -> Array:
     """As given; or else the doses of any kind whose every dose was shared by several animals."""
     levels = np.array(options.prescribed or animals.prescribed[np.isfinite(animals.prescribed)])
     if not levels.any():

@@ -1,25 +1,25 @@
 """What a reader should know before relying on the result."""
 
-import math
 from collections.abc import Iterator
 
-import numpy as np
-
-from preclin.analyses.delay.estimate import Estimates
-from preclin.analyses.delay.rows import Rows
+from preclin.analyses.delay.estimate import MISSING, DelayEstimates
+from preclin.analyses.delay.options import Options
+from preclin.analyses.delay.prepare import DelayStudy
+from preclin.core.mentions import mention
 from preclin.core.result import Note
 from preclin.inference.contrasts import ALPHA
 from preclin.presentation.wording import count, listed, p_equals
 
 
-def doubts(rows: Rows, estimates: Estimates) -> list[Note]:
-    checks = _design, _shared_start, _censoring, _models
-    return [note for check in checks for note in check(rows, estimates)]
+def diagnostics(estimates: DelayEstimates, options: Options) -> list[Note]:
+    study = estimates.study
+    design = *_design(estimates), *_shared_start(study), *_censoring(study)
+    return [*design, *_models(estimates, options), *_folds(estimates)]
 
 
-def _design(rows: Rows, estimates: Estimates) -> Iterator[Note]:
-    study, lines = rows.study, rows.study.lines
-    if not lines.sloped:
+def _design(estimates: DelayEstimates) -> Iterator[Note]:
+    study = estimates.study
+    if not study.lines.sloped:
         text = (
             "No kind was given more than one dose, and none has untreated controls. There is then no "
             "delay per dose and no dose-modifying factor."
@@ -29,11 +29,11 @@ def _design(rows: Rows, estimates: Estimates) -> Iterator[Note]:
         yield Note("warning", "one_dose", text)
         return
     if len(study.kinds) > 1:
-        text = f"{study.kinds[0]} is the reference; --control names another kind."
+        text = f"{study.kinds[0]} is the reference; {mention('control')} names another kind."
         yield Note("info", "reference", text)
     for kind in range(1, len(study.kinds)):
-        start = rows.find("intercept", "constant_cv", kind, versus=True)
-        if start.p_adjusted < ALPHA and not estimates.curved[0]:
+        start = estimates.find("intercept", "constant_cv", kind, versus=True)
+        if start.p_adjusted < ALPHA and not estimates.curved:
             text = (
                 f"{start.group} and {start.versus} already differ at dose 0, by "
                 f"{abs(start.estimate):.1f} days ({p_equals(start.p_adjusted)}). The verdict counts "
@@ -41,11 +41,12 @@ def _design(rows: Rows, estimates: Estimates) -> Iterator[Note]:
             )
             yield Note("warning", "differ_untreated", text)
     if not study.unit:
-        yield Note("info", "no_dose_unit", "The file gives no unit of dose; --dose-unit names it.")
+        text = f"The file gives no unit of dose; {mention('dose_unit')} names it."
+        yield Note("info", "no_dose_unit", text)
 
 
-def _shared_start(rows: Rows, estimates: Estimates) -> Iterator[Note]:
-    study, lines = rows.study, rows.study.lines
+def _shared_start(study: DelayStudy) -> Iterator[Note]:
+    lines = study.lines
     lent = [
         name
         for kind, name in enumerate(study.kinds)
@@ -65,8 +66,8 @@ def _shared_start(rows: Rows, estimates: Estimates) -> Iterator[Note]:
         yield Note("info", "shared_intercept", text)
 
 
-def _censoring(rows: Rows, estimates: Estimates) -> Iterator[Note]:
-    study, animals = rows.study, rows.study.animals
+def _censoring(study: DelayStudy) -> Iterator[Note]:
+    animals = study.animals
     events, lost = int(animals.event.sum()), int((~animals.event).sum())
     if lost:
         text = (
@@ -96,30 +97,42 @@ def _censoring(rows: Rows, estimates: Estimates) -> Iterator[Note]:
             yield Note("warning", "no_events_at_high_doses", text)
 
 
-def _models(rows: Rows, estimates: Estimates) -> Iterator[Note]:
-    if estimates.curved[0]:
+def _models(estimates: DelayEstimates, options: Options) -> Iterator[Note]:
+    if (curvature := estimates.find("curvature", "constant_cv").p) < ALPHA:
         text = (
-            f"The time does not rise in a straight line with dose "
-            f"({p_equals(rows.find('curvature', 'constant_cv').p)}), so linear-quadratic curves were "
-            "fitted. The straight lines' slopes and their ratio are only averages over these doses."
+            f"The time does not rise in a straight line with dose ({p_equals(curvature)}), so "
+            "linear-quadratic curves were fitted. The straight lines' slopes and their ratio are "
+            "only averages over these doses."
         )
         yield Note("warning", "curved", text)
-    if estimates.options.published:
+    if options.published:
         text = (
             "The verdict is the paper's, whose test finds a difference too often. Leave out "
-            "--published for one that holds 5%."
+            f"{mention('published', True)} for one that holds 5%."
         )
         yield Note("warning", "published", text)
-    if rows.study.lines.size > 1 and np.isnan(estimates.cox.fit.log_likelihood[0]):
+    if estimates.study.lines.size > 1 and estimates.find("log_likelihood", "cox") is MISSING:
         text = (
             "The Cox regression has no finite estimate, so none is given. That happens when the doses "
             "or kinds put the animals' times in perfect order, or when one of them has no event."
         )
         yield Note("info", "cox_infinite", text)
-    hazards = rows.find("proportional_hazards", "cox").p
-    if math.isfinite(hazards) and hazards < ALPHA:
+    if (hazards := estimates.find("proportional_hazards", "cox").p) < ALPHA:
         text = (
             f"The hazards are not proportional ({p_equals(hazards)}), so the Cox coefficients are "
             "averages over time. The constant-CV lines do not assume that they are."
         )
         yield Note("info", "hazards_not_proportional", text)
+
+
+def _folds(estimates: DelayEstimates) -> Iterator[Note]:
+    clear = {one.study.fold: one.p < ALPHA for one in estimates.folds if one.tests(one.method)}
+    chosen = clear.pop(estimates.study.fold, None)
+    if chosen is None or not clear:
+        return
+    if differing := [f"{fold:g}" for fold in clear if clear[fold] != chosen]:
+        text = f"The conclusion is different at {listed(differing)} times the first volume."
+        yield Note("warning", "depends_on_fold", text)
+    else:
+        text = f"The conclusion holds at {listed(f'{x:g}' for x in clear)} times the first volume."
+        yield Note("info", "holds_at_folds", text)

@@ -5,12 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from preclin.analyses.delay.animals import Animals, read_animals
-from preclin.analyses.delay.default import ConstantCV
-from preclin.analyses.delay.lines import SHARED
+from preclin.analyses.delay.estimate.default import ConstantCV
 from preclin.analyses.delay.options import Options
-from preclin.analyses.delay.paper import bin_edges
-from preclin.analyses.delay.study import RealStudy
+from preclin.analyses.delay.prepare import DelayStudy
+from preclin.analyses.delay.prepare.animals import DosedAnimals, read_animals
+from preclin.analyses.delay.prepare.lines import SHARED
 from preclin.core.arrays import Array
 from preclin.core.chart import NEUTRAL, Axis, Chart, Mark, Panel
 from preclin.core.dataset import Dataset
@@ -25,7 +24,7 @@ WIDE = 20  # doses that span this factor get a log axis
 SYMBOLS: tuple[Any, ...] = ("dot", "triangle", "square")
 
 
-def _points(animals: Animals, colour: int, label: str, zero: float = 0.0) -> list[Mark]:
+def _points(animals: DosedAnimals, colour: int, label: str, zero: float = 0.0) -> list[Mark]:
     """`zero` is where a dose of 0 is drawn."""
     order = np.lexsort((animals.dose, animals.time))
     shown = animals[order[_thinned(len(order), MOST_POINTS)]]
@@ -37,7 +36,7 @@ def _points(animals: Animals, colour: int, label: str, zero: float = 0.0) -> lis
     ]
 
 
-def _censored_key(animals: Animals) -> list[Mark]:
+def _censored_key(animals: DosedAnimals) -> list[Mark]:
     key = Mark("points", symbol="open", label="Censored: the time is longer")
     return [] if animals.event.all() else [key]
 
@@ -47,10 +46,10 @@ def _thinned(count: int, most: int) -> Array:
 
 
 def _dose_axis(unit: str, log: bool = False) -> Axis:
-    return Axis("Delivered dose" + f", {unit}" * bool(unit), log=log)
+    return Axis(f"Delivered dose, {unit}" if unit else "Delivered dose", log=log)
 
 
-def dose_response(study: RealStudy, fit: ConstantCV | None, tolerance: float) -> Chart:
+def dose_response(study: DelayStudy, fit: ConstantCV | None, tolerance: float) -> Chart:
     marks, animals, levels = [], study.animals, study.levels[study.levels > 0]
     # The doses of a drug often span decades, and the low ones would then lie on top of each other.
     dosed = animals.dose[animals.dose > 0]
@@ -78,14 +77,14 @@ def dose_response(study: RealStudy, fit: ConstantCV | None, tolerance: float) ->
     return Chart("dose_response", "Time against delivered dose", [panel], x, y, caption)
 
 
-def _fitted(study: RealStudy, fit: ConstantCV, kind: int, zero: float) -> list[Mark]:
+def _fitted(study: DelayStudy, fit: ConstantCV, kind: int, zero: float) -> list[Mark]:
     """Up to the highest dose at which a tumour reached the endpoint."""
     highest, beyond = study.seen_up_to(kind)
     if not fit.bounded(fit.lines.slope(kind))[0] or not highest:
         return []
     lowest = max(study.animals.dose[study.lines.members(kind)].min(), zero)
     doses = np.geomspace(lowest, highest, 41) if zero else np.linspace(lowest, highest, 41)
-    weights, top = fit.means(kind, doses), 1.05 * study.animals.time.max()
+    weights, top = fit.lines.means(kind, doses), 1.05 * study.animals.time.max()
     mean = weights @ fit.coefficients[0]
     mean = np.where((mean > 0) & (mean <= top), mean, np.nan)
     if beyond:
@@ -96,20 +95,21 @@ def _fitted(study: RealStudy, fit: ConstantCV, kind: int, zero: float) -> list[M
     return [band, Mark("line", doses, mean, colour=kind)]
 
 
-def dose_bins(study: RealStudy, options: Options) -> list[tuple[str, Array]]:
+def dose_bins(study: DelayStudy, options: Options) -> list[tuple[str, Array]]:
     """The name and the animals of each bin: the Monte Carlo bins, or else thirds of the doses."""
-    dose, edges = study.animals.dose, bin_edges(study, options)
+    dose, edges = study.animals.dose, study.bin_edges(options.bins)
     if not 0 < len(edges) < MOST_BINS:
         edges = np.quantile(dose[dose > 0], [1 / 3, 2 / 3])
     place = np.where(dose > 0, 1 + np.searchsorted(edges, dose, side="right"), 0)
     bins = []
     for one in np.unique(place):
         low, high = dose[place == one].min(), dose[place == one].max()
-        bins.append((f"{low:.4g} to " * bool(low < high) + study.dose_text(high), place == one))
+        start = f"{low:.4g} to " if low < high else ""
+        bins.append((start + study.dose_text(high), place == one))
     return bins
 
 
-def survival(study: RealStudy, bins: Sequence[tuple[str, Array]]) -> Chart:
+def survival(study: DelayStudy, bins: Sequence[tuple[str, Array]]) -> Chart:
     def steps(which: Array, colour: int, label: str) -> list[Mark]:
         if not which.any():
             return []

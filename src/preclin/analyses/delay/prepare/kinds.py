@@ -9,11 +9,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from preclin.analyses.delay.animals import Animals
-from preclin.analyses.delay.lines import SHARED, one_dose
 from preclin.analyses.delay.options import Options
+from preclin.analyses.delay.prepare.animals import DosedAnimals
+from preclin.analyses.delay.prepare.lines import SHARED, one_dose
 from preclin.core.arrays import Array
 from preclin.core.errors import InputError
+from preclin.core.mentions import mention
 from preclin.core.result import Note
 from preclin.presentation.wording import listed
 from preclin.tumours.arms import CONTROL_WORDS, PLAIN_WORDS, find_arm, plain_controls
@@ -44,7 +45,7 @@ class Kinds:
     notes: list[Note]
 
 
-def find_kinds(animals: Animals, options: Options) -> Kinds:
+def find_kinds(animals: DosedAnimals, options: Options) -> Kinds:
     doses = {g: animals.dose[animals.group == g] for g in dict.fromkeys(animals.group.tolist())}
     dosed = {group: own for group, own in doses.items() if own.any()}
     if not dosed:
@@ -117,7 +118,7 @@ def _merge_notes(kind_of: Mapping[str, str], dosed: Mapping[str, Array]) -> list
     if len(alone) > 1 and not one_dose(np.array([np.median(dosed[group]) for group in alone])):
         text = (
             f"{listed(alone)} each had one dose, and were taken as different kinds of treatment. If "
-            "they are doses of the same treatment, add --one-kind."
+            f"they are doses of the same treatment, use {mention('one_kind', True)}."
         )
         notes.append(Note("warning", "groups_may_be_doses", text))
     return notes
@@ -145,5 +146,5 @@ def _shared(untreated: list[str], options: Options) -> list[str]:
         return found
     raise InputError(
         f"{listed(map(repr, untreated))} all have a dose of 0, and none is plainly the untreated "
-        "control. Name it with --control, or give each the group name of the kind that it belongs to."
+        f"control. Name it with {mention('control')}, or give each the group name of its kind."
     )

@@ -1,0 +1,162 @@
+"""The default method: lines whose scatter is a constant share of their height."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from preclin.analyses.delay.estimate.regression import Regression
+from preclin.analyses.delay.prepare import SPARE_EVENTS, DelayBatch
+from preclin.analyses.delay.prepare.lines import Lines
+from preclin.core.arrays import Array
+from preclin.inference.contrasts import ALPHA, two_sided_p
+from preclin.inference.estimates import Estimates
+from preclin.inference.profile import Curve, profile
+from preclin.models.constant_cv import CVFit, best_log_likelihood, fit_constant_cv
+
+FARTHEST = 1e4  # a slope or a ratio this many times its natural size counts as infinite
+
+
+@dataclass(frozen=True)
+class ConstantCV(Regression):
+    """Censoring skews the likelihood, so slopes and their ratios then get profile intervals."""
+
+    design: Array
+    fit: CVFit
+
+    @classmethod
+    def of(cls, batch: DelayBatch, lines: Lines) -> "ConstantCV":
+        design = lines.design(batch.dose)
+        fit = fit_constant_cv(batch.times, design)
+        df = np.where(fit.converged, fit.df, np.nan)
+        return cls(batch, lines, fit.coefficients, fit.covariance, df, design, fit)
+
+    def bounded(self, weights: Array) -> Array:
+        return np.asarray(self.fit.bounded[:, weights != 0].all(axis=1))
+
+    def against(self, smaller: Lines) -> Estimates:
+        design = smaller.design(self.batch.dose)
+        less = best_log_likelihood(self.batch.times, design, self.fit.cv, self.fit.means)
+        return self._f_test(2 * (self.fit.log_likelihood - less), smaller)
+
+    def contrast(self, weights: Array, simultaneous: bool = False) -> Estimates:
+        wald, times = super().contrast(weights, simultaneous), self.batch.times
+        found = replace(wald.where(self.bounded(weights)), df=self.df)
+        if weights[: self.lines.intercepts].any() or self.lines.bent or times.event.all():
+            return found
+
+        def curve(values: Array, studies: Array) -> Array:
+            return self._loss(np.tile(weights, (len(studies), 1)), values, studies)
+
+        limit = FARTHEST * times.time.mean(axis=1) / self.batch.dose.max(axis=1)
+        start, scale = np.clip(wald.estimate, -limit, limit), np.fmin(wald.se, limit / 10)
+        lower, upper = self._limits(curve, start, scale, limit, simultaneous)
+        return self._where_censored(found, lower=lower, upper=upper, p=self._p(curve, 0.0))
+
+    def factor(self, kind: int) -> Estimates:
+        """Searched as the angle between the two slopes, on which an infinite ratio is a point."""
+        found = super().factor(kind)
+        if self.batch.times.event.all():
+            return found
+        own, reference = self.lines.slope(kind), self.lines.slope(0)
+
+        def curve(angles: Array, studies: Array) -> Array:
+            return self._loss(own - np.tan(angles)[:, None] * reference, 0 * angles, studies)
+
+        limit = np.full(len(self.df), np.arctan(FARTHEST))
+        start = np.clip(np.arctan(np.nan_to_num(found.estimate)), -limit, limit)
+        scale = np.fmax(np.arctan(found.upper) - np.arctan(found.lower), 1e-6) / 4
+        angles = self._limits(curve, start, scale, limit, simultaneous=True)
+        lower, upper = (np.where(np.isinf(a), a, np.tan(np.nan_to_num(a))) for a in angles)
+        estimate = np.where(self.bounded(own + reference), found.estimate, np.nan)
+        # A ratio to an infinite slope runs down to 0, and the search stops only close to it.
+        lower[np.isnan(estimate) & (abs(lower) < 1 / FARTHEST)] = 0
+        p = self._p(curve, np.pi / 4)
+        return self._where_censored(found, estimate=estimate, lower=lower, upper=upper, p=p)
+
+    def _p(self, curve: Curve, null: float) -> Array:
+        studies = np.arange(len(self.df))
+        return two_sided_p(np.sqrt(curve(np.full(len(studies), null), studies)), self.df)
+
+    def _limits(
+        self, curve: Curve, start: Array, scale: Array, limit: Array, simultaneous: bool
+    ) -> tuple[Array, Array]:
+        threshold = np.nan_to_num(self.critical(simultaneous) ** 2, nan=1e9)
+        limits = -limit, limit
+        found = profile(
+            curve, start, scale=scale, limits=limits, threshold=threshold, points=2, tolerance=1e-4
+        )
+        return found.lower, found.upper
+
+    def _loss(self, weights: Array, values: Array, studies: Array) -> Array:
+        """Twice the log-likelihood lost when a contrast, whose last weight is 1, is held at a value."""
+        design, held = self.design[studies], np.flatnonzero(weights.any(axis=0))[-1]
+        column = design[..., held]
+        free = np.delete(design - column[..., None] * weights[:, None], held, axis=2)
+        times, cv = self.batch.times[studies], self.fit.cv[studies]
+        less = best_log_likelihood(
+            times, free, cv, self.fit.means[studies], column * values[:, None]
+        )
+        return np.maximum(2 * (self.fit.log_likelihood[studies] - less), 0)
+
+    def _where_censored(self, wald: Estimates, **profiled: Array) -> Estimates:
+        whole = self.batch.times.event.all(axis=1)
+        return replace(wald, **{k: np.where(whole, vars(wald)[k], v) for k, v in profiled.items()})
+
+    def dose_ratio(self, kind: int) -> tuple[float, Estimates]:
+        """For curves: a delay, and the reference's dose over this kind's to reach it. One study only.
+
+        The delay is half of the lesser that the two kinds give at their highest doses.
+        """
+        lines, beta, pair = self.lines, self.coefficients[0], (0, kind)
+        slopes, squares = (
+            np.array([pick(k) for k in pair]) for pick in (lines.slope, lines.square)
+        )
+        a, b = slopes @ beta, squares @ beta
+        highest = np.array([self.batch.dose[0, lines.kind == k].max() for k in pair])
+        delay = (a * highest + b * highest**2).min() / 2
+        with np.errstate(all="ignore"):
+            steepness = np.sqrt(a**2 + 4 * b * delay)
+            doses = 2 * delay / (a + steepness)
+            gradient = np.diff((slopes + doses[:, None] * squares) / steepness[:, None], axis=0)[0]
+            margin = np.exp(self.critical(True) * np.sqrt(self._covariance(gradient, gradient)))
+            known = (delay > 0) & self.bounded(slopes.sum(axis=0))
+            ratio = np.where(known, doses[0] / doses[1], np.nan)
+            return delay, Estimates.of(
+                ratio, df=self.df, lower=ratio / margin, upper=ratio * margin
+            )
+
+
+@dataclass(frozen=True)
+class DefaultFit:
+    """Straight lines; the test of their curvature; and curves, if it shows that any study needs them.
+
+    The test is of one square for all kinds. A square for each would also respond to chance
+    differences between the kinds, and so pass on to the verdict the very studies in which it errs.
+    """
+
+    straight: ConstantCV
+    curvature: Estimates
+    quadratic: ConstantCV | None = None
+
+    @classmethod
+    def of(cls, batch: DelayBatch) -> "DefaultFit":
+        straight, curves = ConstantCV.of(batch, batch.lines), batch.lines.curved(batch.dose[0])
+        if not curves.bent or batch.times.event.sum(axis=1).max() < curves.size + SPARE_EVENTS:
+            return cls(straight, Estimates.of(straight.df * np.nan))
+        test = ConstantCV.of(batch, replace(curves, one_bend=True)).against(batch.lines)
+        return cls(straight, test, ConstantCV.of(batch, curves) if (test.p < ALPHA).any() else None)
+
+    @property
+    def curved(self) -> Array:
+        return self.curvature.p < ALPHA
+
+    def p(self) -> Array:
+        """The verdict's p-value.
+
+        Straight lines through one curve differ if their kinds had different doses, so kinds are
+        then compared as curves. A kind alone keeps its line: no effect of dose has no bend.
+        """
+        p = self.straight.test().p
+        if self.quadratic and self.straight.lines.kinds > 1:
+            return np.where(self.curved, self.quadratic.test().p, p)
+        return p

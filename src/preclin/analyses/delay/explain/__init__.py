@@ -1,0 +1,114 @@
+"""From estimates to the result that every output shows."""
+
+import numpy as np
+
+from preclin.analyses.delay.estimate import DelayEstimates
+from preclin.analyses.delay.explain import charts, tables
+from preclin.analyses.delay.explain.diagnostics import diagnostics
+from preclin.analyses.delay.explain.verdict import findings
+from preclin.analyses.delay.options import Options
+from preclin.analyses.delay.prepare import DelayStudy
+from preclin.core.mentions import mention
+from preclin.core.result import Finding, Note, Result, Section
+from preclin.presentation.wording import count, listed, paragraph
+
+
+def explain(study: DelayStudy, estimates: DelayEstimates, options: Options) -> Result:
+    points = charts.dose_response(study, estimates.fit, options.tolerance)
+    bins = charts.dose_bins(study, options)
+    folds = Section("Does it depend on the endpoint?", tables.folds(estimates))
+    by_dose = Section("Each dose", [charts.survival(study, bins), tables.reached(study, bins)])
+    if estimates.fit:
+        verdict, notes = findings(estimates), diagnostics(estimates, options)
+        main = [tables.methods(estimates, options), *tables.default_lines(estimates)]
+        papers = Section(
+            "The paper's methods in full", tables.papers(estimates, options), folded=True
+        )
+        sections = [Section("Dose response", [points, *main]), folds, by_dose, papers]
+    else:
+        verdict, notes = _too_few(study)
+        sections = [folds, Section("Dose response", [points]), by_dose]
+    return Result(
+        analysis="delay",
+        title="Growth delay against dose",
+        summary=_summary(study),
+        verdict=verdict,
+        estimates=estimates.rows,
+        sections=[section for section in sections if section.items],
+        methods=paragraph(_endpoint(study), _methods(estimates, options)),
+        notes=[*study.notes, *notes],
+        sheets=[tables.animal_sheet(estimates, options)],
+    )
+
+
+def _too_few(study: DelayStudy) -> tuple[list[Finding], list[Note]]:
+    event, controls = study.animals.event, study.controls
+    detail = f"{event.sum()} of {count(len(event), 'animal')} did"
+    if not study.animals.dose.all():
+        detail += f", and {event[controls].sum()} of the {controls.sum()} untreated"
+    remedy = (
+        "Nothing can be fitted without more animals, a longer follow-up or an earlier endpoint."
+    )
+    if study.fold is not None and (fold := study.fold_that_works()) and fold != study.fold:
+        reached = study.at_fold(fold).animals.event.sum()
+        remedy = f"Run again with {mention('fold', fold)}, which {reached} reached."
+    headline = f"Too few tumours reached {study.endpoint}."
+    finding = Finding("No verdict", headline, f"{detail}. {remedy}", "doubt")
+    return [finding], [Note("info", "too_few_events", f"{headline} {remedy}")]
+
+
+def _summary(study: DelayStudy) -> str:
+    dose = np.unique(study.animals.dose)
+    doses = f"doses from {dose[0]:.4g} to " if len(dose) > 1 else "a dose of "
+    text = f"{count(len(study.animals.dose), 'animal')} with {doses}{study.dose_text(dose[-1])}"
+    if len(study.kinds) > 1:
+        text += f", of {listed(study.kinds)}. The reference is {study.kinds[0]}"
+    return f"{text}. Growth is judged by the days to {study.endpoint}."
+
+
+def _endpoint(study: DelayStudy) -> str | None:
+    if study.fold is None:
+        return None
+    return (
+        f"Each tumour's time to {study.endpoint} was interpolated on log volume, and censored at its "
+        "last reading if it was not reached."
+    )
+
+
+def _methods(estimates: DelayEstimates, options: Options) -> str:
+    if not estimates.fit:
+        return "The times were described by Kaplan-Meier curves."
+    study, method = estimates.study, estimates.method
+    model = {
+        "linear": "least squares",
+        "cox": f"a Cox model with {options.rule_for_ties.title()}'s rule for ties",
+    }.get(
+        method,
+        "a gamma model with an identity link, so that their SD is proportional to their mean",
+    )
+    fitted = "compared between the kinds" if len(study.kinds) > 1 else "averaged"
+    if study.lines.sloped:
+        square = " and its square" if method == "linear_quadratic" else ""
+        fitted = f"regressed on the delivered dose{square}"
+    text = f"The times were {fitted} by {model}."
+    if study.censored:
+        text += " Censored times entered as lower bounds."
+    if estimates.curved and not options.published:
+        text += " A test at 5% showed curvature, so the delays come from a linear-quadratic fit."
+    test = "likelihood-ratio test" if method == "cox" else "F-test"
+    if len(study.kinds) == 1:
+        return (
+            f"{text} The effect of dose was judged by one {test}." if study.lines.sloped else text
+        )
+    text += (
+        f" The kinds were compared with {study.kinds[0]} by one {test} of all their coefficients."
+    )
+    if method == "linear_quadratic":
+        text += (
+            " The dose-modifying factor is the ratio of the doses that give one delay, with a "
+            "delta-method interval on the log scale."
+        )
+    elif study.lines.sloped and method != "cox":
+        kind = "a profile-likelihood" if study.censored else "Fieller's"
+        text += f" The dose-modifying factor is the ratio of the slopes, with {kind} interval."
+    return text
