@@ -130,11 +130,12 @@ def _table_notes(draft: Draft) -> Iterator[Note]:
             yield Note("warning", "rows_passed_over", text)
 
 
-def _other(text: Array) -> Array:
+def _other(column: Array) -> Array:
     """A column without a role, as numbers if that is all it holds."""
-    values = distinct(text)
-    kinds = set(map(kind_of, values))
-    if NUMBER not in kinds or not kinds <= {NUMBER, MISSING}:
-        return each(lambda value: "" if value in NOT_AVAILABLE else value, text)
-    mark = "," if decimal_marks(values) == {","} else "."
-    return each(lambda value: to_number(value, mark), text, np.float64)
+    texts = distinct(column)
+    mark = "," if "," in "".join(texts) and decimal_marks(texts) == {","} else "."
+    numbers = each(lambda text: to_number(text, mark), column, np.float64)
+    rest = distinct(column[np.isnan(numbers)])
+    if len(rest) < len(texts) and all(kind_of(text) == MISSING for text in rest):
+        return numbers
+    return each(lambda text: "" if text in NOT_AVAILABLE else text, column)

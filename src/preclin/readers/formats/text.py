@@ -13,7 +13,7 @@ from preclin.readers.formats.sheet import Sheet, check_size, grid
 FORMATS = "CSV, TSV, xlsx, xls, ods or Prism's pzfx"
 ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252", "cp1251", "gb18030", "cp932")
 SEPARATORS = [",", ";", "\t", "|"]
-SAMPLE_LINES = 60
+SAMPLE_LINES = 30
 
 
 def read_text(name: str, content: bytes) -> list[Sheet]:
