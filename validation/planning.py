@@ -11,9 +11,9 @@ from preclin.analyses.growth.simulate import effect, simulate, visit_days
 from preclin.api.catalog import find
 from preclin.planning import tally
 from preclin.planning.options import PlanOptions
-from preclin.planning.question import Question
+from preclin.planning.request import PlanRequest
 from preclin.planning.runner import Runner
-from preclin.planning.simulations import answer
+from preclin.planning.simulations import estimate
 from tests.planning import two_groups
 from validation._tables import print_table
 
@@ -79,8 +79,8 @@ def searches(seeds):
     for gap, power in ((2.6, 0.8), (1.6, 0.8), (1, 0.8), (1, 0.95), (0.5, 0.8), (0.3, 0.8)):
         scenario = two_groups.Scenario(gap=gap)
         exact, options = two_groups.exact_size(scenario, power), PlanOptions(power, replicates=1000)
-        question = Question(planning, scenario, options)
-        answers = (answer(question, Runner(planning.assess, seed)) for seed in range(seeds))
+        request = PlanRequest(planning, scenario, options)
+        answers = (estimate(request, Runner(planning.assess, seed)) for seed in range(seeds))
         needed = [found.curves["student"].needed for found in answers]
         sizes = np.array([n.size for n in needed])
         held = np.mean([n.lower <= exact <= n.upper for n in needed])

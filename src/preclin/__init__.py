@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from preclin.core.errors import InputError
+
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
@@ -13,14 +15,13 @@ if TYPE_CHECKING:
         delay,
         growth,
         load,
+        plan,
         read,
         simulate,
         trial,
     )
-    from preclin.api.planning import plan
     from preclin.api.result import Result
     from preclin.api.study import Study
-    from preclin.core.errors import InputError
 
 __all__ = [
     "InputError",
@@ -38,13 +39,6 @@ __all__ = [
     "trial",
 ]
 
-_HOMES = {
-    "InputError": "core.errors",
-    "Result": "api.result",
-    "Study": "api.study",
-    "plan": "api.planning",
-}
-
 
 def __getattr__(name: str) -> Any:
     # Nothing slow is imported until it is used, so that the command starts quickly.
@@ -52,7 +46,7 @@ def __getattr__(name: str) -> Any:
         raise AttributeError(f"module 'preclin' has no attribute {name!r}")
     if name == "cells":
         return import_module("preclin.api.cells")
-    return getattr(import_module(f"preclin.{_HOMES.get(name, 'api.functions')}"), name)
+    return getattr(import_module("preclin.api.functions"), name)
 
 
 def __dir__() -> list[str]:

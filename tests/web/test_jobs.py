@@ -1,11 +1,11 @@
 """The limits on what is held, and the workers beneath."""
 
 import asyncio
-import multiprocessing
 import os
 import time
 from functools import partial
 
+import psutil
 import pytest
 from starlette.exceptions import HTTPException
 
@@ -100,7 +100,7 @@ def test_workers_report_progress_and_outlive_a_cancel_a_fault_and_a_crash():
             assert await run(os.getpid) == first != os.getpid()
             with pytest.raises(TimeoutError):
                 await asyncio.wait_for(run(partial(time.sleep, 600)), 0.1)
-            assert first not in [child.pid for child in multiprocessing.active_children()]
+            assert not psutil.pid_exists(first)
             with pytest.raises(WorkerError, match="ValueError"):
                 await run(partial(int, "ten"))
             with pytest.raises(WorkerError, match="stopped from outside"):

@@ -4,31 +4,31 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from preclin.api.catalog import CATALOG, find
+from preclin.api import keywords as kw
+from preclin.api.catalog import find
+from preclin.api.keywords import Source, takes, takes_by_analysis
 from preclin.api.result import Result
-from preclin.api.run import analyse, read_study, simulate_columns
+from preclin.api.run import analyse, read_any, simulate_columns
 from preclin.api.study import Study
 from preclin.core.mentions import in_python
-from preclin.core.options import reject_unknown
-from preclin.core.vocabulary import ReadOptions
 from preclin.report.stored import read_result
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-def read(source: Any, analysis: str | None = None, **options: Any) -> Study:
+@takes(kw.Reads)
+def read(source: Source, analysis: str | None = None, **options: Any) -> Study:
     """Read a file, a list of files or a DataFrame, and keep what was understood.
 
-    Without `analysis`, the columns say which kind of experiment it is.
+    Without `analysis`, the columns say which kind of experiment it is. The `Study` is a
+    snapshot: a later edit of a file or a DataFrame does not reach it.
     """
-    reject_unknown(options, ReadOptions)
-    entries = CATALOG if analysis is None else (find(analysis),)
-    vocabularies = tuple(dict.fromkeys(v for entry in entries for v in entry.vocabularies))
-    return read_study(source, vocabularies, options)
+    return read_any(source, analysis, options)
 
 
-def growth(source: Any, **options: Any) -> Result:
+@takes(kw.AnalysesGrowth)
+def growth(source: Source, **options: Any) -> Result:
     """Analyse one study with several arms: growth curves, eGaIT and the customary endpoints.
 
     `source` is a path, a DataFrame or a `Study`. For example
@@ -37,22 +37,26 @@ def growth(source: Any, **options: Any) -> Result:
     return _analyse("growth", source, options)
 
 
-def trial(source: Any, **options: Any) -> Result:
+@takes(kw.AnalysesTrial)
+def trial(source: Source, **options: Any) -> Result:
     """Analyse many PDX models with nested mixed models and joint models."""
     return _analyse("trial", source, options)
 
 
-def delay(source: Any, **options: Any) -> Result:
+@takes(kw.AnalysesDelay)
+def delay(source: Source, **options: Any) -> Result:
     """Analyse growth delay against the dose that was delivered."""
     return _analyse("delay", source, options)
 
 
-def competition(source: Any, **options: Any) -> Result:
+@takes(kw.AnalysesCompetition)
+def competition(source: Source, **options: Any) -> Result:
     """Analyse one in vivo competition assay, or a whole screen."""
     return _analyse("competition", source, options)
 
 
-def adaptation(source: Any, **options: Any) -> Result:
+@takes(kw.AnalysesAdaptation)
+def adaptation(source: Source, **options: Any) -> Result:
     """Estimate growth rates and the speed of adaptation to a drug from cell counts."""
     return _analyse("adaptation", source, options)
 
@@ -61,11 +65,34 @@ def _analyse(analysis: str, source: Any, options: dict[str, Any]) -> Result:
     return Result(analyse(find(analysis), source, options).worded(in_python))
 
 
+@takes_by_analysis(
+    kw.SimulatesGrowth,
+    kw.SimulatesTrial,
+    kw.SimulatesDelay,
+    kw.SimulatesCompetition,
+    kw.SimulatesAdaptation,
+    kw.Simulates,
+)
 def simulate(analysis: str, **scenario: Any) -> "pd.DataFrame":
     """One simulated experiment as a table that its analysis reads; `seed` picks another."""
     import pandas as pd
 
     return pd.DataFrame(dict(simulate_columns(find(analysis), scenario)))
+
+
+@takes_by_analysis(
+    kw.PlansGrowth, kw.PlansTrial, kw.PlansDelay, kw.PlansCompetition, kw.PlansAdaptation, kw.Plans
+)
+def plan(analysis: str, **options: Any) -> Result:
+    """Power, false positives and the number of animals, by simulating the experiment.
+
+    For example `plan("growth", tgi=40, power=0.9, pilot="earlier.xlsx")`. `pilot` may also be a
+    DataFrame or a `Study`. Without keywords, the scenario is the source paper's.
+    """
+    from preclin.api.planning import planned
+
+    with planned(find(analysis), options) as result:
+        return Result(result.worded(in_python))
 
 
 def load(path: str | PathLike[str]) -> Result:

@@ -2,32 +2,43 @@
 
 import dataclasses
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from preclin import __version__
-from preclin.api.catalog import Entry
+from preclin.api.catalog import CATALOG, Entry, find
 from preclin.api.study import Study
 from preclin.core.arrays import Array
-from preclin.core.options import CommonOptions, build, changed, reject_unknown
+from preclin.core.options import SimulationOptions, build, changed, reject_unknown
 from preclin.core.result import Result
 from preclin.core.vocabulary import ReadOptions, Vocabulary
-from preclin.readers import read_dataset
+from preclin.readers import read_dataset, snapshot
+
+
+def read_any(source: Any, analysis: str | None, flags: Mapping[str, Any]) -> Study:
+    """As the named analysis would read it, or else as whichever its columns suit."""
+    reject_unknown(flags, ReadOptions)
+    entries = CATALOG if analysis is None else (find(analysis),)
+    vocabularies = tuple(dict.fromkeys(v for entry in entries for v in entry.vocabularies))
+    return read_study(source, vocabularies, flags)
 
 
 def read_study(
     source: Any, vocabularies: tuple[Vocabulary, ...], flags: Mapping[str, Any]
 ) -> Study:
-    """Read a source, or read a `Study` again if these flags or vocabularies are new to it."""
+    """Read a source. A `Study` is read again, from its snapshot, if anything is asked anew."""
     if isinstance(source, Study):
         reading = build(ReadOptions, {**changed(source.reading), **flags})
         if (reading, vocabularies) == (source.reading, source.vocabularies):
             return source
-        source = source.source
+        held = source.source
     else:
-        reading = build(ReadOptions, flags)
-    return Study(read_dataset(source, vocabularies, reading), source, vocabularies, reading)
+        reading, held = build(ReadOptions, flags), snapshot(source)
+    files = {name: snapshot(path) for name, path in vars(reading).items() if isinstance(path, Path)}
+    reading = dataclasses.replace(reading, **files)
+    return Study(read_dataset(held, vocabularies, reading), held, vocabularies, reading)
 
 
 def analyse(entry: Entry, source: Any, flags: Mapping[str, Any]) -> Result:
@@ -54,6 +65,6 @@ def analyse(entry: Entry, source: Any, flags: Mapping[str, Any]) -> Result:
 
 def simulate_columns(entry: Entry, flags: Mapping[str, Any]) -> Mapping[str, Array]:
     """One simulated experiment, under the standard column names."""
-    reject_unknown({k: v for k, v in flags.items() if k != "seed"}, entry.scenario)
-    rng = np.random.default_rng(build(CommonOptions, flags).seed)
+    reject_unknown(flags, entry.scenario, SimulationOptions)
+    rng = np.random.default_rng(build(SimulationOptions, flags).seed)
     return entry.analysis.tabulate(entry.analysis.simulate(build(entry.scenario, flags), rng, 1))

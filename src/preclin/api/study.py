@@ -21,7 +21,7 @@ class Study:
     """What `preclin.read` understood. Any analysis takes it in place of the file."""
 
     dataset: Dataset
-    source: Any
+    source: Any  # as it was when it was read
     vocabularies: tuple[Vocabulary, ...]
     reading: ReadOptions
     voice: Voice = in_python

@@ -1,5 +1,6 @@
 """The `preclin` command: arguments in; text and files out."""
 
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -16,6 +17,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
     from preclin.cli.commands import application
 
+    # A file or a pipe on Windows may not take every letter of a name.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     try:
         application(arguments)(arguments, exit_on_error=False, print_error=False)

@@ -2,6 +2,8 @@
 
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,22 +12,30 @@ from cyclopts import App, Group, Parameter
 from preclin import __version__
 from preclin.api.catalog import CATALOG, Entry
 from preclin.cli.flags import COMMON, with_flags
-from preclin.cli.output import Json, Open, Out, deliver, progress_bar
-from preclin.core.options import DEFAULT_SEED, settings
+from preclin.cli.output import deliver, progress_bar
+from preclin.cli.voice import in_terminal
+from preclin.core.options import SimulationOptions
 from preclin.core.vocabulary import ReadOptions
+from preclin.planning.options import PlanOptions
 
 Command = Callable[..., None]
 ANALYSES = Group("Analyses", sort_key=0)
-Files = Annotated[
-    list[Path], Parameter(name="FILE", help="The data: one file, or several to be joined.")
-]
-LOADED_ON_USE = {
-    "inspect": "Show what was understood of a file.",
-    "serve": "The same analyses on a local web page.",
-}
 EXAMPLE = """Example:
   preclin simulate growth --out study.csv
   preclin growth study.csv --open"""
+NAMES = ", ".join(entry.name for entry in CATALOG)
+
+Files = Annotated[
+    list[Path], Parameter("FILE", help="The data: one file, or several to be joined.")
+]
+Saved = Annotated[Path, Parameter(help="A result.json, or the folder that holds it.")]
+Out = Annotated[Path | None, Parameter(help="The folder for the report, workbook and figures.")]
+DataOut = Annotated[Path | None, Parameter(help="A CSV or xlsx file; else CSV is printed.")]
+Tidy = Annotated[Path | None, Parameter(help="Write the standard long table, as CSV or xlsx.")]
+ReadAs = Annotated[str | None, Parameter(help=f"Read it as this analysis would: {NAMES}.")]
+Json = Annotated[bool, Parameter(help="Print JSON, and write no report.")]
+Open = Annotated[bool, Parameter(help="Open it in the browser.")]
+Port = Annotated[int, Parameter(help="The port to use; 0 takes any free one.", show_default=True)]
 
 
 def application(arguments: Sequence[str]) -> App:
@@ -37,17 +47,19 @@ def application(arguments: Sequence[str]) -> App:
         version=__version__,
         result_action="return_value",
         suppress_keyboard_interrupt=False,
+        default_parameter=Parameter(negative=(), show_default=False),
+        group_parameters=COMMON,
     )
     _add_each(app, _analyse, arguments[:1])
-    simulate = App(name="simulate", help="Write a data file from a scenario.")
-    _add_each(simulate, _simulate, arguments[1:2] if "simulate" in arguments[:1] else ())
-    app.command(simulate)
-    plan = App(name="plan", help="Power, false positives and sample size, by simulation.")
-    _add_each(plan, _plan, arguments[1:2] if "plan" in arguments[:1] else ())
-    app.command(plan)
+    for name, make, text in (
+        ("simulate", _simulate, "Write a data file from a scenario."),
+        ("plan", _plan, "Power, false positives and sample size, by simulation."),
+    ):
+        app.command(verb := App(name=name, help=text))
+        _add_each(verb, make, arguments[1:2] if name in arguments[:1] else ())
+    app.command(_inspect(), name="inspect")
     app.command(report)
-    for name, text in LOADED_ON_USE.items():
-        app.command(f"preclin.cli.{name}:command", name=name, help=text)
+    app.command(serve)
     return app
 
 
@@ -69,49 +81,71 @@ def _analyse(entry: Entry) -> Command:
             result = analyse(entry, files, flags)
         deliver(result, out or Path(files[0].stem), json, open)
 
-    return with_flags(command, settings(entry.options), settings(ReadOptions))
+    return with_flags(command, entry.options, ReadOptions)
 
 
 def _simulate(entry: Entry) -> Command:
-    def command(
-        *,
-        out: Annotated[
-            Path | None, Parameter(help="A CSV or xlsx file; else CSV is printed.", group=COMMON)
-        ] = None,
-        seed: Annotated[int, Parameter(help="Another seed, another study.", group=COMMON)] = (
-            DEFAULT_SEED
-        ),
-        **flags: Any,
-    ) -> None:
+    def command(*, out: DataOut = None, **flags: Any) -> None:
         """Example: preclin simulate ANALYSIS --out example.csv"""
         from preclin.api.run import simulate_columns
         from preclin.report.folder import write_new
         from preclin.report.workbook import data_file
 
-        columns = simulate_columns(entry, {**flags, "seed": seed})
+        columns = simulate_columns(entry, flags)
         if out is None:
             sys.stdout.buffer.write(data_file(columns, ".csv"))
         else:
             write_new(out, data_file(columns, out.suffix))
             print(f"Wrote {out}", file=sys.stderr)
 
-    return with_flags(command, settings(entry.scenario))
+    return with_flags(command, SimulationOptions, entry.scenario)
 
 
 def _plan(entry: Entry) -> Command:
-    from preclin.cli.plan import command_for
+    def command(*, out: Out = None, json: Json = False, open: Open = False, **flags: Any) -> None:
+        """Example: preclin plan ANALYSIS --pilot earlier.xlsx --open"""
+        from preclin.api.planning import planned
 
-    return command_for(entry)
+        source = flags.get("scenario") or flags.get("pilot")
+        folder = out or Path(f"{source.stem if source else entry.name}-plan")
+        with ExitStack() as stack:
+            try:
+                with progress_bar():
+                    result = stack.enter_context(planned(entry, flags))
+            except KeyboardInterrupt:
+                if flags.get("resume", True):
+                    print("Stopped. The same command will go on from here.", file=sys.stderr)
+                raise
+            deliver(result, folder, json, open)
+
+    return with_flags(command, entry.scenario, PlanOptions, ReadOptions)
 
 
-def report(
-    result: Annotated[Path, Parameter(help="A result.json, or the folder that holds it.")],
-    /,
-    *,
-    out: Out = None,
-    json: Json = False,
-    open: Open = False,
-) -> None:
+def _inspect() -> Command:
+    def command(
+        files: Files,
+        /,
+        *,
+        tidy: Tidy = None,
+        json: Json = False,
+        analysis: ReadAs = None,
+        **flags: Any,
+    ) -> None:
+        """Show what was understood of a file: layout, columns, arms, days, fates and doubts.
+
+        Example: preclin inspect study.xlsx --tidy tidy.csv
+        """
+        from preclin.api.run import read_any
+
+        study = replace(read_any(files, analysis, flags), voice=in_terminal)
+        if tidy is not None:
+            print(f"Wrote {study.save(tidy)}", file=sys.stderr)
+        print(study.to_json() if json else study)
+
+    return with_flags(command, ReadOptions)
+
+
+def report(result: Saved, /, *, out: Out = None, json: Json = False, open: Open = False) -> None:
     """Draw the report again from a saved result.
 
     Example: preclin report study/result.json --open
@@ -119,3 +153,13 @@ def report(
     from preclin.report.stored import read_result
 
     deliver(read_result(result), out or (result if result.is_dir() else result.parent), json, open)
+
+
+def serve(*, port: Port = 8642, open: Open = False) -> None:
+    """The same analyses on a local web page. Nothing leaves this computer.
+
+    Example: preclin serve --open
+    """
+    from preclin.web import server
+
+    server.serve(port, open)

@@ -4,47 +4,14 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-from cyclopts import Parameter
-
-from preclin.cli.flags import COMMON
 from preclin.cli.voice import in_terminal
 from preclin.core.errors import InputError
 from preclin.core.progress import listening
 
 if TYPE_CHECKING:
-    from rich.console import Console
-
     from preclin.core.result import Result
-
-Out = Annotated[
-    Path | None, Parameter(help="The folder for the report, workbook and figures.", group=COMMON)
-]
-Json = Annotated[
-    bool,
-    Parameter(
-        help="Print the result as JSON, and write nothing.",
-        group=COMMON,
-        negative=(),
-        show_default=False,
-    ),
-]
-Open = Annotated[
-    bool,
-    Parameter(
-        help="Open the report in the browser.", group=COMMON, negative=(), show_default=False
-    ),
-]
-
-
-def console() -> "Console":
-    from rich.console import Console
-
-    # A file or a pipe on Windows may not take every letter of a name.
-    if hasattr(sys.stdout, "reconfigure"):
-        sys.stdout.reconfigure(errors="replace")
-    return Console(width=None if sys.stdout.isatty() else 140, highlight=False, markup=False)
 
 
 def deliver(result: "Result", folder: Path, as_json: bool, show: bool) -> None:
@@ -54,6 +21,8 @@ def deliver(result: "Result", folder: Path, as_json: bool, show: bool) -> None:
     if as_json:
         print(to_json(result))
         return
+    from rich.console import Console
+
     from preclin.report.folder import save
     from preclin.report.terminal import summary
 
@@ -61,8 +30,8 @@ def deliver(result: "Result", folder: Path, as_json: bool, show: bool) -> None:
         report = save(result, folder)
     except InputError as error:
         raise InputError(f"{error.message} --out names the folder.") from error
-    console().print(summary(result))
-    console().print(f"Report: {report}", soft_wrap=True, emoji=False)
+    Console(width=None if sys.stdout.isatty() else 140, highlight=False).print(summary(result))
+    print(f"Report: {report}")
     if show:
         import webbrowser
 

@@ -3,15 +3,15 @@
 import re
 
 from preclin.core.mentions import Mention
+from preclin.core.options import flag
 
 
 def in_terminal(said: Mention) -> str:
     if said.is_command:
         return f"`preclin {said.name}`"
-    name = said.name.replace("_", "-")
     if said.values and isinstance(said.values[0], bool):
-        return f"--{name}" if said.values[0] else f"--no-{name}"
-    return " ".join([f"--{name}", *map(_typed, said.values)])
+        return flag(said.name if said.values[0] else f"no_{said.name}")
+    return " ".join([flag(said.name), *map(_typed, said.values)])
 
 
 def _typed(value: str | float) -> str:

@@ -3,7 +3,7 @@
 import dataclasses
 import math
 import types
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
@@ -26,7 +26,8 @@ def option(
 ) -> Any:
     """A dataclass field with its help text and the range of its numbers.
 
-    Its type is a bool, int, float, str, Path or Literal, or a tuple of these, perhaps with None.
+    Its type is a bool, int, float, str, Path or Literal, or a tuple or Sequence of these. In a union
+    the first type is the one that is held, and the others are what else a caller may give.
     """
     limits = {"least": least, "above": above, "most": most}
     return dataclasses.field(default=default, metadata={"help": help, "rare": rare, **limits})
@@ -37,17 +38,13 @@ class Setting:
     """One field of a settings class, as a command line or a form needs it."""
 
     name: str
-    type: Any  # without its None
+    type: Any  # as it is held once it is parsed
     default: Any
     help: str
     rare: bool
     least: float | None
     above: float | None
     most: float | None
-
-    @property
-    def flag(self) -> str:
-        return flag(self.name)
 
     def parse(self, value: Any) -> Any:
         """The value in this setting's type. Numbers may come as text."""
@@ -107,15 +104,17 @@ def settings(cls: Any) -> tuple[Setting, ...]:
     """The fields of a settings class."""
     hints = get_type_hints(cls)
     return tuple(
-        Setting(field.name, _without_none(hints[field.name]), field.default, **field.metadata)
+        Setting(field.name, _held_type(hints[field.name]), field.default, **field.metadata)
         for field in dataclasses.fields(cls)
     )
 
 
-def _without_none(hint: Any) -> Any:
+def _held_type(hint: Any) -> Any:
     if get_origin(hint) in (Union, types.UnionType):
-        return next(kind for kind in get_args(hint) if kind is not type(None))
-    return hint
+        hint = get_args(hint)[0]
+    return (
+        types.GenericAlias(tuple, (*get_args(hint), ...)) if get_origin(hint) is Sequence else hint
+    )
 
 
 def build(cls: type[T], values: Mapping[str, Any]) -> T:
@@ -144,3 +143,8 @@ class CommonOptions:
         False, "Use the source paper's method exactly, not the one that holds its error rate."
     )
     seed: int = option(DEFAULT_SEED, "Seed of the random methods.", rare=True, least=0)
+
+
+@dataclass(frozen=True)
+class SimulationOptions:
+    seed: int = option(DEFAULT_SEED, "Another seed, another study.", least=0)

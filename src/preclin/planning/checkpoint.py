@@ -63,7 +63,7 @@ class Checkpoint:
 
 
 @contextmanager
-def kept(*identity: object) -> Iterator[Checkpoint]:
+def resumable(*identity: object) -> Iterator[Checkpoint]:
     """The checkpoint of the plan with this identity: removed on success, and saved otherwise."""
     folder = platformdirs.user_cache_path("preclin", appauthor=False) / "plans"
     path = folder / f"{fingerprint(_code(), identity)}.json"

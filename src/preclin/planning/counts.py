@@ -25,6 +25,10 @@ class Measure:
     se: float = math.nan
     n: int = 0
 
+    @property
+    def estimate(self) -> float:
+        return self.value
+
 
 def rate(hits: float, n: int) -> Measure:
     """A share, with Wilson's interval."""

@@ -27,11 +27,11 @@ ROUGHNESS = 0.7  # the SD of a size's own departure in probits, times the size
 LONGEST_STEP = 4  # times the largest size tried so far
 OUTLINE = (0.4, 0.65, 1.5)  # sizes for the chart, over the answer
 
-Request = tuple[int, int]  # a size, and replicates to add there
+Allotment = tuple[int, int]  # a size, and replicates to add there
 
 
 @dataclass(frozen=True)
-class Needed:
+class SampleSize:
     """The smallest size with the target power, and its 95% Monte Carlo interval.
 
     Beyond the largest size allowed, `size` and `upper` are infinite and `lower` is one more.
@@ -47,7 +47,7 @@ class Needed:
 
 
 @dataclass(frozen=True)
-class Curve:
+class PowerCurve:
     """Power at `sizes`, judged at p ≤ `level`, from the tallies simulated so far.
 
     `budget` is the replicates to spend beside the answer. `level_variance` is what an estimated
@@ -63,11 +63,11 @@ class Curve:
     level: float = ALPHA
     level_variance: float = 0.0
 
-    def plus(self, size: int, more: Tally) -> "Curve":
+    def plus(self, size: int, more: Tally) -> "PowerCurve":
         total = self.points[size] + more if size in self.points else more
         return replace(self, points={**self.points, size: total})
 
-    def at_true_level(self, null: Tally) -> "Curve":
+    def at_true_level(self, null: Tally) -> "PowerCurve":
         """The same test with the threshold that makes its false positives 5%."""
         spread = math.sqrt(ALPHA * (1 - ALPHA) / null.replicates)
         slope = 2 * math.exp(-(Z**2) / 2) / math.sqrt(2 * math.pi)
@@ -86,26 +86,26 @@ class Curve:
         return sum(tally.replicates for tally in self.points.values())
 
     @cached_property
-    def needed(self) -> Needed:
+    def needed(self) -> SampleSize:
         likely, surely, perhaps = self.band() >= self.target
         size = self.sizes[likely].min() if likely.any() else math.inf
         upper = self.sizes[surely].min() if surely.any() else math.inf
         # Far below the simulated sizes the band is wide, so count down from the answer.
         too_small = self.sizes[~perhaps & (self.sizes < size)].max(initial=0)
         lower = self.sizes[self.sizes > too_small].min(initial=self.sizes[-1] + 1)
-        return Needed(float(size), float(lower), float(upper))
+        return SampleSize(float(size), float(lower), float(upper))
 
-    def explore(self) -> list[Request]:
+    def explore(self) -> list[Allotment]:
         """A few replicates where the answer seems to lie, unless some are near it already."""
         guess = self._nearest(min(self.needed.size, LONGEST_STEP * max(self.points)))
         near = 0.15 if self.needed.reached else 0
-        return [] if self._spent(guess, near) else [(guess, self.glance)]
+        return [] if self._spent(guess, near) else [(guess, self.exploratory)]
 
-    def outline(self) -> list[Request]:
+    def outline(self) -> list[Allotment]:
         sizes = {self._nearest(share * min(self.needed.size, self.sizes[-1])) for share in OUTLINE}
-        return [(size, self.glance) for size in sorted(sizes) if not self._spent(size, 0.15)]
+        return [(size, self.exploratory) for size in sorted(sizes) if not self._spent(size, 0.15)]
 
-    def confirm(self) -> list[Request]:
+    def confirm(self) -> list[Allotment]:
         """What is lacking of the budget at the answer and at the size below it."""
         if self.needed.lower > self.sizes[-1] and self._spent(self.sizes[-1], 0):
             return []
@@ -117,7 +117,7 @@ class Curve:
         return [(size, more) for size, more in lacking if more > 0]
 
     @property
-    def glance(self) -> int:
+    def exploratory(self) -> int:
         return max(self.budget // 10, min(self.budget, 50))
 
     def _spent(self, size: float, within: float) -> int:

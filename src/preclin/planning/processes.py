@@ -1,18 +1,19 @@
-"""Chunks on this machine's cores."""
+"""Worker processes on this machine, for plans and for the page."""
 
 import multiprocessing
 import os
 import signal
+import sys
 import threading
-import time
-from collections.abc import Iterator
-from concurrent.futures import BrokenExecutor
+from collections.abc import Callable, Iterator
+from concurrent.futures import BrokenExecutor, Future
 from contextlib import contextmanager
-from pathlib import Path
+from multiprocessing.connection import Connection, wait
+from typing import Any
 
 from preclin.core.errors import InputError
 from preclin.core.mentions import mention
-from preclin.inference.replicates import Executor
+from preclin.core.progress import Listener, listening
 
 ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
@@ -21,46 +22,77 @@ ENVIRONMENT = {
     "VECLIB_MAXIMUM_THREADS": "1",
     "PYTHONSAFEPATH": "1",  # a random.py in the user's folder is not Python's
 }
+_to_parent: Connection  # in a worker
+
+
+class Pool:
+    """Workers that leave Ctrl-C to their parent, and end with it however it ends."""
+
+    def __init__(self, workers: int, fork: bool = False) -> None:
+        # Unlike the standard pool, loky does not run the user's script again in each worker.
+        import loky
+
+        self._pipe, theirs = multiprocessing.Pipe()
+        self._executor = loky.ProcessPoolExecutor(
+            workers,
+            context=multiprocessing.get_context("fork") if fork else None,
+            initializer=_follow,
+            initargs=(theirs, self._pipe if fork else None),
+            env=ENVIRONMENT,
+        )
+        self.submit(int)  # starts the workers, before any other thread can
+
+    def submit(self, call: Callable[[], Any], /) -> Future[Any]:
+        return self._executor.submit(call)
+
+    def submit_reporting(self, call: Callable[[], Any]) -> Future[Any]:
+        """For one call at a time, whose progress `relay` then passes on."""
+        return self._executor.submit(_reporting, call)
+
+    def relay(self, listener: Listener) -> None:
+        while self._pipe.poll():
+            listener(*self._pipe.recv())
+
+    def kill(self) -> None:
+        self._executor.shutdown(kill_workers=True)
+        self._pipe.close()
 
 
 @contextmanager
-def processes(workers: int | None) -> Iterator[Executor | None]:
-    """Worker processes that end with the block; all cores by default, and none for one worker."""
-    # Unlike the standard pool, loky does not run the user's script again in each worker.
-    import loky
+def processes(workers: int | None) -> Iterator[Pool | None]:
+    """A pool that ends with the block; of all cores by default, and none for one worker."""
+    from loky import cpu_count
 
-    workers = workers or loky.cpu_count()
+    workers = workers or cpu_count()
     if workers == 1 or multiprocessing.current_process().daemon:
         yield None
         return
-    context = multiprocessing.get_context("fork") if _can_fork() else None
-    pool = loky.ProcessPoolExecutor(
-        workers, context=context, initializer=_follow, initargs=(os.getpid(),), env=ENVIRONMENT
-    )
+    # A fork spares each worker its imports, but is safe only on Linux and with one thread.
+    pool = Pool(workers, fork=sys.platform == "linux" and threading.active_count() == 1)
     try:
-        pool.submit(int)  # starts the workers, before any other thread can
         yield pool
     except BrokenExecutor as error:
         raise InputError(
             f"A worker process was killed, perhaps for lack of memory. Lower {mention('workers')}."
         ) from error
     finally:
-        pool.shutdown(kill_workers=True)
+        pool.kill()
 
 
-def _can_fork() -> bool:
-    """A fork spares each worker its imports, but is safe only on Linux and with one thread."""
-    threads = Path("/proc/self/task")
-    return threads.is_dir() and len(list(threads.iterdir())) == 1
-
-
-def _follow(parent: int) -> None:
-    """In a worker: leave Ctrl-C to the parent, and do not outlive a parent that is killed."""
+def _follow(pipe: Connection, inherited: Connection | None) -> None:
+    global _to_parent
+    _to_parent = pipe
+    if inherited:
+        inherited.close()
 
     def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
+        wait([pipe])  # the parent never writes, so this returns when the system closes its end
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
+
+
+def _reporting(call: Callable[[], Any]) -> Any:
+    with listening(lambda *progress: _to_parent.send(progress)):
+        return call()

@@ -47,7 +47,7 @@ def tally(
     For each scenario, a `Tally` by method: `found[0]["spline"].rejection().value` is a power.
     """
     jobs = [
-        Job(scenario, tuple(methods), replicates, batch, stream=(place,))
+        ScenarioJob(scenario, tuple(methods), replicates, batch, stream=(place,))
         for place, scenario in enumerate(scenarios)
     ]
     with processes(workers) as executor:
@@ -55,7 +55,7 @@ def tally(
 
 
 @dataclass(frozen=True)
-class Job:
+class ScenarioJob:
     """Replicates of one scenario. Jobs with different `stream`s are independent."""
 
     scenario: Any
@@ -79,7 +79,7 @@ class Runner:
     expected: float = 0
     done: int = 0
 
-    def run(self, jobs: Sequence[Job]) -> list[Tallies]:
+    def run(self, jobs: Sequence[ScenarioJob]) -> list[Tallies]:
         """Each job's tallies."""
         keys = [fingerprint(self.seed, self.done, place, job) for place, job in enumerate(jobs)]
         starts = [self.checkpoint.done(key) for key in keys]
@@ -99,7 +99,7 @@ class Runner:
     def finish(self) -> None:
         advance(TASK, self.done, self.done)
 
-    def _chunks(self, job: Job, done: int) -> Iterator[Chunk[Tallies]]:
+    def _chunks(self, job: ScenarioJob, done: int) -> Iterator[Chunk[Tallies]]:
         work = partial(_count, self.assess, job.scenario, job.methods)
         return chunks(work, job.replicates, job.batch, self.seed, job.stream, done)
 

@@ -10,14 +10,14 @@ from preclin.core.mentions import mention
 from preclin.core.options import build, changed
 from preclin.core.result import Note
 from preclin.planning.options import PlanOptions
-from preclin.planning.question import Question
+from preclin.planning.request import PlanRequest
 from preclin.presentation.wording import listed
 
 
-def without_pilot(planning: Planning, scenario: Any, options: PlanOptions) -> Question:
+def without_pilot(planning: Planning, scenario: Any, options: PlanOptions) -> PlanRequest:
     if changed(scenario):
         source = f"Values that were not specified follow {planning.paper}."
-        return Question(planning, scenario, options, source=source)
+        return PlanRequest(planning, scenario, options, source=source)
     text = (
         "This is the paper's scenario, which may be unlike your experiment. Give your design and "
         f"effect as options or with {mention('scenario')}, and your variability with "
@@ -27,12 +27,12 @@ def without_pilot(planning: Planning, scenario: Any, options: PlanOptions) -> Qu
         f"The scenario follows {planning.paper}.",
         Note("warning", "paper_scenario", text),
     )
-    return Question(planning, scenario, options, source=source, notes=(note,))
+    return PlanRequest(planning, scenario, options, source=source, notes=(note,))
 
 
-def with_pilot(question: Question, stated: Collection[str], fitted: Sequence[Any]) -> Question:
-    """The question with what `Planning.from_pilot` fitted, except where the user stated a value."""
-    before, typical = asdict(question.scenario), asdict(fitted[0])
+def with_pilot(request: PlanRequest, stated: Collection[str], fitted: Sequence[Any]) -> PlanRequest:
+    """The request with what `Planning.from_pilot` fitted, except where the user stated a value."""
+    before, typical = asdict(request.scenario), asdict(fitted[0])
     found = [name for name in before if any(getattr(s, name) != before[name] for s in fitted)]
     taken = [name for name in found if name not in stated]
     kept = {name: before[name] for name in found if name in stated}
@@ -42,7 +42,7 @@ def with_pilot(question: Question, stated: Collection[str], fitted: Sequence[Any
             f"Remove those from the options or the scenario file, or leave out {mention('pilot')}."
         )
     try:
-        scenario = build(type(question.scenario), typical | kept)
+        scenario = build(type(request.scenario), typical | kept)
         bounds = tuple(replace(bound, **kept) for bound in fitted[1:])
     except InputError as error:
         raise InputError(f"With the values from the pilot: {error.message}") from error
@@ -54,4 +54,4 @@ def with_pilot(question: Question, stated: Collection[str], fitted: Sequence[Any
         bounds = ()
     source = "The variability was estimated" if bounds else "Some values were taken"
     source += " from a pilot study."
-    return replace(question, scenario=scenario, bounds=bounds, source=source, notes=tuple(notes))
+    return replace(request, scenario=scenario, bounds=bounds, source=source, notes=tuple(notes))

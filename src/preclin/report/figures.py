@@ -55,7 +55,7 @@ def _figure(chart: Chart) -> Figure:
     ys = _scales(chart, "y", 6)
     own_x, own_y = (any(getattr(panel, side) for panel in chart.panels) for side in "xy")
 
-    left = 0.25 + max((_width(y.labels) + 0.25 * bool(y.axis.label) for y in ys), default=0)
+    left = 0.25 + max((_width(y.labels) + (0.25 if y.axis.label else 0) for y in ys), default=0)
     between = left + 0.1 if own_y else 0.3 if own_x else 0.14
     width = (WIDTH - left - 0.2 - between * (columns - 1)) / columns
     height = max((_height(y, columns) for y in ys), default=2)

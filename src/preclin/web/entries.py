@@ -17,7 +17,7 @@ from starlette.requests import ClientDisconnect, Request
 from preclin.core.dataset import HeldFile
 from preclin.core.errors import InputError
 from preclin.core.mentions import mention
-from preclin.core.options import Setting
+from preclin.core.options import Setting, flag
 from preclin.web.submissions import MOST_UPLOAD, PASTED, Submission
 from preclin.web.wording import ROLE
 
@@ -124,21 +124,21 @@ def _value(setting: Setting, texts: tuple[str, ...]) -> Any:
 def command(submission: Submission) -> str:
     """The command that gives the same result."""
     words = ["preclin", *(["plan"] if submission.goal == "plan" else []), submission.entry.name]
-    words += ["./" * file.name.startswith("-") + file.name for file in submission.files]
+    words += [f"./{file}" if file.name.startswith("-") else file.name for file in submission.files]
     chosen = flags(submission)
     for setting in (setting for setting in submission.settings if setting.name in chosen):
-        words += _words(setting.flag, chosen[setting.name])
+        words += _words(setting.name, chosen[setting.name])
     return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
 
 
-def _words(flag: str, value: Any) -> list[str]:
+def _words(name: str, value: Any) -> list[str]:
     if isinstance(value, bool):
-        return [flag if value else flag.replace("--", "--no-")]
+        return [flag(name if value else f"no_{name}")]
     items = value if isinstance(value, tuple) else (value,)
     # An arm such as "-Dox" would be taken for a flag.
     if any(isinstance(item, str | HeldFile) and str(item).startswith("-") for item in items):
-        return [f"{flag}={item}" for item in items]
-    return [flag, *map(as_text, items)]
+        return [f"{flag(name)}={item}" for item in items]
+    return [flag(name), *map(as_text, items)]
 
 
 def as_text(value: Any) -> str:

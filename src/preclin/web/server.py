@@ -1,8 +1,10 @@
 """Starting the server, on loopback only."""
 
 import errno
+import os
 import socket
-from collections.abc import Callable
+import threading
+import webbrowser
 
 import uvicorn
 
@@ -14,8 +16,10 @@ from preclin.web.guard import HOST
 ANOTHER_PORT = f"another with {mention('port')}, or take any free one with {mention('port', 0)}"
 
 
-def serve(port: int, announce: Callable[[str], None]) -> None:
-    """Serve until interrupted. `announce` is given the address once it can be visited."""
+def serve(port: int, show: bool) -> None:
+    """Serve until interrupted. With `show`, the page is opened in the browser."""
+    # When work is killed, the pools' tracker frees their locks, and need not announce it.
+    os.environ["PYTHONWARNINGS"] = "ignore:resource_tracker"
     with _listen(port) as listener:
         port = listener.getsockname()[1]
         config = uvicorn.Config(
@@ -27,7 +31,10 @@ def serve(port: int, announce: Callable[[str], None]) -> None:
             server_header=False,
             timeout_graceful_shutdown=3,
         )
-        announce(f"http://{HOST}:{port}/")
+        address = f"http://{HOST}:{port}/"
+        print(f"preclin is at {address}\nLeave this window open. Ctrl-C stops it.", flush=True)
+        if show:  # some browsers do not return until they are closed
+            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
         uvicorn.Server(config).run([listener])
 
 

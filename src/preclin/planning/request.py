@@ -12,13 +12,13 @@ from preclin.core.arrays import Array
 from preclin.core.errors import InputError
 from preclin.core.result import Note
 from preclin.planning.options import DEFAULT_POWER, PlanOptions
-from preclin.planning.runner import Job
+from preclin.planning.runner import ScenarioJob
 
 LARGE = 4  # times the default experiment; beyond it a chunk holds fewer replicates
 
 
 @dataclass(frozen=True)
-class Question:
+class PlanRequest:
     """A scenario to plan for.
 
     `bounds` is the same scenario with the least and the most variability that a pilot allows, and
@@ -42,7 +42,7 @@ class Question:
         return (self.options.published and self.planning.published) or self.methods[0]
 
     @property
-    def rival(self) -> str | None:
+    def customary(self) -> str | None:
         return None if self.planning.customary == self.method else self.planning.customary
 
     @property
@@ -76,8 +76,10 @@ class Question:
                 possible.append(size)
         return np.array(possible or [self.size])
 
-    def job(self, scenario: Any, methods: Sequence[str], replicates: int, *stream: int) -> Job:
+    def job(
+        self, scenario: Any, methods: Sequence[str], replicates: int, *stream: int
+    ) -> ScenarioJob:
         planning = self.planning
         room = LARGE * planning.total(type(scenario)()) / planning.total(scenario)
         batch = max(int(planning.batch * min(room, 1)), 1)
-        return Job(scenario, tuple(methods), replicates, batch, stream)
+        return ScenarioJob(scenario, tuple(methods), replicates, batch, stream)

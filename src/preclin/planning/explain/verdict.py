@@ -1,0 +1,171 @@
+"""A plan in plain words."""
+
+import math
+
+from preclin.core.result import Finding
+from preclin.inference.contrasts import ALPHA
+from preclin.planning.counts import Tally
+from preclin.planning.explain import wording
+from preclin.planning.explain.wording import experiment, percents, size_needed
+from preclin.planning.simulations import PlanEstimates, Sizing
+from preclin.presentation.wording import capital, interval, number, percent
+
+
+def verdict(plan: PlanEstimates) -> list[Finding]:
+    if plan.request.by_precision:
+        findings = [_precision(plan), _pilot_precision(plan)]
+    else:
+        findings = [_needed(plan), _as_planned(plan), _saving(plan)]
+        findings += [_pilot_power(plan)]
+    return [finding for finding in (*findings, _best_design(plan)) if finding]
+
+
+def _needed(plan: PlanEstimates) -> Finding:
+    request = plan.request
+    curve, subject = plan.curves[request.method], f"For {wording.target(request)} power"
+    needed, unit, largest = curve.needed, request.planning.unit, curve.sizes[-1]
+    if not needed.reached:
+        detail = (
+            f"Even {largest:,} {unit} give {percents(curve.power(largest))}. "
+            "Plan for a larger effect, or for less variable animals."
+        )
+        return Finding(subject, "Out of reach.", detail, "harm")
+    detail = f"The power is then {percents(curve.power(needed.size))}."
+    if needed.size == curve.sizes[0]:
+        detail += " No smaller experiment is considered."
+    if needed.lower != needed.upper:
+        sizes = interval(needed.lower, needed.upper, digits=1)
+        detail += f" Within the simulation's error, the size is {sizes}."
+    headline = f"{experiment(request, needed.size)}."
+    return Finding(subject, headline, detail, "benefit")
+
+
+def _as_planned(plan: PlanEstimates) -> Finding:
+    request = plan.request
+    power = plan.effect[request.method].rejection()
+    false = plan.null[request.method].any_rejection()
+    return Finding(
+        f"With {wording.planned(request)}",
+        f"The power is {percents(power)}.",
+        f"With no true effect, {percents(false, 1)} of experiments would report one.",
+        "doubt" if power.upper < request.target or false.lower > ALPHA else "neutral",
+    )
+
+
+def sizings(plan: PlanEstimates) -> tuple[Sizing, Sizing] | None:
+    """Of the planned method and the customary one, if the first can reach the target."""
+    request = plan.request
+    if request.customary is None or request.customary not in plan.sizings:
+        return None
+    ours, theirs = plan.sizings[request.method], plan.sizings[request.customary]
+    return (ours, theirs) if ours.size_adjusted.needed.reached else None
+
+
+def saved(plan: PlanEstimates, ours: Sizing, theirs: Sizing) -> tuple[float, float, float]:
+    """Animals saved in all at the same true error rate, with a Monte Carlo interval."""
+
+    def totals(sizing: Sizing) -> list[float]:
+        largest = sizing.size_adjusted.sizes[-1]
+        sizes = vars(sizing.size_adjusted.needed).values()
+        return [plan.request.total(n) if n <= largest else math.inf for n in sizes]
+
+    (own, own_least, own_most), (other, least, most) = totals(ours), totals(theirs)
+    if math.isinf(other):
+        least = min(least, plan.request.total(theirs.size_adjusted.sizes[-1]))
+        return math.inf, least - own_most, math.inf
+    down, up = math.hypot(other - least, own_most - own), math.hypot(most - other, own - own_least)
+    return other - own, other - own - down, other - own + up
+
+
+def _saving(plan: PlanEstimates) -> Finding | None:
+    if not (pair := sizings(plan)):
+        return None
+    request, (ours, theirs) = plan.request, pair
+    unit, animals = request.planning.unit, request.planning.total_unit
+    saving, least, most = saved(plan, ours, theirs)
+    detail = (
+        f"With both held to a true false-positive rate of 5%, this method needs "
+        f"{size_needed(ours.size_adjusted)} {unit} and the customary one "
+        f"{size_needed(theirs.size_adjusted)} ({wording.description(request, theirs.curve.method)})."
+    )
+    if size_needed(theirs.size_adjusted) != size_needed(theirs.curve):
+        detail += (
+            f" At p ≤ 0.05 that needs {size_needed(theirs.curve)}, with "
+            f"{percent(theirs.null.any_rejection().value, 1)} false positives."
+        )
+    subject = "Against the customary test"
+    if math.isinf(saving):
+        return Finding(subject, "That test does not reach the power at all.", detail, "benefit")
+    if saving == 0:
+        return Finding(subject, f"The same number of {animals}.", detail)
+    if least <= 0 <= most:
+        detail += " The difference is within the simulation's error."
+    share = percent(abs(saving) / request.total(theirs.size_adjusted.needed.size))
+    headline = f"{abs(saving):,.0f} {'fewer' if saving > 0 else 'more'} {animals} ({share})."
+    return Finding(subject, headline, detail, "benefit" if least > 0 else "neutral")
+
+
+def _pilot_power(plan: PlanEstimates) -> Finding | None:
+    if not plan.bound_curves:
+        return None
+    request, noisy = plan.request, plan.bound_curves[1]
+    detail = "These are the ends of an 80% interval for the pilot's variability."
+    needed = plan.curves[request.method].needed
+    if needed.reached:
+        detail += (
+            f" At the upper end, {needed.size:,.0f} give about "
+            f"{percent(noisy.power(needed.size).value)} power."
+        )
+    span = capital(wording.size_span(plan.bound_curves))
+    return Finding("Allowing for the pilot", f"{span} {request.planning.unit}.", detail, "doubt")
+
+
+def _best_design(plan: PlanEstimates) -> Finding | None:
+    request, (own, *others) = plan.request, plan.designs
+    figure = Tally.median_width if request.by_precision else Tally.rejection
+    figures = {design.name: figure(design.tally) for design in others if figure(design.tally).n}
+    if not figures:
+        return None
+    name = (min if request.by_precision else max)(figures, key=lambda name: figures[name].value)
+    best, planned = figures[name], figure(own.tally)
+    if request.by_precision:
+        better, how = best.upper < planned.lower, "is clearly more precise"
+        detail = (
+            f"Its interval is typically {_wide(best.value)}; as planned, {_wide(planned.value)}."
+        )
+    else:
+        better, how = best.lower > planned.upper, "has clearly more power"
+        detail = f"It has {percents(best)} power, against {percent(planned.value)} as planned."
+    subject = f"Designs with {request.planning.total(own.scenario):,} {request.planning.total_unit}"
+    if better:
+        return Finding(subject, f"Better: {name}.", detail)
+    if len(others) == 1:
+        return Finding(subject, "The other design is no better.")
+    return Finding(subject, f"None of {len(others)} others {how}.")
+
+
+def _wide(width: float) -> str:
+    return f"{number(width, 2)} wide" if math.isfinite(width) else "open"
+
+
+def _precision(plan: PlanEstimates) -> Finding:
+    request = plan.request
+    tally = plan.effect[request.method]
+    detail = f"With {experiment(request, request.size)}"
+    if tally.coverage().n:
+        detail += f", it holds the truth in {percents(tally.coverage())} of experiments"
+    if tally.open_intervals().value > 0:
+        detail += f", and is open at one end in {percent(tally.open_intervals().value)}"
+    width = tally.median_width().value
+    headline = f"The 95% interval is typically {_wide(width)}."
+    subject = capital(wording.labels(request, 1)[0])
+    return Finding(subject, headline, f"{detail}.", "neutral" if math.isfinite(width) else "doubt")
+
+
+def _pilot_precision(plan: PlanEstimates) -> Finding | None:
+    if not plan.at_bounds:
+        return None
+    low, high = sorted(tally.median_width().value for tally in plan.at_bounds)
+    detail = "These are the ends of an 80% interval for what the pilot shows."
+    headline = f"From {_wide(low)} to {_wide(high)}."
+    return Finding("Allowing for the pilot", headline, detail, "doubt")
