@@ -1,5 +1,6 @@
 """What an analysis wants from a file, and how a user overrides the reader's guesses."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -80,17 +81,17 @@ class ReadOptions:
     start_day: float | None = option(
         None, "The baseline day. Earlier readings are shown but not analysed."
     )
-    exclude: tuple[str, ...] = option(
+    exclude: Sequence[str] = option(
         (), "Leave out an animal (104), a reading (104@14) or any rows ('group=Drug B,day=35')."
     )
-    only: tuple[str, ...] = option((), "Keep only these rows, as in 'model=X-1004'.")
-    fates: Path | None = option(None, "A table of removals: animal, day and fate.")
-    fate_meaning: tuple[str, ...] = option(
+    only: Sequence[str] = option((), "Keep only these rows, as in 'model=X-1004'.")
+    fates: Path | str | None = option(None, "A table of removals: animal, day and fate.")
+    fate_meaning: Sequence[str] = option(
         (), "What a code or a word for a fate means, as in 'B=found dead'.", rare=True
     )
-    plate_map: Path | None = option(None, "A table or a grid that says what each well holds.")
-    sheet: tuple[str, ...] = option((), "The sheets or Prism tables to read.", rare=True)
-    column: tuple[str, ...] = option(
+    plate_map: Path | str | None = option(None, "A table or a grid that says what each well holds.")
+    sheet: Sequence[str] = option((), "The sheets or Prism tables to read.", rare=True)
+    column: Sequence[str] = option(
         (), "A role's column, by header or letter: 'animal=Ear tag', day=C, model=none.", rare=True
     )
     layout: Literal["long", "animals_in_rows", "animals_in_columns"] | None = option(

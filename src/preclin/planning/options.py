@@ -19,7 +19,9 @@ class PlanOptions:
         None, "An earlier study, from which to take the variability and the removal rule."
     )
     control: str | None = option(None, "The pilot's reference arm, if none is plainly named so.")
-    scenario: Path | None = option(None, "A TOML file of the scenario. Other options override it.")
+    scenario: Path | str | None = option(
+        None, "A TOML file of the scenario. Other options override it."
+    )
     published: bool = option(
         False, "Size the study for the source paper's method, not for the default one.", rare=True
     )

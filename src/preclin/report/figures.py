@@ -15,7 +15,7 @@ from preclin.core.chart import Chart
 from preclin.core.result import Result
 from preclin.report.frame import Frame, write
 from preclin.report.marks import draw_mark, legend_key
-from preclin.report.scales import Scale, wrap
+from preclin.report.scales import AxisScale, wrap
 
 # Lengths are in inches.
 WIDTH = 9.6
@@ -95,16 +95,16 @@ def _figure(chart: Chart) -> Figure:
     return figure
 
 
-def _scales(chart: Chart, side: str, ticks: int) -> list[Scale]:
+def _scales(chart: Chart, side: str, ticks: int) -> list[AxisScale]:
     sharing = [panel for panel in chart.panels if not getattr(panel, side)]
-    shared = Scale.of(getattr(chart, side), sharing, side, ticks)
+    shared = AxisScale.of(getattr(chart, side), sharing, side, ticks)
     return [
-        Scale.of(own, [panel], side, ticks) if (own := getattr(panel, side)) else shared
+        AxisScale.of(own, [panel], side, ticks) if (own := getattr(panel, side)) else shared
         for panel in chart.panels
     ]
 
 
-def _height(y: Scale, columns: int) -> float:
+def _height(y: AxisScale, columns: int) -> float:
     if y.axis.categories:
         return (len(y.labels) + 0.2) * (0.12 + LINE * _lines(y.labels))
     return {1: 3.0, 2: 2.7, 3: 2.3}.get(columns, 2.0)

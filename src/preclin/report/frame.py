@@ -15,7 +15,7 @@ from matplotlib.lines import Line2D
 from matplotlib.transforms import Bbox, TransformedBbox
 
 from preclin.core.arrays import Array
-from preclin.report.scales import Scale
+from preclin.report.scales import AxisScale
 
 GREY = "#4d5560"
 TICK = 0.045  # inches
@@ -27,8 +27,8 @@ class Frame:
 
     figure: Figure
     box: Bbox
-    x: Scale
-    y: Scale
+    x: AxisScale
+    y: AxisScale
 
     def inches(self, x: Any, y: Any) -> tuple[Array, Array]:
         box = self.box

@@ -15,14 +15,14 @@ LABEL_WIDTH = 34  # letters in one line of a category's label
 
 
 @dataclass(frozen=True)
-class Scale:
+class AxisScale:
     axis: Axis
     limits: tuple[float, float]
     ticks: list[float]
     labels: list[str]
 
     @classmethod
-    def of(cls, axis: Axis, panels: Sequence[Panel], side: str, ticks: int) -> "Scale":
+    def of(cls, axis: Axis, panels: Sequence[Panel], side: str, ticks: int) -> "AxisScale":
         """The scale that shows these panels' marks along `side`, "x" or "y"."""
         if axis.categories:
             last = len(axis.categories) - 1

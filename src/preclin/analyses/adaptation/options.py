@@ -1,6 +1,7 @@
 """The settings of an adaptation analysis, and of a simulated experiment."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -47,7 +48,7 @@ class Options(CommonOptions):
     control: str | None = option(None, "The drug-free condition, if none is plainly named so.")
     treated: str | None = option(None, "The condition on drug, if the file has several.")
     resistant: str | None = option(None, "The resistant line, if it is not plainly named so.")
-    schedules: tuple[str, ...] = option(
+    schedules: Sequence[str] = option(
         ("continuous", "7 on 7 off"),
         "Schedules to predict: 'continuous', 'off', or days that repeat, as in '7 on 7 off'.",
     )
@@ -59,10 +60,10 @@ class Options(CommonOptions):
     model_choice: bool = option(
         True, "Compare shapes of adaptation, and continuous with two-state cells.", rare=True
     )
-    hold: tuple[str, ...] = option(
+    hold: Sequence[str] = option(
         (), "Parameters that are known, as in 'adaptation_speed=0.4'.", rare=True
     )
-    marker_levels: tuple[float, float] = option(
+    marker_levels: tuple[float, float] | list[float] = option(
         (0.0, 1.0), "The marker's mean in sensitive and in resistant cells.", rare=True
     )
     marker_noise: Literal["normal", "skewed"] = option(
@@ -94,7 +95,7 @@ class Scenario:
     """The defaults are the standard design of Browning et al. (2025)."""
 
     wells: int = option(48, "Wells for each start, drug state and end day.", least=1, most=10_000)
-    days: tuple[float, ...] = option(
+    days: Sequence[float] = option(
         (1.0, 3.0, 5.0, 7.0), "The days on which wells are read.", least=0, most=365
     )
     readout: Literal["end_point", "time_series", "events", "marker"] = option(

@@ -1,5 +1,6 @@
 """The settings of a competition analysis, and of a simulated assay."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -89,7 +90,7 @@ class Options(CommonOptions):
     bootstrap: int = option(
         0, "Check the thresholds with pp-plots of this many simulations.", least=0, most=10_000
     )
-    show: tuple[str, ...] = option(
+    show: Sequence[str] = option(
         (), "The experiments to draw in full. By default the strongest few."
     )
     exact_input: bool = option(
@@ -129,7 +130,7 @@ class Scenario:
     """The defaults are the weak effect in the simulation study of Wäsche et al."""
 
     animals: int = option(8, "Mice in an experiment.", least=2, most=1000)
-    days: tuple[float, ...] = option(
+    days: Sequence[float] = option(
         (14.0, 40.0), "Days of sacrifice. The mice are dealt out over them.", least=0.1, most=1000
     )
     effect: float | None = option(

@@ -1,5 +1,6 @@
 """The settings of a growth-delay analysis, and of a simulated experiment."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -66,10 +67,10 @@ class Options(CommonOptions):
         least=0,
         most=100,
     )
-    prescribed: tuple[float, ...] = option(
+    prescribed: Sequence[float] = option(
         (), "The prescribed doses, if the file has no column of them.", rare=True, least=0
     )
-    bins: tuple[float, ...] = option(
+    bins: Sequence[float] = option(
         (),
         "The doses at which the Monte Carlo bins begin. By default, midway between prescribed doses.",
         rare=True,
@@ -99,7 +100,7 @@ class Scenario:
     """The defaults are the paper's simulation: a laser-driven beam against a clinical linac."""
 
     animals: int = option(20, "Mice of each kind at each dose, and at none.", least=2, most=5000)
-    doses: tuple[float, ...] = option((3.0, 6.0), "The prescribed doses, apart from 0.", above=0)
+    doses: Sequence[float] = option((3.0, 6.0), "The prescribed doses, apart from 0.", above=0)
     factor: float = option(
         1.5, "The dose-modifying factor: the test beam's slope over the reference's.", above=0
     )

@@ -1,5 +1,6 @@
 """The settings of a growth analysis, and of a simulated study."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -18,7 +19,7 @@ Adjustment = Literal[
 @dataclass(frozen=True)
 class Options(CommonOptions):
     control: str | None = option(None, "The reference arm, if none is plainly named so.")
-    window: tuple[float, float] | None = option(
+    window: tuple[float, float] | list[float] | None = option(
         None, "The first and last day to compare. By default, the days that the arms cover."
     )
     randomised: bool = option(
@@ -27,7 +28,7 @@ class Options(CommonOptions):
     limit: float | None = option(
         None, "The smallest measurable size. By default it is taken from the data.", above=0
     )
-    combination: tuple[str, str, str] | None = option(
+    combination: tuple[str, str, str] | list[str] | None = option(
         None, "A combination arm and its two single agents, to test for synergy."
     )
     curve: Literal["spline", "linear", "piecewise", "polynomial"] = option(
@@ -38,7 +39,7 @@ class Options(CommonOptions):
         "Compare each arm with the control, with every other, with the one before, or with 0.",
         rare=True,
     )
-    custom: tuple[str, ...] = option(
+    custom: Sequence[str] = option(
         (), "Further contrasts, as weights: 'Low=0.5; High=0.5; Vehicle=-1'.", rare=True
     )
     adjust: Adjustment = option(
@@ -70,7 +71,7 @@ class Options(CommonOptions):
         least=0,
     )
     basis_size: int = option(10, "The most columns of a spline.", rare=True, least=3, most=30)
-    breaks: tuple[float, ...] = option(
+    breaks: Sequence[float] = option(
         (), "The days on which a piecewise curve bends. By default the median day.", rare=True
     )
     degree: int = option(2, "The degree of a polynomial curve.", rare=True, least=1, most=6)
@@ -83,7 +84,7 @@ class Options(CommonOptions):
         "or either of them per day.",
         rare=True,
     )
-    days: tuple[float, float] | None = option(
+    days: tuple[float, float] | list[float] | None = option(
         None, "Fit only the readings between these days.", rare=True
     )
     control_days: bool = option(False, "Fit only the days that the control spans.", rare=True)

@@ -7,4 +7,12 @@ from preclin.analyses.trial.simulate import simulate, tabulate
 from preclin.core.analysis import Analysis
 from preclin.tumours.preview import raw_curves
 
-ANALYSIS = Analysis(prepare, estimate, explain, simulate, tabulate, preview=raw_curves)
+ANALYSIS = Analysis(
+    prepare,
+    estimate,
+    explain,
+    simulate,
+    tabulate,
+    preview=raw_curves,
+    control=lambda study: study.arms[study.control],
+)

@@ -1,6 +1,7 @@
 """The settings of a trial's analysis, and of a simulated trial."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -16,7 +17,7 @@ Structure = Literal["one-level", "nested", "by-arm", "random-treatment"]
 @dataclass(frozen=True)
 class Options(CommonOptions):
     control: str | None = option(None, "The reference arm, if none is plainly named so.")
-    change_point: str = option(
+    change_point: str | float = option(
         "auto", "The day on which growth rates change; none; or auto, for the best whole week."
     )
     size_limit: float | None = option(
@@ -43,10 +44,10 @@ class Options(CommonOptions):
     baseline: Literal["weibull", "piecewise"] = option(
         "weibull", "How the joint models' hazard of death changes with time.", rare=True
     )
-    cuts: tuple[float, ...] = option(
+    cuts: Sequence[float] = option(
         (), "The days on which a piecewise hazard steps. By default the deaths set them.", rare=True
     )
-    hazard: tuple[str, ...] = option(
+    hazard: Sequence[str] = option(
         (), "Columns that may change the hazard of death, such as group or sex.", rare=True
     )
     hide_above: float | None = option(
@@ -58,7 +59,9 @@ class Options(CommonOptions):
     )
 
     def __post_init__(self) -> None:
-        if self.change_point.lower() not in ("auto", "none") and not math.isfinite(self.change_day):
+        if str(self.change_point).lower() not in ("auto", "none") and not math.isfinite(
+            self.change_day
+        ):
             wanted = f"{mention('change_point')} needs a day, none or auto"
             raise InputError(f"{wanted}, not {self.change_point!r}.")
         if self.cuts and self.baseline != "piecewise":

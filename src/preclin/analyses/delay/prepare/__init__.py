@@ -1,5 +1,6 @@
 """From the table to the arrays that the methods take."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -48,7 +49,7 @@ class DelayBatch:
         level = self.levels[nearest] if self.levels.size else np.nan
         return np.where(abs(self.dose - level) <= level * (tolerance / 100 + 1e-9), nearest, -1)
 
-    def bin_edges(self, given: tuple[float, ...]) -> Array:
+    def bin_edges(self, given: Sequence[float]) -> Array:
         """Where each bin of dosed animals begins. Untreated animals are a bin of their own."""
         if given:
             return np.unique(given)

@@ -42,7 +42,7 @@ def choose_change_point(
     A batch shares one change point.
     """
     time = batch.day / WEEK
-    if options.change_point.lower() != "auto":
+    if str(options.change_point).lower() != "auto":
         return TrialCurves.of(batch.layout, time, y, _given(batch, options)), {}
     candidates: list[float | None] = [None, *_candidates(batch)]
     best, near = None, None
@@ -62,7 +62,7 @@ def choose_change_point(
 
 
 def _given(batch: TrialBatch, options: Options) -> float | None:
-    if options.change_point.lower() == "none":
+    if str(options.change_point).lower() == "none":
         return None
     days = np.unique(batch.day[np.isfinite(batch.day)])
     day = options.change_day - batch.origin

@@ -1,5 +1,7 @@
 """The columns that may change the hazard of death."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from preclin.core.arrays import Array
@@ -13,7 +15,7 @@ HAZARD = mention("hazard")
 
 
 def covariates(
-    dataset: Dataset, wanted: tuple[str, ...], row: Array, mice: Array, control: str
+    dataset: Dataset, wanted: Sequence[str], row: Array, mice: Array, control: str
 ) -> tuple[tuple[str, ...], Array]:
     """Names and columns (mice, covariates), from a `row` for each of the named `mice`.
 
