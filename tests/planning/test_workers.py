@@ -44,7 +44,8 @@ def test_a_script_needs_no_guard(plan, tmp_path, request, threads):
         "with planned(entry(), {'workers': 2}) as result:\n"
         "    print(to_json(result.worded(in_python)))\n"
     )
-    environment = os.environ | {"PYTHONPATH": str(request.config.rootpath)}
+    root = request.config.rootpath
+    environment = os.environ | {"PYTHONPATH": f"{root}{os.pathsep}{root / 'src'}"}
     done = subprocess.run([sys.executable, script], env=environment, capture_output=True, text=True)
     assert (done.stdout, done.stderr) == (plan().to_json() + "\n", "")
 

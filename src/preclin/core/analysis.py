@@ -89,7 +89,7 @@ class Planning:
     total_unit
         What `total` counts.
     published
-        The method of the source paper, for which `--published` sizes the study.
+        The method of the source paper, for which the option `published` sizes the study.
     paper
         The source of the default scenario, as a citation.
     comparisons

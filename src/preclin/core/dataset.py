@@ -31,12 +31,12 @@ class Outline:
     Attributes
     ----------
     headers
-        The names that `--column ROLE=HEADER` accepts, besides "none".
+        The names that the option `column` accepts, besides "none".
     chosen
         The header of each role that a column could fill, or "none". A role that the layout itself
         supplies, such as the days of a wide table, is absent.
     sheets
-        The names that `--sheet` accepts.
+        The names that the option `sheet` accepts.
     """
 
     headers: tuple[str, ...] = ()

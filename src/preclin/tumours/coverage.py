@@ -1,5 +1,6 @@
 """Which days each arm really covers, and the window that follows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -28,7 +29,7 @@ class Coverage:
     fixed: bool
 
     @classmethod
-    def of(cls, day: Array, control: int, window: tuple[float, float] | None = None) -> "Coverage":
+    def of(cls, day: Array, control: int, window: Sequence[float] | None = None) -> "Coverage":
         """`day` is (replicates, arms, mice, …), with NaN for no reading."""
         day = day.reshape(*day.shape[:3], -1)
         first, last = np.sort(np.fmin.reduce(day, 3)), -np.sort(-np.fmax.reduce(day, 3))
