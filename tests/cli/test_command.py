@@ -58,6 +58,7 @@ def test_bad_input_gives_one_message_and_status_2(command, arguments):
     [
         (["--help"], {"numpy"}),
         (["growth", str(EXAMPLE), "--json"], {"pandas", "matplotlib", "scipy.stats", "numba"}),
+        (["growth", str(EXAMPLE), "--json"], {"preclin.analyses.trial", "preclin.analyses.delay"}),
     ],
 )
 def test_slow_imports_stay_off_the_quick_paths(arguments, unwanted):
