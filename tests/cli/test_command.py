@@ -1,4 +1,6 @@
 import json
+import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -83,3 +85,19 @@ def test_ctrl_c_says_so(command, monkeypatch):
 
     monkeypatch.setattr("preclin.api.run.analyse", interrupt)
     assert command("growth", EXAMPLE) == (130, "", "preclin: stopped.\n")
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "cp437", "ascii"])
+def test_signs_survive_a_redirected_output(tmp_path, encoding):
+    def printed(*arguments, encoding=encoding):
+        line = [sys.executable, "-m", "preclin", *arguments]
+        environment = os.environ | {"PYTHONIOENCODING": encoding}
+        done = subprocess.run(line, env=environment, cwd=tmp_path, capture_output=True, check=True)
+        return done.stdout.decode(encoding)
+
+    assert ("π/6" if encoding == "cp437" else "pi/6") in printed("growth", "--help")
+    stored = EXAMPLE.parents[1] / "tests/report/format_1/growth.json"
+    signed = re.findall(r"−\d[\d.]*", repr(preclin.load(stored)))
+    report = printed("report", stored, "--out", "out")
+    assert signed and all(f"-{number[1:]}" in report for number in signed)
+    assert "?" not in report

@@ -1,10 +1,10 @@
 """The `preclin` command: arguments in; text and files out."""
 
-import io
 import os
 import sys
 from collections.abc import Sequence
 
+from preclin.cli.encoding import spell_out_missing_letters
 from preclin.cli.voice import in_terminal
 from preclin.core.errors import InputError
 from preclin.core.mentions import worded
@@ -17,9 +17,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
     from preclin.cli.commands import application
 
-    # A file or a pipe on Windows may not take every letter of a name.
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")
+    spell_out_missing_letters()
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     try:
         application(arguments)(arguments, exit_on_error=False, print_error=False)

@@ -79,7 +79,7 @@ def _analyse(entry: Entry) -> Command:
 
         with progress_bar():
             result = analyse(entry, files, flags)
-        deliver(result, out or Path(files[0].stem), json, open)
+        deliver(result, out, Path(files[0].stem), json, open)
 
     return with_flags(command, entry.options, ReadOptions)
 
@@ -107,7 +107,7 @@ def _plan(entry: Entry) -> Command:
         from preclin.api.planning import planned
 
         source = flags.get("scenario") or flags.get("pilot")
-        folder = out or Path(f"{source.stem if source else entry.name}-plan")
+        folder = Path(f"{source.stem if source else entry.name}-plan")
         with ExitStack() as stack:
             try:
                 with progress_bar():
@@ -116,7 +116,7 @@ def _plan(entry: Entry) -> Command:
                 if flags.get("resume", True):
                     print("Stopped. The same command will go on from here.", file=sys.stderr)
                 raise
-            deliver(result, folder, json, open)
+            deliver(result, out, folder, json, open)
 
     return with_flags(command, entry.scenario, PlanOptions, ReadOptions)
 
@@ -152,7 +152,9 @@ def report(result: Saved, /, *, out: Out = None, json: Json = False, open: Open 
     """
     from preclin.report.stored import read_result
 
-    deliver(read_result(result), out or (result if result.is_dir() else result.parent), json, open)
+    file = result / "result.json" if result.is_dir() else result
+    usual = file.parent if file.name == "result.json" else file.parent / f"{file.stem}-report"
+    deliver(read_result(file), out, usual, json, open, redrawn=True)
 
 
 def serve(*, port: Port = 8642, open: Open = False) -> None:

@@ -14,7 +14,15 @@ if TYPE_CHECKING:
     from preclin.core.result import Result
 
 
-def deliver(result: "Result", folder: Path, as_json: bool, show: bool) -> None:
+def deliver(
+    result: "Result",
+    out: Path | None,
+    usual: Path,
+    as_json: bool,
+    show: bool,
+    redrawn: bool = False,
+) -> None:
+    """Print the result, and save it to `out` or else to the `usual` folder."""
     from preclin.report.stored import to_json
 
     result = result.worded(in_terminal)
@@ -23,11 +31,11 @@ def deliver(result: "Result", folder: Path, as_json: bool, show: bool) -> None:
         return
     from rich.console import Console
 
-    from preclin.report.folder import save
+    from preclin.report.folder import folder_for, save
     from preclin.report.terminal import summary
 
     try:
-        report = save(result, folder)
+        report = save(result, out or folder_for(result, usual), redrawn)
     except InputError as error:
         raise InputError(f"{error.message} --out names the folder.") from error
     Console(width=None if sys.stdout.isatty() else 140, highlight=False).print(summary(result))

@@ -1,16 +1,19 @@
-"""Saving a result whole, and only over files that an earlier result left unchanged."""
+"""Saving a result whole, and only over files that an earlier run of its analysis left unchanged."""
 
 import hashlib
 import os
-import tempfile
-from collections.abc import Mapping
+import secrets
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from preclin.core.errors import InputError
 from preclin.core.result import Result
-from preclin.report.stored import to_json
+from preclin.report.stored import read_result, to_json
 
 LEDGER = ".preclin"  # the hash and name of each file that we wrote
+RESULT = "result.json"
 
 
 def result_files(result: Result, figures: Mapping[str, str] | None = None) -> dict[str, bytes]:
@@ -25,18 +28,37 @@ def result_files(result: Result, figures: Mapping[str, str] | None = None) -> di
         **{f"figures/{_file_name(key)}.svg": svg.encode() for key, svg in figures.items()},
         "results.xlsx": to_workbook(result),
         "report.html": to_html(result, figures).encode(),
-        "result.json": to_json(result).encode(),
+        RESULT: to_json(result).encode(),
     }
 
 
-def save(result: Result, folder: Path) -> Path:
+def folder_for(result: Result, usual: Path) -> Path:
+    """The usual folder, or one beside it if another analysis of the same file has taken that."""
+    earlier = _held_in(usual)
+    if earlier is None or _kind(earlier) == _kind(result):
+        return usual
+    return usual.with_name(f"{usual.name}-{result.provenance.get('planned', result.analysis)}")
+
+
+def save(result: Result, folder: Path, redrawn: bool = False) -> Path:
+    """A result that is only `redrawn` replaces no other, and leaves its own file as it is."""
+    earlier = _held_in(folder)
+    if earlier and (
+        to_json(earlier) != to_json(result) if redrawn else _kind(earlier) != _kind(result)
+    ):
+        raise InputError(
+            f"{folder} holds another result ({earlier.title}), which would be lost. "
+            "Move it, or choose another folder."
+        )
     files = result_files(result)
     try:
+        if earlier and redrawn:
+            files[RESULT] = (folder / RESULT).read_bytes()
         _replace(folder, files)
     except OSError as error:
         raise InputError(
-            f"Cannot write to {folder}: {error.strerror}. Close any of its files that are open, "
-            "or choose another folder."
+            f"Cannot write to {folder}: {error.strerror}. Nothing in it was changed. Close any of "
+            "its files that are open, as in Excel, or choose another folder."
         ) from error
     return folder / "report.html"
 
@@ -46,11 +68,20 @@ def write_new(path: Path, content: bytes) -> None:
     try:
         if path.exists() and path.read_bytes() != content:
             raise InputError(f"{path} exists. Remove it first, or choose another name.")
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=LEDGER, dir=path.parent) as stage:
-            _stage(Path(stage, path.name), content).replace(path)
+        with _drafts(path.parent) as drafts:
+            _stage(drafts / path.name, content).replace(path)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+def _held_in(folder: Path) -> Result | None:
+    with suppress(InputError):
+        return read_result(folder / RESULT)
+    return None
+
+
+def _kind(result: Result) -> tuple[str, str | None]:
+    return result.analysis, result.provenance.get("planned")
 
 
 def _replace(folder: Path, files: Mapping[str, bytes]) -> None:
@@ -65,19 +96,50 @@ def _replace(folder: Path, files: Mapping[str, bytes]) -> None:
             f"{folder / foreign[0]} was not written by preclin, or has been edited since. "
             "Move it, or choose another folder."
         )
-    (folder / "figures").mkdir(parents=True, exist_ok=True)
     # Everything is on disk before anything is replaced, so a full disk changes nothing.
-    with tempfile.TemporaryDirectory(prefix=LEDGER, dir=folder) as stage:
-        # A workbook that is open in Excel cannot be replaced, so it goes before the rest.
-        names = [LEDGER, *sorted(files, key=lambda name: not name.endswith(".xlsx"))]
-        contents = {LEDGER: "\n".join(sorted(earlier | entries)).encode(), **files}
-        staged = [_stage(Path(stage, str(i)), contents[name]) for i, name in enumerate(names)]
-        final = _stage(Path(stage, LEDGER), "\n".join(sorted(entries)).encode())
-        for name, path in zip(names, staged, strict=True):
-            path.replace(folder / name)
-        for name in ours - set(files):
-            (folder / name).unlink()
+    with _drafts(folder) as drafts:
+        (folder / "figures").mkdir(exist_ok=True)
+        new = {name: _stage(drafts / f"new-{i}", files[name]) for i, name in enumerate(files)}
+        both = _stage(drafts / "both", "\n".join(sorted(earlier | entries)).encode())
+        final = _stage(drafts / "final", "\n".join(sorted(entries)).encode())
+        both.replace(ledger)
+        _exchange(folder, sorted(ours - {RESULT}), new, drafts)
         final.replace(ledger)
+
+
+def _exchange(folder: Path, old: list[str], new: dict[str, Path], drafts: Path) -> None:
+    """Move the old files out and the new ones in; or, if anything stops that, move them back.
+
+    `result.json` changes in one step between the two. So even a process that is killed leaves files
+    of one run only, and among them the one from which all the others can be drawn again.
+    """
+    stored = folder / RESULT
+    backup = _stage(drafts / RESULT, stored.read_bytes()) if stored.exists() else None
+    moves = [(folder / name, drafts / f"old-{i}") for i, name in enumerate(old)]
+    moves += [(new[name], folder / name) for name in sorted(new, key=lambda name: name != RESULT)]
+    try:
+        for source, target in moves:
+            source.replace(target)
+    except BaseException:
+        for source, target in reversed(moves):
+            if source.exists():
+                continue
+            if backup and target == stored:
+                backup.replace(stored)
+            else:
+                target.replace(source)
+        raise
+
+
+@contextmanager
+def _drafts(folder: Path) -> Iterator[Path]:
+    """Not `tempfile`'s, whose private permissions would stay with the files on a shared drive."""
+    drafts = folder / f"{LEDGER}-{secrets.token_hex(4)}"
+    drafts.mkdir(parents=True)
+    try:
+        yield drafts
+    finally:
+        shutil.rmtree(drafts, ignore_errors=True)
 
 
 def _stage(path: Path, content: bytes) -> Path:

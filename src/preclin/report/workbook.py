@@ -37,8 +37,15 @@ def data_file(columns: Mapping[str, Array], suffix: str) -> bytes:
     text = io.StringIO()
     writer = csv.writer(text, delimiter="\t" if suffix.lower() == ".tsv" else ",")
     writer.writerow(columns)
-    writer.writerows([f"{c:.15g}" if isinstance(c, float) else c for c in row] for row in rows)
-    return text.getvalue().encode()
+    writer.writerows(map(_text_cell, row) for row in rows)
+    # Without the byte order mark, Excel takes the file to be in the computer's own code page.
+    return text.getvalue().encode("ascii" if text.getvalue().isascii() else "utf-8-sig")
+
+
+def _text_cell(cell: Any) -> Any:
+    if isinstance(cell, str) and cell.startswith(("=", "+", "-", "@")):
+        return f"'{cell}"  # or Excel would run it as a formula; the reader takes this mark off
+    return f"{cell:.15g}" if isinstance(cell, float) else cell
 
 
 def _workbook(tables: Iterable[Table]) -> bytes:

@@ -117,6 +117,8 @@ def _tidy(text: str) -> str:
     # What pandas makes of an empty header. A ditto mark also means no more than a blank does.
     if text.startswith("Unnamed: ") or text in ('"', "''", "〃", "ditto"):
         return ""
+    if text.startswith(("'=", "'+", "'-", "'@")):  # the mark that keeps Excel from running it
+        text = text[1:]
     if not text.isascii():
         text = unicodedata.normalize("NFC", text.translate(_PLAINER))
     return " ".join(text.split())
