@@ -5,7 +5,7 @@ from preclin.api.catalog import CATALOG
 from preclin.core.dataset import HeldFile
 from preclin.core.options import build, settings
 from preclin.core.vocabulary import ReadOptions
-from preclin.planning.options import PlanOptions
+from preclin.planning.options import STORED, PlanOptions
 from preclin.planning.scenarios import read_scenario, scenario_text
 from tests.planning.two_groups import Scenario
 
@@ -16,9 +16,13 @@ def read(content):
 
 @pytest.mark.parametrize("entry", CATALOG, ids=lambda entry: entry.name)
 def test_every_scenario_is_stored_whole(entry):
-    file = HeldFile("scenario.toml", scenario_text(entry.scenario(), entry.name).encode())
+    file = HeldFile(
+        "scenario.toml", scenario_text(entry.scenario(), PlanOptions(), entry.name).encode()
+    )
     values = read_scenario(file, entry.name, entry.scenario)
-    assert set(values) == {s.name for s in settings(entry.scenario) if s.default is not None}
+    assert set(values) - {"seed"} == {
+        s.name for s in settings(entry.scenario) if s.default is not None
+    }
     assert build(entry.scenario, values) == entry.scenario()
 
 
@@ -28,12 +32,26 @@ def test_a_scenarios_names_are_its_own(entry):
     assert not {s.name for s in settings(entry.scenario)} & {*taken, "format", "analysis"}
 
 
-def test_the_saved_scenario_gives_the_same_plan(plan, tmp_path):
-    first = plan(ratio=3, animals=5, days=(1, 2.5), replicates=100)
+@pytest.mark.parametrize("asked", [{}, {"power": 0.9, "published": True, "seed": 7}], ids=str)
+def test_the_saved_scenario_gives_the_same_plan(plan, tmp_path, asked):
+    first = plan(ratio=3, animals=5, days=(1, 2.5), replicates=100, **asked)
     first.save(tmp_path / "plan")
-    assert (
-        plan(scenario=tmp_path / "plan/scenario.toml", replicates=100).to_json() == first.to_json()
-    )
+    assert plan(scenario=tmp_path / "plan/scenario.toml").to_json() == first.to_json()
+
+
+@pytest.mark.parametrize("entry", CATALOG, ids=lambda entry: entry.name)
+def test_each_analysis_repeats_its_plan_from_the_scenario_alone(plan, entry):
+    asked = {"power": 0.3, "published": True} if entry.planning.published else {}
+    small = {"trial": {"models": 4, "arms": 2}, "adaptation": {"wells": 8}, "growth": {"arms": 2}}
+    first = plan(entry, seed=3, replicates=4, **asked, **small.get(entry.name, {}))
+    file = HeldFile("scenario.toml", first.provenance["scenario_toml"].encode())
+    assert plan(entry, scenario=file).to_json() == first.to_json()
+
+
+def test_flags_override_what_the_file_asks_of_the_plan(plan):
+    file = HeldFile("mine.toml", b"power = 0.9\npublished = true\nseed = 7\nreplicates = 30")
+    used = plan(scenario=file, power=0.5, published=False).provenance["options"]
+    assert [used[name] for name in STORED] == [0.5, False, 30, 7]
 
 
 def test_flags_override_the_file_and_its_way_of_giving_the_effect(plan):

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import openpyxl
 import pytest
+from playwright.sync_api import expect
 
 from preclin.api.catalog import CATALOG
 from tests.web.visitor import numbers
@@ -105,6 +106,35 @@ def test_long_work_shows_progress_and_is_cancelled(page, visitor, study):
     assert "Is this your experiment?" in visitor.upload(study).text
     press(page, "Cancel", then=".notice")
     assert page.get_by_label("Simulations").input_value() == "5000000"
+
+
+def test_a_double_click_begins_one_plan_which_cancel_ends(visitor):
+    endless = {"replicates": "5000000"}
+    first, second = (visitor.post("/plan/competition", data=endless) for _ in range(2))
+    visitor.post(f"{second.url}/cancel")
+    assert visitor.get(f"{first.url}/progress").json()["finished"]
+
+
+def test_back_keeps_a_plans_entries_and_every_bad_field_is_marked(page):
+    page.goto("/plan")
+    fill(page, {"TGI": "60%", "Arms": "one", "Visits": "0"})
+    press(page, "Work out the plan", then=".problem")
+    assert page.locator("[aria-invalid]").count() == 2
+    page.go_back()
+    expect(page.get_by_label("TGI", exact=True)).to_have_value("60%")
+
+
+def test_a_scenario_files_values_are_shown_and_can_be_overridden(page):
+    Path("mine.toml").write_text("animals = 5\nsaturation = false\npower = 0.5\nreplicates = 10")
+    page.goto("/plan/competition")
+    with page.expect_navigation():
+        page.get_by_label("Scenario file").set_input_files("mine.toml")
+    expect(page.get_by_label("Animals")).to_have_attribute("placeholder", "5", timeout=30_000)
+    assert page.text_content("#saturation :checked") == "No (default)"
+    fill(page, {"Saturation": "Yes"})
+    press(page, "Work out the plan")
+    used = result(page)["provenance"]["options"]
+    assert (used["animals"], used["power"], used["saturation"]) == (5, 0.5, True)
 
 
 def test_a_wrong_guess_is_corrected_from_menus(page, study, repeated):

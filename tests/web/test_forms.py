@@ -5,6 +5,7 @@ import re
 import shlex
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from starlette.datastructures import FormData
 
@@ -12,7 +13,8 @@ from preclin.api.catalog import CATALOG, find
 from preclin.cli.commands import application
 from preclin.core.dataset import HeldFile
 from preclin.core.errors import InputError
-from preclin.core.mentions import mention, mention_command, worded
+from preclin.core.mentions import mention, mention_command, mentions, worded
+from preclin.core.options import build
 from preclin.web import pages
 from preclin.web.entries import command, flags, updated
 from preclin.web.fields import form
@@ -129,3 +131,41 @@ def test_a_mention_is_a_label_and_a_link_only_to_what_is_there(said, phrase, pla
 def test_all_but_the_links_stays_text():
     html = PageVoice(form(GROWTH, CHECKED)).html(f"<b> --seed {mention('only', '<i>')} &")
     assert html == '&lt;b&gt; --seed <a href="#only">&lt;i&gt; in the field “Keep only”</a> &amp;'
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "value"),
+    [
+        ("tgi", "60%", 60),
+        ("tgi", "−20 %", -20),
+        ("size_limit", "2,000", 2000),
+        ("replicates", "1,234", 1234),
+        ("power", "80", 0.8),
+        ("power", "90%", 0.9),
+        ("power", "0.85", 0.85),
+        ("cures", "7%", 0.07),
+    ],
+)
+def test_numbers_may_be_typed_as_people_write_them(name, text, value):
+    assert flags(entered(Submission(find("growth"), "plan"), (name, text))) == {name: value}
+
+
+def test_every_field_that_has_no_one_meaning_is_named():
+    doubtful = {"cures": "5", "doubling_ratio": "1,125", "length": "28%", "power": "8", "arms": "x"}
+    with pytest.raises(InputError) as caught:
+        flags(entered(Submission(find("growth"), "plan"), *doubtful.items()))
+    assert {said.name for said in mentions(caught.value.message)} == set(doubtful)
+
+
+@pytest.mark.parametrize("entry", CATALOG, ids=lambda entry: entry.name)
+def test_a_plans_form_offers_only_what_can_be_planned(entry):
+    shown, planning = form(Submission(entry, "plan"), Preview()), entry.planning
+    names = {field.name for field in shown.fields}
+    assert ("power" in names) == ("published" in names) == (entry.name != "adaptation")
+    # Gillespie's method needs a small marrow, which its message asks for.
+    menus = (field for field in shown.fields if hasattr(entry.scenario, field.name))
+    choices = {(field.name, value) for field in menus for value, _ in field.choices if value}
+    for pair in sorted(choices - {("process", "gillespie")}):
+        scenario = build(entry.scenario, flags(entered(Submission(entry, "plan"), pair)))
+        assert planning.designs(scenario) and planning.describe(scenario)
+        assert planning.assess(scenario, np.random.default_rng(1), 1, [planning.methods[0].name])

@@ -11,7 +11,7 @@ from preclin.api.run import read_study
 from preclin.core.dataset import Dataset
 from preclin.core.errors import InputError
 from preclin.core.mentions import mention
-from preclin.core.options import build, changed, reject_unknown, settings
+from preclin.core.options import build, changed, reject_unknown
 from preclin.core.result import Result
 from preclin.core.vocabulary import ReadOptions
 from preclin.planning.checkpoint import Checkpoint, resumable
@@ -31,9 +31,9 @@ def planned(entry: Entry, flags: Mapping[str, Any]) -> Iterator[Result]:
     """The plan. Its simulations are kept until the block ends well, so a failed save loses none."""
     reject_unknown(flags, entry.scenario, PlanOptions, ReadOptions)
     given = {name: value for name, value in flags.items() if value is not None}
-    options = build(PlanOptions, {k: v for k, v in given.items() if k != "pilot"})
     pilot = _read_pilot(entry, given)
-    request = _request(entry, options, given, pilot)
+    request = _request(entry, _stated(entry, given), pilot)
+    options = request.options
     identity = (entry.name, request.scenario, request.bounds, *_settled(request).values())
     address = options.scheduler
     with resumable(*identity) if options.resume else nullcontext(Checkpoint()) as checkpoint:
@@ -54,20 +54,24 @@ def _read_pilot(entry: Entry, given: Mapping[str, Any]) -> Dataset | None:
     return None
 
 
-def _request(
-    entry: Entry, options: PlanOptions, given: Mapping[str, Any], pilot: Dataset | None
-) -> PlanRequest:
-    """Flags win over a scenario file. A pilot, or else the paper, gives what neither states."""
-    planning = entry.planning
+def _stated(entry: Entry, given: Mapping[str, Any]) -> dict[str, Any]:
+    """What the user states, but for the pilot. Flags win over a scenario file."""
+    file = build(PlanOptions, {"scenario": given.get("scenario")}).scenario
+    stored = read_scenario(file, entry.name, entry.scenario) if file else {}
+    if given.keys() & set(entry.planning.effect):
+        stored = {
+            name: value for name, value in stored.items() if name not in entry.planning.effect
+        }
+    return {**stored, **given, "pilot": None}
+
+
+def _request(entry: Entry, stated: Mapping[str, Any], pilot: Dataset | None) -> PlanRequest:
+    """A pilot, or else the paper, gives what is not stated."""
+    planning, options = entry.planning, build(PlanOptions, stated)
     if options.power is not None and planning.without_effect is None:
         raise InputError(f"This plan is judged by precision. Leave out {mention('power')}.")
     if options.published and planning.published is None:
         raise InputError(f"This plan has no published method. Leave out {mention('published')}.")
-    own = {s.name: given[s.name] for s in settings(entry.scenario) if s.name in given}
-    stored = read_scenario(options.scenario, entry.name, entry.scenario) if options.scenario else {}
-    if own.keys() & set(planning.effect):
-        stored = {name: value for name, value in stored.items() if name not in planning.effect}
-    stated = stored | own
     scenario = build(entry.scenario, stated)
     if pilot is None:
         return without_pilot(planning, scenario, options)
@@ -83,10 +87,12 @@ def _settled(request: PlanRequest) -> dict[str, Any]:
     """The options that the answer depends on. Where it runs is not one of them."""
     power = None if request.by_precision else request.target
     chosen = {"power": power, "replicates": request.replicates}
-    return {**chosen, "published": request.options.published, "seed": request.options.seed}
+    return {**chosen, "published": bool(request.options.published), "seed": request.options.seed}
 
 
 def _provenance(entry: Entry, request: PlanRequest, pilot: Dataset | None) -> dict[str, Any]:
+    # A power that nobody asked for stays unsaid: one that is asked for is refused if out of reach.
+    options = dataclasses.replace(request.options, replicates=request.replicates)
     return {
         "version": __version__,
         "planned": entry.name,
@@ -95,5 +101,5 @@ def _provenance(entry: Entry, request: PlanRequest, pilot: Dataset | None) -> di
         "understood": dict(pilot.understood) if pilot else {},
         "options": {**dataclasses.asdict(request.scenario), **_settled(request)},
         "seed": request.options.seed,
-        "scenario_toml": scenario_text(request.scenario, entry.name),
+        "scenario_toml": scenario_text(request.scenario, options, entry.name),
     }

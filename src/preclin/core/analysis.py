@@ -1,7 +1,7 @@
 """The contract between an analysis and the layers that run it."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -97,6 +97,8 @@ class Planning:
     effect
         The scenario's fields that are other ways to give one effect. A flag for one of them
         replaces whichever a scenario file gives.
+    unplannable
+        By field, the choices that can be simulated but not planned for. A form leaves them out.
     """
 
     assess: Callable[[Any, np.random.Generator, int, Sequence[str]], Mapping[str, Outcome]]
@@ -117,3 +119,4 @@ class Planning:
     paper: str = "the source paper"
     comparisons: Callable[[Any], Sequence[str]] | None = None
     effect: tuple[str, ...] = ()
+    unplannable: Mapping[str, tuple[str, ...]] = field(default_factory=dict)

@@ -3,12 +3,12 @@
 import dataclasses
 import math
 import types
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
 
-from preclin.core.errors import InputError
+from preclin.core.errors import InputError, each_checked
 from preclin.core.mentions import mention
 
 T = TypeVar("T")
@@ -45,6 +45,10 @@ class Setting:
     least: float | None
     above: float | None
     most: float | None
+
+    def without(self, choices: Collection[str]) -> "Setting":
+        kept = tuple(choice for choice in get_args(self.type) if choice not in choices)
+        return dataclasses.replace(self, type=Literal[kept]) if choices else self
 
     def parse(self, value: Any) -> Any:
         """The value in this setting's type. Numbers may come as text."""
@@ -119,7 +123,8 @@ def _held_type(hint: Any) -> Any:
 
 def build(cls: type[T], values: Mapping[str, Any]) -> T:
     """A settings object from those of `values` that are its fields, each checked."""
-    return cls(**{s.name: s.parse(values[s.name]) for s in settings(cls) if s.name in values})
+    given = [setting for setting in settings(cls) if setting.name in values]
+    return cls(**dict(each_checked(lambda s: (s.name, s.parse(values[s.name])), given)))
 
 
 def reject_unknown(values: Mapping[str, Any], *classes: Any) -> None:

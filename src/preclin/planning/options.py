@@ -8,6 +8,7 @@ from preclin.core.mentions import mention
 from preclin.core.options import DEFAULT_SEED, option
 
 DEFAULT_POWER = 0.8
+STORED = ("power", "published", "replicates", "seed")  # what a scenario file holds of the options
 
 
 @dataclass(frozen=True)
@@ -22,8 +23,8 @@ class PlanOptions:
     scenario: Path | str | None = option(
         None, "A TOML file of the scenario. Other options override it."
     )
-    published: bool = option(
-        False, "Size the study for the source paper's method, not for the default one.", rare=True
+    published: bool | None = option(
+        None, "Size the study for the source paper's method, not for the default one.", rare=True
     )
     replicates: int | None = option(
         None,

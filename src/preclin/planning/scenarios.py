@@ -1,4 +1,4 @@
-"""Scenario files: flat TOML whose keys are the scenario's flags, with `format` and `analysis`."""
+"""Scenario files: flat TOML whose keys are a plan's options, with `format` and `analysis`."""
 
 import tomllib
 from collections.abc import Mapping
@@ -9,6 +9,7 @@ import tomli_w
 from preclin.core.errors import InputError, refuse
 from preclin.core.mentions import in_python, mention, worded
 from preclin.core.options import Setting, settings
+from preclin.planning.options import STORED, PlanOptions
 
 FORMAT = 1
 
@@ -22,7 +23,7 @@ def read_scenario(file: Any, analysis: str, cls: Any) -> dict[str, Any]:
         raise InputError(f"{file.name} has format {version}. Upgrade preclin to open it.")
     if (meant := str(stored.pop("analysis", analysis)).strip().lower()) != analysis:
         raise InputError(f"{file.name} is a scenario for {meant!r}, not for {analysis}.")
-    known = {setting.name: setting for setting in settings(cls)}
+    known = {setting.name: setting for setting in _keys(cls)}
     values: dict[str, Any] = {}
     problems = []
     for key, value in stored.items():
@@ -60,14 +61,22 @@ def _parse(known: Mapping[str, Setting], name: str, value: Any) -> Any:
     return known[name].parse(value)
 
 
-def scenario_text(scenario: Any, analysis: str) -> str:
+def _keys(cls: Any) -> list[Setting]:
+    return [
+        *settings(cls),
+        *(setting for setting in settings(PlanOptions) if setting.name in STORED),
+    ]
+
+
+def scenario_text(scenario: Any, options: PlanOptions, analysis: str) -> str:
     """A file that gives every value, so that a later change of a default cannot change it."""
     lines = [
         f"# Edit a copy of this file, and give it to the next plan with {mention('scenario')}.",
         tomli_w.dumps({"format": FORMAT, "analysis": analysis}),
     ]
-    for setting in settings(type(scenario)):
-        value = setting.parse(getattr(scenario, setting.name))
+    values = vars(options) | vars(scenario)
+    for setting in _keys(type(scenario)):
+        value = setting.parse(values[setting.name])
         entry = f"# {setting.name} =\n" if value is None else tomli_w.dumps({setting.name: value})
         lines += [f"# {worded(setting.help, in_python)}", entry]
     return "\n".join(lines)

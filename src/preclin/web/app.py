@@ -66,13 +66,17 @@ async def start(request: Request) -> Response:
 async def upload(request: Request) -> Response:
     async with submitted(request) as form:
         submission = await updated(Submission(_entry(request), "check"), form)
+    submission = submission.aimed(only_read=True)
     if not submission.files and "example" not in form:
         return pages.start(submission.entry, "Choose a file, or paste some cells.")
     return await _begin(request, submission)
 
 
 async def plan_form(request: Request) -> Response:
-    return pages.options(Submission(_entry(request), "plan"))
+    page = pages.options(Submission(_entry(request), "plan"))
+    # It is blank, so it may be stored; only then does every browser refill it after Back.
+    page.headers["Cache-Control"] = "no-cache"
+    return page
 
 
 async def plan(request: Request) -> Response:
@@ -84,8 +88,7 @@ async def resubmit(request: Request) -> Response:
     job = _job(request)
     async with submitted(request) as form:
         submission = await updated(job.submission, form)
-    if submission.goal != "plan":
-        submission = replace(submission, goal="check" if form.get("goal") == "check" else "analyse")
+    if not submission.planning:
         entry = _entry(request, str(form.get("analysis", submission.entry.name)))
         if entry != submission.entry:  # its options have yet to be seen
             submission = replace(submission.for_reading, entry=entry)
@@ -156,7 +159,8 @@ async def refuse(_: Request, error: Exception) -> Response:
 async def _begin(
     request: Request, submission: Submission, preview: Preview | None = None
 ) -> Response:
-    job = await request.state.jobs.start(submission, preview)
+    jobs = request.state.jobs
+    job = jobs.twin(submission) or await jobs.start(submission, preview)
     await job.wait(PATIENCE)
     return RedirectResponse(job.address, 303)
 

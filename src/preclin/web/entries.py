@@ -15,7 +15,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 
 from preclin.core.dataset import HeldFile
-from preclin.core.errors import InputError
+from preclin.core.errors import InputError, each_checked
 from preclin.core.mentions import mention
 from preclin.core.options import Setting, flag
 from preclin.web.submissions import MOST_UPLOAD, PASTED, Submission
@@ -33,8 +33,9 @@ def is_list(setting: Setting) -> bool:
     return ... in get_args(setting.type)
 
 
-def is_tick(setting: Setting) -> bool:
-    return setting.type is bool and setting.default is not None
+def is_tick(setting: Setting, submission: Submission) -> bool:
+    """A plan has menus in their place, as a box cannot leave the choice to a scenario file."""
+    return setting.type is bool and setting.default is not None and not submission.planning
 
 
 @asynccontextmanager
@@ -67,12 +68,13 @@ async def updated(submission: Submission, form: FormData) -> Submission:
         if setting.type is Path:
             if chosen := await _files(form, setting.name):
                 attached[setting.name] = chosen[0]
-        elif not is_tick(setting):
+        elif not is_tick(setting, submission):
             entered[setting.name] = _texts(form, setting.name)
         # A box that is not ticked is not sent, so it counts only on a form that shows the options.
         elif "options" in form and (setting.name in form) != setting.default:
             entered[setting.name] = ("no" if setting.default else "yes",)
     entered = {name: texts for name, texts in entered.items() if "".join(texts).strip()}
+    submission = submission.aimed(only_read=form.get("goal") == "check")
     return replace(submission, files=files or submission.files, entered=entered, attached=attached)
 
 
@@ -91,11 +93,9 @@ async def _files(form: FormData, name: str) -> tuple[HeldFile, ...]:
 
 def flags(submission: Submission) -> dict[str, Any]:
     """The keywords that the submission stands for, each checked as the command checks it."""
-    chosen = {
-        setting.name: setting.parse(_value(setting, submission.entered[setting.name]))
-        for setting in submission.settings
-        if setting.name in submission.entered
-    }
+    entered = submission.entered
+    given = [setting for setting in submission.settings if setting.name in entered]
+    chosen = dict(each_checked(lambda s: (s.name, s.parse(_value(s, entered[s.name]))), given))
     roles = tuple(
         f"{name.removeprefix(ROLE)}={header}"
         for name, (header, *_) in submission.entered.items()
@@ -115,15 +115,30 @@ def _value(setting: Setting, texts: tuple[str, ...]) -> Any:
         between = r"\s*\n\s*" if item_type(setting) is str else r"(?:[;\s]|,\s)+"
         return [item for text in texts for item in re.split(between, text) if item]
     if get_origin(setting.type) is not tuple:
-        return texts[0]
+        return _number(setting, texts[0]) if setting.type in (int, float) else texts[0]
     if len(texts) != (count := len(get_args(setting.type))):
         raise InputError(f"{mention(setting.name)} needs all {count} of its parts, or none.")
     return texts
 
 
+def _number(setting: Setting, text: str) -> str | float:
+    """A number as people type it, where that has only one meaning."""
+    # Nobody ends three decimals with a nought, or gives a count any.
+    if re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+", text) and (setting.type is int or text[-1] == "0"):
+        return text.replace(",", "")
+    typed = re.fullmatch(r"(-?\d+(?:\.\d+)?) ?(%?)", text.replace("−", "-"))
+    if not typed or setting.type is int or setting.most is None:
+        return text
+    if 99 < setting.most <= 100:  # it is a percentage
+        return typed[1]
+    # A power of 80 is a percentage too, since no share in its range is as large as any percentage.
+    plainly = setting.most < 100 * (setting.least or 0) <= float(typed[1])
+    return float(f"{typed[1]}e-2") if setting.most <= 1 and (typed[2] or plainly) else text
+
+
 def command(submission: Submission) -> str:
     """The command that gives the same result."""
-    words = ["preclin", *(["plan"] if submission.goal == "plan" else []), submission.entry.name]
+    words = ["preclin", *(["plan"] if submission.planning else []), submission.entry.name]
     words += [f"./{file}" if file.name.startswith("-") else file.name for file in submission.files]
     chosen = flags(submission)
     for setting in (setting for setting in submission.settings if setting.name in chosen):

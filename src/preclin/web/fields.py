@@ -47,7 +47,7 @@ def form(submission: Submission, preview: Preview) -> Form:
     chosen = (name.removeprefix(ROLE) for name in submission.entered if name.startswith(ROLE))
     roles = dict.fromkeys((*preview.roles, *chosen))
     parts = Form([], [], [], [], [_role(role, submission, preview) for role in roles])
-    planning = submission.goal == "plan"
+    planning = submission.planning
     places = {} if planning else PLACES
     for setting in sorted(submission.settings, key=lambda setting: places.get(setting.name, 0)):
         name = setting.name
@@ -68,6 +68,7 @@ def form(submission: Submission, preview: Preview) -> Form:
 
 
 def _field(setting: Setting, submission: Submission, preview: Preview) -> Field:
+    setting = replace(setting, default=preview.defaults.get(setting.name, setting.default))
     name, entered = setting.name, submission.entered.get(setting.name, ())
     several = get_origin(setting.type) is tuple and not is_list(setting)
     count = len(get_args(setting.type)) if several else 1
@@ -75,7 +76,7 @@ def _field(setting: Setting, submission: Submission, preview: Preview) -> Field:
     field = Field(name, label(name), "text", values, HELP.get(name, setting.help), _hints(setting))
     if setting.type is Path:
         return replace(field, kind="file", values=(str(submission.attached.get(name, "")),))
-    if is_tick(setting):
+    if is_tick(setting, submission):
         on = values[0] == "yes" if values[0] else setting.default
         return replace(field, kind="tick", values=("yes" if on else "",))
     choices = _choices(setting, preview)
@@ -108,7 +109,8 @@ def _hint(default: object) -> str:
 def _choices(setting: Setting, preview: Preview) -> Choices:
     """The empty choice is the default, so that only what the user chose is passed on."""
     if setting.type is bool:
-        return ("", "Automatic"), ("yes", "Yes"), ("no", "No")
+        default = {None: "Automatic", True: "Yes (default)", False: "No (default)"}[setting.default]
+        return ("", default), ("yes", "Yes"), ("no", "No")
     if get_origin(setting.type) is Literal:
         default = (
             "Automatic" if setting.default is None else f"{words(str(setting.default))} (default)"
@@ -130,7 +132,7 @@ def _role(role: str, submission: Submission, preview: Preview) -> Field:
     choices = ("", "Automatic" if values[0] else guess), *headers, (NO_COLUMN, "None")
     known = (known for vocabulary in submission.entry.vocabularies for known in vocabulary.roles)
     needed = role == "group" or any(r.name == role and r.required for r in known)
-    prominent = bool(values[0]) or (submission.goal != "plan" and (needed or found != NO_COLUMN))
+    prominent = bool(values[0]) or (not submission.planning and (needed or found != NO_COLUMN))
     return Field(name, words(role), "menu", values, "", (), _including(choices, values), prominent)
 
 

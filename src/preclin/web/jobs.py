@@ -19,6 +19,7 @@ WORKERS = 4
 MOST_UNFINISHED = 16
 MOST_HELD = 20  # reports; and as many forms that have none
 MOST_BYTES = 500e6
+DOUBLE_CLICK = 10  # seconds for which a page that has not changed may be clicked again
 ABANDONED = 300  # seconds for which no page has asked after a job
 
 
@@ -32,6 +33,7 @@ class Job:
     step: str = "Waiting for other work to finish"
     share: float | None = None  # of the step, if it is known
     step_began: float = 0.0
+    began: float = field(default_factory=time.monotonic)
     seen: float = field(default_factory=time.monotonic)
     task: "asyncio.Task[None]" = field(init=False)
 
@@ -84,6 +86,12 @@ class Jobs:
         self._held[job.token] = job
         return job
 
+    def twin(self, submission: Submission) -> Job | None:
+        """The job that the first click of a double click began, if it is still at work."""
+        since = time.monotonic() - DOUBLE_CLICK
+        fresh = (job for job in self._held.values() if job.began > since and not job.task.done())
+        return next((job for job in fresh if job.submission.says_the_same(submission)), None)
+
     def find(self, token: str) -> Job:
         if token not in self._held:
             raise HTTPException(
@@ -103,7 +111,7 @@ class Jobs:
     async def _run(self, job: Job) -> None:
         work = partial(_carry_out, job.submission, job.result.preview, f"{job.address}/form")
         try:
-            async with nullcontext() if job.submission.goal == "check" else self._long_work:
+            async with nullcontext() if job.submission.is_quick else self._long_work:
                 job.listen("Getting ready", 0, 0)
                 job.result = await self._workers.run(work, job.listen)
         except WorkerError as error:

@@ -36,7 +36,7 @@ def options(submission: Submission, job: Job | None = None) -> HTMLResponse:
     shown = form(submission, preview)
     voice = PageVoice(shown)
     return _page(
-        "plan" if submission.goal == "plan" else "check",
+        "plan" if submission.planning else "check",
         422 if result.problem else 200,
         **_about(submission),
         job=job,
@@ -77,7 +77,7 @@ def refusal(code: int, text: str) -> HTMLResponse:
 
 def _about(submission: Submission) -> dict[str, Any]:
     names = listed((file.name for file in submission.files), most=3)
-    return {"entry": submission.entry, "planning": submission.goal == "plan", "names": names}
+    return {"entry": submission.entry, "planning": submission.planning, "names": names}
 
 
 def _page(template: str, code: int = 200, /, **context: Any) -> HTMLResponse:

@@ -1,8 +1,8 @@
 """What the server sends to a worker, and what comes back."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
 
 from preclin.api.catalog import Entry
 from preclin.core.dataset import HeldFile
@@ -26,10 +26,19 @@ class Submission:
     """
 
     entry: Entry
-    goal: Literal["check", "analyse", "plan"]
+    goal: Literal["check", "analyse", "prefill", "plan"]
     files: tuple[HeldFile, ...] = ()
     entered: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     attached: Mapping[str, HeldFile] = field(default_factory=dict)
+
+    @property
+    def planning(self) -> bool:
+        return self.goal in ("prefill", "plan")
+
+    @property
+    def is_quick(self) -> bool:
+        """Whether its files are only read."""
+        return self.goal in ("check", "prefill")
 
     @property
     def uploads(self) -> tuple[HeldFile, ...]:
@@ -43,9 +52,29 @@ class Submission:
     @property
     def settings(self) -> tuple[Setting, ...]:
         """All that the page offers for this submission."""
-        own = (self.entry.scenario, PlanOptions) if self.goal == "plan" else (self.entry.options,)
-        every = {s.name: s for kind in (*own, ReadOptions) for s in settings(kind)}
-        return tuple(setting for name, setting in every.items() if name not in WITHHELD)
+        if not self.planning:
+            return (*settings(self.entry.options), *settings(ReadOptions))
+        planning, withheld = self.entry.planning, set(WITHHELD)
+        if planning.without_effect is None:
+            withheld.add("power")
+        if planning.published is None:
+            withheld.add("published")
+        every = (*settings(self.entry.scenario), *settings(PlanOptions), *settings(ReadOptions))
+        return tuple(
+            s.without(planning.unplannable.get(s.name, ())) for s in every if s.name not in withheld
+        )
+
+    def aimed(self, only_read: bool) -> "Submission":
+        if self.planning:
+            return replace(self, goal="prefill" if only_read else "plan")
+        return replace(self, goal="check" if only_read else "analyse")
+
+    def says_the_same(self, other: "Submission") -> bool:
+        def said(one: Submission) -> tuple[object, ...]:
+            contents = [(file.name, file.read_bytes()) for file in one.uploads]
+            return one.entry, one.goal, one.entered, list(one.attached), contents
+
+        return said(self) == said(other)
 
     @property
     def for_reading(self) -> "Submission":
@@ -66,6 +95,7 @@ class Preview:
     notes: tuple[Note, ...] = ()
     menus: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by option
     control: str = ""  # the arm that the analysis takes by itself
+    defaults: Mapping[str, Any] = field(default_factory=dict)  # what a scenario file gives
     title: str = ""  # of the picture
     caption: str = ""
     svg: str = ""

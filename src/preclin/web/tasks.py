@@ -12,6 +12,7 @@ from preclin.core.errors import InputError
 from preclin.core.options import build
 from preclin.core.progress import advance
 from preclin.core.result import Result
+from preclin.planning.scenarios import read_scenario
 from preclin.report.figures import draw, draw_all
 from preclin.report.folder import result_files
 from preclin.report.page import to_html
@@ -36,7 +37,7 @@ def carry_out(submission: Submission, preview: Preview | None, form_address: str
     """`preview` is given if the same files have been shown before."""
     done = JobResult(preview)  # a problem is shown beside as much as is known by then
     try:
-        result = (_plan if submission.goal == "plan" else _analysis)(submission, done)
+        result = (_plan if submission.planning else _analysis)(submission, done)
     except InputError as error:
         done.problem = error.message
         if isinstance(error, ReadError):
@@ -78,11 +79,17 @@ def _analysis(submission: Submission, done: JobResult) -> Result | None:
     return analyse(entry, study, flags(submission))
 
 
-def _plan(submission: Submission, done: JobResult) -> Result:
-    entry, chosen = submission.entry, flags(submission)
+def _plan(submission: Submission, done: JobResult) -> Result | None:
+    entry, attached = submission.entry, submission.attached
+    done.preview = Preview()
+    if "scenario" in attached:
+        done.preview.defaults = read_scenario(attached["scenario"], entry.name, entry.scenario)
+    chosen = flags(submission)
     if "pilot" in chosen:
         chosen["pilot"] = read_study(chosen["pilot"], entry.vocabularies, chosen)
-        done.preview = _described(chosen["pilot"].dataset)
+        done.preview = replace(_described(chosen["pilot"].dataset), defaults=done.preview.defaults)
+    if submission.is_quick:
+        return None
     with planned(entry, {**chosen, "resume": False}) as result:
         return result
 

@@ -36,7 +36,7 @@ LABELS = {
 HELP = {
     "value": "Something to analyse in place of the usual readings, such as body weight.",
     "decimal": "Whether 1,250 is just over one, with a comma, or over a thousand.",
-    "scenario": "One that you downloaded from an earlier plan. The fields above override it.",
+    "scenario": "From an earlier plan. Its values are shown in grey, and what you type overrides them.",
 }
 # What each control of an option stands for, while it is empty.
 PARTS = {

@@ -126,6 +126,7 @@ def describe(scenario: Scenario) -> str:
 
 PLANNING = Planning(
     assess=assess,
+    unplannable={"readout": ("events", "marker")},
     methods=(METHOD,),
     customary=None,
     size="wells",

@@ -21,6 +21,12 @@ if (drop) {
   });
 }
 
+const prefill = document.getElementById("prefill");
+if (prefill) {
+  prefill.hidden = true;
+  document.getElementById("scenario").addEventListener("change", () => prefill.click());
+}
+
 async function follow(address) {
   const [bar, step] = [document.querySelector("progress"), document.getElementById("step")];
   let cancelling = false;

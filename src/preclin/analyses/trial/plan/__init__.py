@@ -150,6 +150,7 @@ def describe(scenario: Scenario) -> str:
 
 PLANNING = Planning(
     assess=assess,
+    unplannable={"design": ("single", "strong")},
     methods=(
         Method("mixed", "The mixed model in which PDX models differ in their response"),
         Method("published", "The nested model of Savel et al., as published"),
