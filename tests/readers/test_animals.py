@@ -90,7 +90,7 @@ def test_ordinary_reasons_need_no_question(reason, typed):
 
 
 @pytest.mark.parametrize(
-    "word", ["error", "below limit", "lost", "Volume", "weight", "ok", "max", "sample", "tumour"]
+    "word", ["error", "lost", "Volume", "weight", "ok", "max", "sample", "tumour"]
 )
 def test_a_stray_word_among_readings_is_no_fate(word, typed, refusal):
     assert f"{word!r} is not a number" in refusal(typed(WIDE.format(2000, 130, word)))
@@ -136,7 +136,7 @@ def test_crossed_columns_of_arms(typed, rows, refusal):
 
 @pytest.mark.parametrize(
     ("cells", "code"),
-    [((2000, 1250, 140), "jump"), ((2000, 13, 140), "jump"), ((0, 125, 140), "zeros_after_death")],
+    [((2000, 1250, 140), "jump"), ((2000, 13, 140), "jump")],
 )
 def test_doubts_are_named_and_kept(cells, code, typed, rows):
     path = typed(WIDE.format(*cells))

@@ -59,7 +59,7 @@ def test_blanks(blank, typed, rows):
 
 
 @pytest.mark.parametrize(
-    "word", ["abc", "12O", "1.2.3", "<10", "150*", "inf", "1e999", "2025-01-02", "5 cm3"]
+    "word", ["abc", "12O", "1.2.3", "<1000", ">150", "inf", "1e999", "2025-01-02", "5 cm3"]
 )
 def test_a_word_is_refused_by_its_cell(word, typed, refusal):
     assert f"row 3, column D ('volume'): {word!r} is not a number" in refusal(

@@ -38,7 +38,12 @@ def read_study(
         reading, held = build(ReadOptions, flags), snapshot(source)
     files = {name: snapshot(path) for name, path in vars(reading).items() if isinstance(path, Path)}
     reading = dataclasses.replace(reading, **files)
-    return Study(read_dataset(held, vocabularies, reading), held, vocabularies, reading)
+    dataset = read_dataset(held, vocabularies, reading, _vocabularies_by_analysis)
+    return Study(dataset, held, vocabularies, reading)
+
+
+def _vocabularies_by_analysis() -> dict[str, tuple[Vocabulary, ...]]:
+    return {entry.name: entry.vocabularies for entry in CATALOG}
 
 
 def analyse(entry: Entry, source: Any, flags: Mapping[str, Any]) -> Result:

@@ -15,6 +15,8 @@ from preclin.core.vocabulary import ReadOptions, Vocabulary
 if TYPE_CHECKING:
     import pandas as pd
 
+_CHOICES = ("headers", "chosen", "sheets", "layout")
+
 
 @dataclass(frozen=True, repr=False)
 class Study:
@@ -60,7 +62,7 @@ class Study:
             "rows": len(dataset),
             "columns": list(dataset.columns),
             "units": dict(dataset.units),
-            **asdict(dataset.outline),
+            **{part: getattr(dataset.outline, part) for part in _CHOICES},
             "understood": self.understood,
             "notes": [asdict(note) for note in self.notes],
         }

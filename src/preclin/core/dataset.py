@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from enum import StrEnum
 
 import numpy as np
 
@@ -24,6 +25,69 @@ class HeldFile:
         return self.name
 
 
+class Use(StrEnum):
+    """What became of a cell."""
+
+    EMPTY = "empty"
+    TITLE = "title"  # or a remark outside the tables
+    HEADER = "header"
+    LABEL = "label"  # an arm, an animal, a model or the like
+    TIME = "time"
+    READING = "reading"
+    WEIGHT = "weight"
+    FATE = "fate"
+    OTHER = "other"  # in a column without a role
+    DERIVED = "derived"  # a mean, an error or a ratio
+    LEFT_OUT = "left_out"  # a reading that was excluded, struck out or padding
+    UNUSED = "unused"
+
+
+@dataclass(frozen=True)
+class Cell:
+    """`sheet` is a `SheetGrid`'s name; `row` and `column` count from 0."""
+
+    sheet: str
+    row: int
+    column: int
+
+
+@dataclass(frozen=True)
+class SheetGrid:
+    """A sheet as the reader saw it.
+
+    Attributes
+    ----------
+    name
+        Unlike any other of the study's, and as the option `holds` takes it.
+    holds
+        What it was taken to hold, out of `choices`; or "facts", such as each animal's arm. A sheet
+        of volumes may also have weights and fates.
+    reason
+        Why it was passed over, if it was.
+    text, use : (rows, columns)
+        Each cell's text and its `Use`.
+    """
+
+    name: str
+    holds: str
+    choices: tuple[str, ...]
+    reason: str
+    text: Array
+    use: Array
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One thing to settle. The mentions in `text` that have values are its possible answers."""
+
+    text: str
+    cell: Cell | None
+
+
+def _no_cell(_: str) -> Cell | None:
+    return None
+
+
 @dataclass(frozen=True)
 class Outline:
     """The reader's choices, and what else a user could choose.
@@ -37,12 +101,21 @@ class Outline:
         supplies, such as the days of a wide table, is absent.
     sheets
         The names that the option `sheet` accepts.
+    looks_like
+        Of a file that was refused, the analysis that it seems to be meant for.
+    grids
+        `grids()` works out every sheet's cells and their uses.
+    cell_of
+        `cell_of(text)` is the first cell that a message or a note names, be it an analysis's own.
     """
 
     headers: tuple[str, ...] = ()
     chosen: Mapping[str, str] = field(default_factory=dict)
     sheets: tuple[str, ...] = ()
     layout: str = ""
+    looks_like: str = ""
+    grids: Callable[[], tuple[SheetGrid, ...]] = field(default=tuple, repr=False, compare=False)
+    cell_of: Callable[[str], Cell | None] = field(default=_no_cell, repr=False, compare=False)
 
 
 class ReadError(InputError):
@@ -51,6 +124,12 @@ class ReadError(InputError):
     def __init__(self, message: str, outline: Outline | None = None) -> None:
         super().__init__(message)
         self.outline = outline or Outline()
+
+    @property
+    def problems(self) -> tuple[Problem, ...]:
+        """The items of the list that `refuse` made, or else the one message."""
+        texts = self.message.split("\n- ")[1:] or [self.message]
+        return tuple(Problem(text, self.outline.cell_of(text)) for text in texts)
 
 
 @dataclass(frozen=True)
@@ -68,6 +147,8 @@ class Dataset:
         What the `volume` column holds, as the report should call it.
     start_day
         The baseline, if the user set one. Earlier readings are shown but not analysed.
+    days_from
+        "implantation" if the file says that its days count from then, and otherwise "".
     understood
         (topic, text) pairs that say how the file was read.
     others
@@ -81,6 +162,7 @@ class Dataset:
     units: Mapping[str, str] = field(default_factory=dict)
     measure: str = "tumour volume"
     start_day: float | None = None
+    days_from: str = ""
     understood: tuple[tuple[str, str], ...] = ()
     notes: tuple[Note, ...] = ()
     others: Mapping[str, Array] = field(default_factory=dict)

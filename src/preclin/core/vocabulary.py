@@ -41,6 +41,11 @@ class Vocabulary:
         return next((name for name in times if name != self.value), None)
 
     @property
+    def arm(self) -> str:
+        """The role whose values are compared, or "" if there is none."""
+        return next((name for name in ("group", "drug", "gene") if name in self), "")
+
+    @property
     def follows_tumours(self) -> bool:
         """Whether rows are gathered into one for each tumour and day, with the animal's fate."""
         return self.value == TUMOURS.value
@@ -55,9 +60,13 @@ class Vocabulary:
 
 TUMOURS = Vocabulary(
     roles=(
+        Role(
+            "experiment", "text", ("exp", "expt", "study", "study id", "fig", "figure", "versuch")
+        ),
         Role("model", "text"),
         Role("subgroup", "text"),
         Role("group", "text"),
+        Role("cage", "text", ("box", "cage card", "kafig", "jaula", "笼号")),
         Role("animal", "text", required=True),
         Role("tumor", "text"),
         Role("day", "time", required=True, signed=True),
@@ -91,8 +100,18 @@ class ReadOptions:
     )
     plate_map: Path | str | None = option(None, "A table or a grid that says what each well holds.")
     sheet: Sequence[str] = option((), "The sheets or Prism tables to read.", rare=True)
+    holds: Sequence[str] = option(
+        (),
+        "What a sheet holds, as in 'Sheet2=weights': volumes, weights, fates or nothing.",
+        rare=True,
+    )
     column: Sequence[str] = option(
         (), "A role's column, by header or letter: 'animal=Ear tag', day=C, model=none.", rare=True
+    )
+    pool: Sequence[str] = option(
+        (),
+        "Columns whose values make no difference between animals; or 'sheet' or 'file'.",
+        rare=True,
     )
     layout: Literal["long", "animals_in_rows", "animals_in_columns"] | None = option(
         None, "A row for each reading, a row for each animal, or a column for each.", rare=True
@@ -101,6 +120,14 @@ class ReadOptions:
         None,
         "Volume from calipers: half is L×W²/2 (used if the file has no volumes), ellipsoid "
         "π/6×L×W², height π/6×L×W×H and sphere π/6×((L+W)/2)³.",
+        rare=True,
+    )
+    average_repeats: bool = option(
+        False, "Take the mean where a tumour was measured more than once in a day.", rare=True
+    )
+    as_written: bool = option(
+        False,
+        "Keep what looks like a habit: zeros or copies that end a curve, and a change of unit.",
         rare=True,
     )
     date_order: Literal["dmy", "mdy"] | None = option(

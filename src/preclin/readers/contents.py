@@ -1,26 +1,26 @@
 """Which kind of table the files hold, which of their tables to read, and which to pass over."""
 
 import math
-from collections.abc import Iterable, Sequence
-from itertools import combinations
-
-import numpy as np
+from collections.abc import Callable, Mapping, Sequence
 
 from preclin.core.dataset import Outline
 from preclin.core.errors import InputError, refuse
 from preclin.core.mentions import mention
 from preclin.core.vocabulary import ReadOptions, Vocabulary
 from preclin.presentation.wording import listed
+from preclin.readers.accounts import account_for_tables, copy_of, starts_alike
 from preclin.readers.columns.draft import Draft
-from preclin.readers.columns.labels import WELL
-from preclin.readers.columns.table import NONE, RawTable, ReadRequest
+from preclin.readers.columns.labels import WELL, are_wells
+from preclin.readers.columns.table import NONE, VIRTUAL, RawTable, ReadRequest
 from preclin.readers.formats.cells import NUMBER
 from preclin.readers.formats.sheet import Sheet, distinct
-from preclin.readers.formats.words import name_key
+from preclin.readers.formats.words import key
 from preclin.readers.layout import names
-from preclin.readers.layout.names import LOOSE, MEASURES, role_of
+from preclin.readers.layout.names import DESIGN, LOOSE, MEASURES, role_of
 from preclin.readers.layout.titles import measure_of
 from preclin.readers.rules import find_tables
+
+GLANCE = 1_000_000  # cells, beyond which a refusal does not wait for other readings of the file
 
 
 def best_draft(
@@ -36,11 +36,31 @@ def best_draft(
     return best
 
 
+def analysis_that_fits(
+    draft: Draft, kinds: Callable[[], Mapping[str, tuple[Vocabulary, ...]]]
+) -> str:
+    """For sheets that lack a column, the analysis whose columns they have; or ""."""
+    if _fit(draft)[0] or any(sheet.text.size > GLANCE for sheet in draft.sheets):
+        return ""
+    options = ReadOptions(sheet=draft.options.sheet)
+    owner = {v: name for name, own in reversed(list(kinds().items())) for v in reversed(own)}
+    vocabularies = [v for own in kinds().values() for v in own if v != draft.vocabulary]
+    if not vocabularies:
+        return ""
+    best = best_draft(draft.sheets, vocabularies, options)
+    fits, score = _fit(best)
+    # Any grid of numbers fits some vocabulary, so its names must say more than they did.
+    if not fits or score <= _fit(draft)[1] or owner[best.vocabulary] == owner.get(draft.vocabulary):
+        return ""
+    models = best.main is not None and "model" in best.main.roles and "trial" in kinds()
+    return "trial" if owner[best.vocabulary] == "growth" and models else owner[best.vocabulary]
+
+
 def _is_better(draft: Draft, best: Draft) -> bool:
     """A grid of bare numbers fits any vocabulary, so it needs a name to speak for a later one."""
     ours, theirs = _fit(draft), _fit(best)
     grids = all(s.main and s.main.wide for s in (draft, best))
-    return ours > theirs and not (grids and ours[1] <= theirs[1])
+    return ours > theirs and not (grids and ours[1] < theirs[1] + 1)
 
 
 def _could_fit_better(vocabulary: Vocabulary, best: Draft) -> bool:
@@ -58,14 +78,24 @@ def _could_fit_better(vocabulary: Vocabulary, best: Draft) -> bool:
 def _sorted(sheets: Sequence[Sheet], request: ReadRequest) -> Draft:
     subject, value = request.vocabulary.subject, request.vocabulary.value
     tables = [table for sheet in sheets for table in find_tables(sheet, request)]
-    timed = [t for t in tables if t.timed or request.vocabulary.time is None]
-    measured = [t for t in timed if t.roles.keys() & {value, "length", "width"}]
+    for table in tables:
+        table.aside = table.aside or copy_of(table, tables)
+    timed = [t for t in tables if not t.aside and (t.timed or request.vocabulary.time is None)]
+    measured = [t for t in timed if t.roles.keys() & {value, "length", "width", "diameter"}]
     measured = [t for t in measured if t.holds(value, *MEASURES)]
     named = [t for t in measured if subject in t.roles]
+    relative = [table for table in named if starts_alike(table)]
+    for table in relative if any(t not in relative and not t.derived for t in named) else ():
+        table.derived = True
+    for table in named:  # the user's word holds for a sheet that has nothing better
+        if request.holds(table.sheet) and all(t.derived for t in named if t.sheet is table.sheet):
+            table.derived = False
     plain = [t for t in named if not t.derived]
     headed = [t for t in named if t.roles[subject].header]
     readings = plain or headed or [t for t in measured if not t.derived]
-    rest = [t for t in tables if t not in measured and not t.derived and subject in t.roles]
+    rest = [
+        t for t in tables if t not in measured and not (t.derived or t.aside) and subject in t.roles
+    ]
     weights = [t for t in rest if t in timed and t.holds("body_weight")]
     facts = [t for t in rest if t not in weights and _holds_facts(t)]
     if request.by_weight and not readings:
@@ -81,8 +111,12 @@ def _missing(draft: Draft) -> list[str]:
     found = set(draft.main.roles if draft.main else ())
     if "date" in found:
         found.add("day")
-    calipers = {"length", "width"} <= {role for table in draft.readings for role in table.roles}
-    if calipers or (draft.request.by_weight and draft.readings):
+    sizes = {role for table in draft.readings for role in table.roles}
+    if (
+        {"length", "width"} <= sizes
+        or "diameter" in sizes
+        or (draft.request.by_weight and draft.readings)
+    ):
         found.add("volume")
     found |= {role for table in draft.facts for role in table.roles} - {"animal", "day"}
     return [r.name for r in draft.vocabulary.roles if r.required and r.name not in found]
@@ -109,9 +143,9 @@ def _are_wells(table: RawTable, vocabulary: Vocabulary) -> bool:
         return False
     subjects = table.roles.get("well") or table.roles["animal"]
     titled = any(measure_of(t, vocabulary) == vocabulary.value for t in table.shape.block.titles)
-    return table.request.options.plate_map is not None or (
-        titled and all(map(WELL.match, distinct(subjects.text)))
-    )
+    plate = titled and all(map(WELL.match, distinct(subjects.text)))
+    imaged = any(key(column.header) == "elapsed" for column in table.shape.times)
+    return table.request.options.plate_map is not None or plate or (imaged and are_wells(table))
 
 
 def check_draft(draft: Draft) -> None:
@@ -129,11 +163,14 @@ def check_draft(draft: Draft) -> None:
             f"{vocabulary.subject}'s own readings: means alone will not do."
         )
     if _missing(draft) or not draft.readings:
+        refuse([text for table in draft.weights for text in table.questions])
         raise InputError(_lacking(draft, main))
-    problems = [f"{t.sheet.name}: {text}" for t in draft.used for text in t.questions]
-    refuse(list(dict.fromkeys(problems)))
-    if not draft.options.sheet and vocabulary.follows_tumours:
-        _check_rivals(draft.readings)
+    refuse(
+        [
+            *dict.fromkeys(text for t in draft.used for text in t.questions),
+            *account_for_tables(draft),
+        ]
+    )
 
 
 def _check_given(draft: Draft) -> None:
@@ -144,7 +181,11 @@ def _check_given(draft: Draft) -> None:
             raise InputError(
                 f"{mention('column')}: there is no role {role!r}. The roles: {listed(known, 30)}."
             )
-        met = any(role in table.named for table in draft.tables)
+        parts = {key(part) for part in header.split("+")} - {*map(key, known), *VIRTUAL}
+        made = (
+            parts <= {key(h) for table in draft.used for h in table.headers} and key(header) != role
+        )
+        met = any(role in table.named for table in draft.tables) or (made and role in DESIGN)
         if not (met or header == NONE or (role == draft.vocabulary.value and draft.readings)):
             raise InputError(
                 f"{draft.sheets[0].file} has no column named {header!r}. "
@@ -153,8 +194,14 @@ def _check_given(draft: Draft) -> None:
 
 
 def _lacking(draft: Draft, main: RawTable) -> str:
-    row = main.shape.block.head[-1, 0] // main.sheet.text.shape[1] + 1
-    place, value = f"{main.sheet.name}, row {row}", draft.vocabulary.value
+    corner, value = main.shape.block.head[-1, 0], draft.vocabulary.value
+    place = main.sheet.cite(f"row {corner // main.sheet.text.shape[1] + 1}", corner)
+    as_volumes = mention("holds", f"{main.sheet.title or main.sheet.file}=volumes")
+    if main.aside:
+        answer = mention("time_unit", "days") if "is a dose" in main.aside else as_volumes
+        return (
+            f"{main.place()}: the table is passed over ({main.aside}). To read it, give {answer}."
+        )
     if main.derived:
         return (
             f"{place}: this table seems to hold means or ratios, with no column that names the "
@@ -163,61 +210,31 @@ def _lacking(draft: Draft, main: RawTable) -> str:
     if not _missing(draft):
         return f"{place}: there are no {value} readings below this header. Add them."
     role = _missing(draft)[0]
+    numeric = next(own.kind != "text" for own in draft.vocabulary.roles if own.name == role)
+    spare = [c for c in main.others if not main.wide and (NUMBER in c.kind or not numeric)]
+    answers = [
+        mention("column", f"{role}={column.header or column.letter}") for column in spare[:6]
+    ]
     text = (
         f"{place}: found no column for {listed(_missing(draft))} among "
-        f"{listed(map(repr, main.headers), 15) or 'the headers'}. "
-        f"Name it {role!r}, or point to it with {mention('column', f'{role}=HEADER')}."
+        f"{listed(map(repr, main.headers), 15) or 'the headers'}. Name it {role!r}, or point to it "
+        f"with {' or '.join(answers) or mention('column')}."
     )
     if value in _missing(draft) and draft.weights:
         text += f" Add the volumes' file, or analyse the weights with {mention('value', 'body_weight')}."
+        text += f" If these are the volumes, give {as_volumes}."
     return text
 
 
-def _check_rivals(tables: Sequence[RawTable]) -> None:
-    """Sheets are joined if each has its own arm, or they follow the same animals. Else, ask."""
-    by_sheet: dict[Sheet, list[RawTable]] = {}
-    for table in tables:
-        by_sheet.setdefault(table.sheet, []).append(table)
-    contents = (
-        {sheet: _contents(own) for sheet, own in by_sheet.items()} if len(by_sheet) > 1 else {}
-    )
-    for first, second in combinations(contents, 2):
-        ours, theirs = contents[first], contents[second]
-        arms = [{key[1] for key in readings} for readings in (ours, theirs)]
-        models = [{key[0] for key in readings} for readings in (ours, theirs)]
-        apart = len(arms[0]) == len(arms[1]) == 1 and (arms[0] != arms[1] or arms[0] == {""})
-        same = {key[:3] for key in ours} & {key[:3] for key in theirs}
-        agree = all(ours[key] == theirs[key] for key in ours.keys() & theirs.keys())
-        if first.file == second.file and not (
-            apart or (same and agree) or not models[0] & models[1]
-        ):
-            titles = listed(repr(sheet.title) for sheet in contents)
-            raise InputError(
-                f"{first.file}: the sheets {titles} could each hold the study. Choose one, "
-                f"as in {mention('sheet', first.title)}; name several to join them."
-            )
-
-
-def _contents(tables: Iterable[RawTable]) -> dict[tuple[str, ...], str]:
-    contents: dict[tuple[str, ...], str] = {}
-    for table in tables:
-        roles, blank = table.roles, table.title.all("", "")
-        measure = next(role for role in ("volume", "length", "width") if role in roles)
-        time = roles.get("day") or roles["date"]
-        parts = (roles.get("model", blank), roles.get("group", table.title), roles["animal"], time)
-        rows = np.flatnonzero(roles[measure].kind == NUMBER)
-        keys = zip(*(map(name_key, part.text[rows]) for part in parts), strict=True)
-        contents.update(
-            zip(((*key, measure) for key in keys), roles[measure].text[rows], strict=True)
-        )
-    return contents
-
-
-def outline(draft: Draft, sheets: Iterable[str] = ()) -> Outline:
+def outline(draft: Draft) -> Outline:
     main, vocabulary = draft.main, draft.vocabulary
     if main is None:
-        return Outline(sheets=tuple(sheets))
-    roles = [role.name for role in names.all_roles(vocabulary) if role.name != "comment"]
+        return Outline()
+    roles = [
+        role.name
+        for role in names.all_roles(vocabulary)
+        if role.name not in ("comment", "use", "omit")
+    ]
     if main.wide:
         of_layout = ("day", vocabulary.value, "body_weight")
         roles = [role for role in roles if role in vocabulary and role not in of_layout]
@@ -227,4 +244,4 @@ def outline(draft: Draft, sheets: Iterable[str] = ()) -> Outline:
     chosen = {role: header for role, header in chosen.items() if header}
     headers = [header for table in (main, *draft.used) for header in table.headers]
     headers += [header for header in chosen.values() if header != NONE]
-    return Outline(tuple(dict.fromkeys(headers)), chosen, tuple(sheets), main.shape.layout)
+    return Outline(tuple(dict.fromkeys(headers)), chosen, layout=main.shape.layout)

@@ -1,5 +1,6 @@
 """What was understood of a file, in a few lines for people."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 
@@ -12,15 +13,19 @@ from preclin.readers.columns.draft import Draft
 from preclin.readers.columns.records import ANIMAL, OTHER, Records, is_given
 from preclin.readers.columns.table import RawTable
 from preclin.readers.formats.cells import labelled_time
-from preclin.readers.formats.sheet import distinct
+from preclin.readers.formats.sheet import Sheet, distinct
 from preclin.readers.formats.words import time_unit, unit, words
 from preclin.readers.layout import names
-from preclin.readers.layout.names import role_of
+from preclin.readers.layout.names import SIZES
 from preclin.readers.layout.titles import measure_of
 from preclin.tumours.arms import plain_controls
 
 Lines = Iterator[tuple[str, str]]
 _SIZE_UNITS = ("mm³", "cm³", "mm²", "mm", "cm", "g")
+_SINCE_GRAFT = re.compile(
+    r"\bdpi\b|\b(d|days?|weeks?|time)( \d+)? (p i\b|pi\b|(post|after|since|from|of) ?(the )?"
+    r"((tumor|cells?|s c|sc) )*(implant|inocul|(en|xeno)?graft|transplant|inject|challenge))"
+)
 LAYOUTS = {
     "long": "one row for each reading",
     "animals_in_rows": "one row for each {}",
@@ -44,24 +49,10 @@ def describe(draft: Draft, measure: str, in_unit: str | None) -> tuple[tuple[str
         *_subjects(records, vocabulary),
         *_days(draft),
         *_fates(records),
+        ("Pooled over", "; ".join(draft.pooled)),
         ("Other columns", listed(n[1:] for n in records.values if n.startswith(OTHER))),
     ]
     return tuple((topic, text) for topic, text in lines if text)
-
-
-def measure_name(draft: Draft) -> str:
-    main, value = draft.readings[0], draft.options.value
-    column = main.roles.get(draft.vocabulary.value)
-    said = words(column.header or main.caption if column else "")
-    if draft.request.by_weight:
-        return "body weight"
-    if not draft.vocabulary.follows_tumours:
-        return (value or draft.vocabulary.value).replace("_", " ")
-    if value and not {"volume", "vol", "tv", "tumvol"} & set(words(value)):
-        return value.replace("_", " ")
-    if "area" in said:
-        return "tumour area"
-    return "luminescence" if names.LIGHT.intersection(said) else "tumour volume"
 
 
 def units_of(draft: Draft) -> dict[str, str]:
@@ -75,9 +66,9 @@ def units_of(draft: Draft) -> dict[str, str]:
             )
         units[role] = next(iter(found), "")
     if draft.formula:
-        sides = {units[side] for side in ("length", "width")} - {""}
+        sides = {units[side] for side in SIZES} - {""}
         if len(sides) > 1:
-            raise InputError("Length and width have different units. Give both in mm.")
+            raise InputError("The sides of the tumours have different units. Give all in mm.")
         units["volume"] = next(iter(sides), "mm") + "³"
     if draft.request.by_weight:
         units["volume"] = units.get("body_weight", "")
@@ -85,22 +76,49 @@ def units_of(draft: Draft) -> dict[str, str]:
 
 
 def _unit(table: RawTable, role: str) -> str:
-    titled = unit(table.caption) if measure_of(table.caption, table.vocabulary) == role else ""
+    named = measure_of(table.caption, table.vocabulary)
+    titled = unit(table.caption) if named == role or (named and role == "diameter") else ""
     # A title may also hold a dose, as in "Tumour volume, 10 mg/kg".
     return unit(table.roles[role].header) or (titled if titled in _SIZE_UNITS else "")
 
 
 def _sources(draft: Draft) -> Lines:
-    used = draft.used
-    sheets = dict.fromkeys(table.sheet for table in used)
-    if len(sheets) > 1 or len(draft.sheets) > 1:
+    sheets = dict.fromkeys(table.sheet for table in draft.used)
+    if len(sheets) > 1 or len(draft.all_sheets) > 1:
         yield "Read from", listed(sheet.title or sheet.file for sheet in sheets)
-    unused = [sheet.title or sheet.file for sheet in draft.sheets if sheet not in sheets]
-    unused += [t.shape.block.name for t in draft.tables if t not in used and t.sheet in sheets]
+    unused = [s for s in draft.all_sheets if s not in sheets]
+    parts = [f"{sheet.title or sheet.file} ({why_passed_over(sheet, draft)})" for sheet in unused]
+    parts += [
+        f"{table.shape.block.name} ({reason})"
+        for table, reason in draft.passed_over.items()
+        if table.sheet in sheets
+    ]
+    parts += dict.fromkeys(part for table in draft.used for part in table.skipped)
     yield (
         "Passed over",
-        "; ".join([*unused[:8], f"and {len(unused) - 8} more"] if unused[8:] else unused),
+        "; ".join([*parts[:20], f"and {len(parts) - 20} more"] if parts[20:] else parts),
     )
+
+
+def why_passed_over(sheet: Sheet, draft: Draft) -> str:
+    """The reason, or "" if some table of the sheet is used."""
+    if any(table.sheet is sheet for table in draft.used):
+        return ""
+    if sheet not in draft.sheets:
+        return sheet.unread or ("hidden" if sheet.hidden else "on request")
+    reasons = (reason for table, reason in draft.passed_over.items() if table.sheet is sheet)
+    return listed(dict.fromkeys(reasons)) or "no table"
+
+
+def days_from(draft: Draft) -> str:
+    """'Days post implantation' says so, and so may a title over days that have no header."""
+    main = draft.readings[0]
+    days = main.roles.get("day")
+    if days is None or not draft.vocabulary.follows_tumours:
+        return ""
+    head = main.shape.block.text(main.shape.block.head).ravel().tolist()
+    said = [days.header, *head, *main.shape.block.titles] if main.wide else [days.header]
+    return "implantation" if any(_SINCE_GRAFT.search(" ".join(words(t))) for t in said) else ""
 
 
 def _columns(main: RawTable, vocabulary: Vocabulary) -> str:
@@ -126,10 +144,14 @@ def _subjects(records: Records, vocabulary: Vocabulary) -> Lines:
         return
     within = ("model", "group", "experiment", "sample", "gene", "plate", "start", "drug")
     first = records.codes(*within, subject)[1]
-    if "model" in records:
-        models = distinct(records["model"][first])
-        yield "Models", f"{len(models):,}: {listed(models, 4)}"
-    arm = role_of("Group", vocabulary)
+    for role in ("experiment", "model", "subgroup", "sample", "start"):
+        if role in records:
+            levels = distinct(records[role][first])
+            yield f"{role.capitalize()}s", f"{len(levels):,}: {listed(levels, 4)}"
+    if "cage" in records:
+        caged = records.take(first[records["cage"][first] != ""])
+        yield "Cages", f"{len(caged.codes('experiment', 'cage')[1]):,}"
+    arm = vocabulary.arm
     if arm in records:
         sizes = Counter(filter(None, records[arm][first].tolist()))
         yield "Arms", listed((f"{name} ({size})" for name, size in sizes.items()), 20)
@@ -153,7 +175,9 @@ def _days(draft: Draft) -> Lines:
     if len(days) > 14:
         text = f"{len(days):,} from {days[0]:.4g} to {days[-1]:.4g}"
     if draft.dated:
-        text += ", counted from the first date"
+        text += ", counted from " + (
+            "each animal's first date" if draft.own_starts else "the first date"
+        )
     elif time not in main.roles:
         text += ", counted from each animal's start date"
     else:

@@ -1,8 +1,9 @@
 """The way from files to a `Dataset`: sheets, tables, records."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,33 +11,34 @@ import numpy as np
 from preclin.core.arrays import Array
 from preclin.core.dataset import Dataset, Outline, ReadError
 from preclin.core.errors import InputError, refuse
-from preclin.core.mentions import mention
+from preclin.core.mentions import mention, mention_command
 from preclin.core.result import Note
 from preclin.core.vocabulary import ReadOptions, Vocabulary
 from preclin.presentation.wording import listed
-from preclin.readers.columns.draft import Draft
+from preclin.readers.accounts import NOT_UNDERSTOOD
+from preclin.readers.columns.draft import Draft, measure_name
 from preclin.readers.columns.records import OTHER
-from preclin.readers.columns.table import RawTable, ReadRequest
-from preclin.readers.contents import best_draft, check_draft, outline
-from preclin.readers.describe import describe, measure_name, units_of
+from preclin.readers.columns.table import RawTable, ReadRequest, said_to_hold
+from preclin.readers.contents import analysis_that_fits, best_draft, check_draft, outline
+from preclin.readers.describe import days_from, describe, units_of
 from preclin.readers.formats import File, open_file
-from preclin.readers.formats.cells import (
-    MISSING,
-    NOT_AVAILABLE,
-    NUMBER,
-    decimal_marks,
-    kind_of,
-    to_number,
-)
+from preclin.readers.formats.cells import MISSING, NOT_AVAILABLE, decimal_marks, kind_of, to_number
 from preclin.readers.formats.sheet import Sheet, distinct, each
+from preclin.readers.grids import cell_of, sheet_grids
 from preclin.readers.layout.plates import wells_as_rows
 from preclin.readers.rules import RECORD_RULES, find_tables
 
 
 def read_dataset(
-    source: Any, vocabularies: tuple[Vocabulary, ...], options: ReadOptions
+    source: Any,
+    vocabularies: tuple[Vocabulary, ...],
+    options: ReadOptions,
+    kinds: Callable[[], Mapping[str, tuple[Vocabulary, ...]]] = dict,
 ) -> Dataset:
     """Read a path, a list of paths or a DataFrame as the vocabulary that it fits best.
+
+    `kinds()` gives each analysis's vocabularies. It is called only if the file fits none of
+    `vocabularies`, to say what it looks like.
 
     Raises
     ------
@@ -47,23 +49,43 @@ def read_dataset(
     if not sources:
         raise InputError("There is no file to read. Give at least one.")
     files = [open_file(one) for one in sources]
-    shown = Outline(sheets=tuple(s.title for file in files for s in file.sheets if s.title))
+    sheets, draft = [sheet for file in files for sheet in file.sheets], None
     try:
-        draft = best_draft(_chosen_sheets(files, options), vocabularies, options)
-        shown = outline(draft, shown.sheets)
+        draft = best_draft(_chosen_sheets(sheets, options), vocabularies, options)
+        draft.all_sheets = sheets
         check_draft(draft)
         extra = [open_file(path) for path in (options.fates, options.plate_map) if path is not None]
         draft.attached = [table for file in extra for table in _attached_tables(file, draft)]
         for rule in RECORD_RULES:
             rule(draft)
         refuse(draft.problems)
-        return _dataset(draft, files, extra, shown)
+        return _dataset(draft, files, extra, _outline(sheets, draft))
     except InputError as error:
-        raise ReadError(error.message, shown) from None
+        text, other = error.message, analysis_that_fits(draft, kinds) if draft else ""
+        if other:
+            text = f"{files[0].name} looks like a file for {mention_command(other)}. {text}"
+        raise ReadError(text, replace(_outline(sheets, draft), looks_like=other)) from None
 
 
-def _chosen_sheets(files: Sequence[File], options: ReadOptions) -> list[Sheet]:
-    sheets = [sheet for file in files for sheet in file.sheets]
+def _outline(sheets: list[Sheet], draft: Draft | None) -> Outline:
+    shown = list(dict.fromkeys([*sheets, *(t.sheet for t in (draft.attached if draft else ()))]))
+    return replace(
+        outline(draft) if draft else Outline(),
+        sheets=tuple(sheet.title for sheet in sheets if sheet.title and not sheet.unread),
+        grids=partial(sheet_grids, shown, draft),
+        cell_of=partial(cell_of, shown),
+    )
+
+
+def _chosen_sheets(sheets: list[Sheet], options: ReadOptions) -> list[Sheet]:
+    sheets = [sheet for sheet in sheets if not sheet.unread]
+    for text in options.holds:
+        if not any(said_to_hold(sheet, replace(options, holds=(text,))) for sheet in sheets):
+            known = listed((repr(sheet.title or sheet.file) for sheet in sheets), 30)
+            raise InputError(f"{mention('holds')}: {text!r} names no sheet. There are {known}.")
+    sheets = [sheet for sheet in sheets if said_to_hold(sheet, options) != "nothing"]
+    if not sheets:
+        raise InputError(f"Every sheet is said to hold nothing. Change {mention('holds')}.")
     titles = [sheet.title for sheet in sheets if sheet.title]
     wanted = {name.strip().casefold() for name in options.sheet}
     for name in options.sheet:
@@ -74,7 +96,7 @@ def _chosen_sheets(files: Sequence[File], options: ReadOptions) -> list[Sheet]:
             raise InputError(f"{mention('sheet')}: there is no sheet named {name!r}. {choices}")
     if wanted:
         return [sheet for sheet in sheets if sheet.title.strip().casefold() in {"", *wanted}]
-    return [sheet for sheet in sheets if not sheet.hidden] or sheets
+    return [sheet for sheet in sheets if not sheet.hidden or said_to_hold(sheet, options)] or sheets
 
 
 def _dataset(draft: Draft, files: list[File], extra: list[File], shown: Outline) -> Dataset:
@@ -89,6 +111,7 @@ def _dataset(draft: Draft, files: list[File], extra: list[File], shown: Outline)
         units=units,
         measure=measure,
         start_day=draft.options.start_day,
+        days_from=days_from(draft),
         understood=describe(draft, measure, units.get(draft.vocabulary.value)),
         notes=(*_table_notes(draft), *draft.notes),
         others={n[1:]: _other(c) for n, c in records.values.items() if n.startswith(OTHER)},
@@ -122,10 +145,8 @@ def _table_notes(draft: Draft) -> Iterator[Note]:
             f"The title {used[0].caption!r} suggests worked-out values. They are read as they are."
         )
         yield Note("warning", "derived_values", text)
-    for table in draft.tables:
-        kind = table.shape.block.kind(table.shape.block.body)
-        beside = any(table.sheet is other.sheet for other in used)
-        if beside and table not in used and not table.derived and (kind == NUMBER).sum() > 5:
+    for table, reason in draft.passed_over.items():
+        if reason == NOT_UNDERSTOOD and any(table.sheet is other.sheet for other in used):
             text = f"{table.shape.block.name}: these rows were not understood, and are left out."
             yield Note("warning", "rows_passed_over", text)
 

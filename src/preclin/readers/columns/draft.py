@@ -3,12 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
+
+from preclin.core.arrays import Array
 from preclin.core.errors import InputError, refuse
 from preclin.core.result import Note
 from preclin.core.vocabulary import ReadOptions, Vocabulary
 from preclin.readers.columns.records import Records
 from preclin.readers.columns.table import RawTable, ReadRequest
 from preclin.readers.formats.sheet import Sheet
+from preclin.readers.formats.words import words
+from preclin.readers.layout import names
+from preclin.readers.layout.names import all_roles
 
 
 @dataclass(eq=False)
@@ -26,10 +32,16 @@ class Draft:
         The records of each table that is used.
     visits
         The records before they were merged into one row for each tumour and day.
+    passed_over
+        Why each of the other tables is not used.
+    left_out
+        The addresses of the readings that were excluded.
+    pooled
+        The columns in which subjects of one group differ, with their values.
     formula
         How the volumes were worked out, if they were.
-    dated
-        Whether the days were counted from dates.
+    dated, own_starts
+        Whether the days were counted from dates; and if so, whether from each animal's first.
     """
 
     request: ReadRequest
@@ -38,14 +50,19 @@ class Draft:
     readings: list[RawTable]
     weights: list[RawTable]
     facts: list[RawTable]
+    all_sheets: Sequence[Sheet] = ()  # with those that the options or the file set aside
     attached: list[RawTable] = field(default_factory=list)
     parts: dict[RawTable, Records] = field(default_factory=dict)
     records: Records = field(init=False)
     visits: Records = field(init=False)
     problems: list[str] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)
+    passed_over: dict[RawTable, str] = field(default_factory=dict)
+    left_out: list[Array] = field(default_factory=list)
+    pooled: list[str] = field(default_factory=list)
     formula: str = ""
     dated: bool = False
+    own_starts: bool = False
 
     @property
     def vocabulary(self) -> Vocabulary:
@@ -64,11 +81,36 @@ class Draft:
         """The first table of readings, or else the one that comes nearest."""
         return next(iter(self.readings), max(self.tables, key=lambda t: len(t.roles), default=None))
 
+    def is_open(self, role: str) -> bool:
+        """Whether a rule may still fill the role."""
+        return (
+            role in self.vocabulary and role not in self.records and role not in self.request.given
+        )
+
     def warn(self, code: str, text: str) -> None:
         self.notes.append(Note("warning", code, text))
 
     def inform(self, code: str, text: str) -> None:
         self.notes.append(Note("info", code, text))
+
+    def drop(self, rows: Array) -> None:
+        """Leave out whole rows of the records."""
+        if rows.any():
+            cells = self.records.cells
+            self.left_out += [cells[name][rows] for name in self.measures if name in cells]
+            self.records = self.records.take(np.flatnonzero(~rows))
+
+    def blank(self, rows: Array, *roles: str) -> None:
+        """Leave out some readings, and keep what else their rows say."""
+        for role in (role for role in roles if role in self.records):
+            self.left_out.append(self.records.cells[role][rows & self.records.given(role)])
+            self.records.values[role] = np.where(rows, np.nan, self.records[role])
+
+    @property
+    def measures(self) -> list[str]:
+        """The roles that hold readings."""
+        numbers = [role.name for role in all_roles(self.vocabulary) if role.kind == "number"]
+        return list(dict.fromkeys([self.vocabulary.value, *numbers]))
 
     def stop_if(self, empty: bool) -> None:
         """Refuse a study that has no readings, by its problems if it has any."""
@@ -76,3 +118,18 @@ class Draft:
             refuse(self.problems)
             sheet = self.readings[0].sheet
             raise InputError(f"{sheet.name} has no readings below its header. Add them.")
+
+
+def measure_name(draft: Draft) -> str:
+    main, value = draft.readings[0], draft.options.value
+    column = main.roles.get(draft.vocabulary.value)
+    said = words(column.header or main.caption if column else "")
+    if draft.request.by_weight:
+        return "body weight"
+    if not draft.vocabulary.follows_tumours:
+        return (value or draft.vocabulary.value).replace("_", " ")
+    if value and not {"volume", "vol", "tv", "tumvol"} & set(words(value)):
+        return value.replace("_", " ")
+    if "area" in said:
+        return "tumour area"
+    return "luminescence" if names.LIGHT.intersection(said) else "tumour volume"

@@ -1,12 +1,10 @@
-"""Joining tables: titles as arms, dates as days, and one table's animals found in another."""
+"""Joining tables: one spelling for each name, and one table's subjects found in another."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
 
 from preclin.core.arrays import Array
-from preclin.core.errors import InputError
 from preclin.core.mentions import mention
 from preclin.core.vocabulary import Vocabulary
 from preclin.presentation.wording import listed
@@ -20,60 +18,13 @@ from preclin.readers.columns.records import (
     concatenate,
     first_given,
     is_given,
+    shared_within,
 )
-from preclin.readers.columns.table import RawTable
 from preclin.readers.formats.sheet import distinct, each
 from preclin.readers.formats.words import name_key
-from preclin.readers.layout.names import role_of
-from preclin.readers.layout.titles import name_in
+from preclin.readers.layout.names import DESIGN
 
 UNKNOWN, SEVERAL = -1, -2
-_TITLED = re.compile(r"(group|arm|treatment|model|pdx) ?[:=] *", re.I)
-
-
-def titles_as_arms_or_models(draft: Draft) -> None:
-    """Where blocks, sheets or files have titles of their own, those are their arms or models."""
-    _use_titles(draft.readings, draft.vocabulary)
-    _use_titles(draft.weights, draft.vocabulary)
-
-
-def _use_titles(tables: Sequence[RawTable], vocabulary: Vocabulary) -> None:
-    arm = role_of("Group", vocabulary)
-    armless = [table for table in tables if arm not in table.roles]
-    if not arm or (armless and len(armless) < len(tables)):
-        return
-    free = [t for t in tables if not any(c.text is t.title.text for c in t.roles.values())]
-    choices = [[table.title for table in free]] + [
-        [table.title.all(name, "") for table, name in zip(free, level, strict=True)]
-        for level in zip(*(_wider_titles(table, vocabulary) for table in free), strict=True)
-    ]
-    visits = [t.roles[r] for t in free if not t.wide for r in t.roles.keys() & {"day", "date"}]
-    if any(not column.header for column in visits):
-        return  # the titles were the days
-    for titles in choices if armless else choices[:1]:
-        texts = {text for title in titles for text in set(title.text)}
-        if len(texts) < 2 or "" in texts:
-            continue
-        role = arm if armless else "model" if _share_arms(tables, arm) else ""
-        for table, title in zip(free, titles, strict=True):
-            if role in vocabulary:
-                table.roles.setdefault(role, title.holding(each(_untitled, title.text)))
-        return
-
-
-def _wider_titles(table: RawTable, vocabulary: Vocabulary) -> list[str]:
-    """The title above the nearest, then the sheet's name and the file's."""
-    wider = (table.sheet.title, table.sheet.file.rpartition(".")[0])
-    return ["".join(table.titles[-2:-1]), *(name_in(name, vocabulary) for name in wider)]
-
-
-def _untitled(text: str) -> str:
-    return text[found.end() :] if (found := _TITLED.match(text)) else text
-
-
-def _share_arms(tables: Sequence[RawTable], arm: str) -> bool:
-    pairs = {pair for t in tables for pair in zip(t.title.text, t.roles[arm].text, strict=True)}
-    return len(pairs) > len({arm for _, arm in pairs})
 
 
 def join_readings(draft: Draft) -> None:
@@ -85,19 +36,31 @@ def join_readings(draft: Draft) -> None:
             records.values[role.name] = one_spelling(records[role.name])
             if not (role.required or any(records[role.name])):
                 del records.values[role.name]
-    for name in ("model", "group") if vocabulary.follows_tumours else ():
+    if vocabulary.arm in records and vocabulary.subject in records:
+        _blank_na_unless_an_arm(draft)
+    for name in ("experiment", "model", "group", "cage") if vocabulary.follows_tumours else ():
         if name in records and not is_given(records[name]).all():
             records.values[name] = shared_within(records[name], records.codes("animal")[0])
 
 
-def shared_within(column: Array, codes: Array) -> Array:
-    """The column, with blanks filled wherever a code has just one value."""
-    given = is_given(column)
-    if given.all():
-        return column
-    usual = column[first_given(column, codes)][codes]
-    mixed = np.isin(codes, codes[given & (column != usual)])
-    return np.where(mixed, column, usual)
+def _blank_na_unless_an_arm(draft: Draft) -> None:
+    """NA is no arm where it fills some rows of a subject that has one, or stands alone."""
+    records, arm = draft.records, draft.records[draft.vocabulary.arm]
+    if not (na := arm == "NA").any():
+        return
+    subject = records.codes(draft.vocabulary.subject)[0]
+    visit = records.codes(draft.vocabulary.subject, draft.vocabulary.time or "", "tumor")[0]
+    named = ~na & (arm != "")
+    # A tag that is read under both on one day is two subjects.
+    twice = np.isin(subject, subject[na & np.isin(visit, visit[named])])
+    own = na & (twice | ~np.isin(subject, subject[named]))
+    if len(set(subject[own].tolist())) < 2 or not named.any():
+        own[:] = False
+    arm[na & ~own] = ""
+    if own.any():
+        text = f"{records.place(int(own.argmax()), draft.vocabulary.arm)}: NA is read as an arm's name."
+        example = mention("exclude", f"{draft.vocabulary.arm}=NA")
+        draft.warn("arm_named_na", f"{text} If these have no arm, give {example}.")
 
 
 def check_labels(draft: Draft) -> None:
@@ -113,36 +76,9 @@ def check_labels(draft: Draft) -> None:
             records.complain(read & ~records.given(role), role, text)
 
 
-def dates_as_days(draft: Draft) -> None:
-    """Days for the tables that have only dates: as another table counts them, or from the first."""
-    parts, time = list(draft.parts.values()), draft.vocabulary.time or ""
-    dated = [part for part in parts if "date" in part and time not in part]
-    if not dated:
-        return
-    draft.dated = parts[0] is dated[0]
-    origins = np.unique(np.concatenate([part.get("date") - part.get(time) for part in parts]))
-    origins = origins[np.isfinite(origins)]
-    if len(origins) > 1 or (not len(origins) and any(time in part for part in parts)):
-        raise InputError(
-            f"{dated[0].place(0, 'date')}: this table has dates where another has days, and no one "
-            f"date is day 0. Add a column of days to it, or leave it out with {mention('sheet')}."
-        )
-    models = [each(name_key, part.get("model", "")) for part in dated]
-    firsts: dict[str, float] = {}  # each PDX model has its own day 0
-    for part, model in zip(dated, models, strict=True):
-        sized = "volume" in part or "length" in part
-        read = part.given("date") & (part.given("volume", "length") if sized else part is dated[0])
-        for name, date in set(zip(model[read], part["date"][read], strict=True)):
-            firsts[name] = min(date, firsts.get(name, np.inf))
-    origin = origins[0] if len(origins) else min(firsts.values(), default=0)
-    for part, model in zip(dated, models, strict=True):
-        starts = origin if len(origins) else each(lambda m: firsts.get(m, origin), model, float)
-        part.values[time], part.cells[time] = np.round(part["date"] - starts, 8), part.cells["date"]
-
-
 def find_subjects(sought: Records, among: Records, subject: str) -> Array:
     """For each row of `sought`, a row of the same subject in `among`, or UNKNOWN or SEVERAL."""
-    within = [role for role in ("model", "group", "plate") if role in among]
+    within = [role for role in (*DESIGN, "plate") if role in among and role != "subgroup"]
     first = among.codes(*within, subject)[1]
     shared = [role for role in within if role in sought]
     found = np.full(len(sought), UNKNOWN)
@@ -184,10 +120,10 @@ def join_facts(draft: Draft) -> None:
 def _add_facts(readings: Records, facts: Records, vocabulary: Vocabulary) -> None:
     subject = vocabulary.subject
     rows = find_subjects(readings, facts, subject)
-    owner = facts.codes("model", "group", "plate", subject)[0]
+    owner = facts.codes(*DESIGN, "plate", subject)[0]
     for name, column in facts.values.items():
         lacking = name not in readings or not is_given(readings[name]).any()
-        wanted = name.startswith(OTHER) or name in vocabulary
+        wanted = name.startswith(OTHER) or name in vocabulary or name in ("use", "omit")
         if lacking and wanted and name not in ("fate", "fate_day", vocabulary.time, "body_weight"):
             differs = is_given(column) & (column != column[first_given(column, owner)][owner])
             found = (rows >= 0) & ~np.isin(owner, owner[differs])[rows]

@@ -2,29 +2,40 @@
 
 import re
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 
 from preclin.core.arrays import Array, positions
 from preclin.readers.columns.table import RawTable
-from preclin.readers.formats.cells import BLANK, DATE, NOT_AVAILABLE, NUMBER, WORD, is_time_label
+from preclin.readers.formats.cells import (
+    BLANK,
+    DATE,
+    NOT_AVAILABLE,
+    NUMBER,
+    WORD,
+    is_time_label,
+    labelled_date,
+)
 from preclin.readers.formats.sheet import Cells, count_distinct, distinct, each, encode_runs
-from preclin.readers.formats.words import name_key
-from preclin.readers.layout.names import role_of
+from preclin.readers.formats.words import is_dose, key, name_key
+from preclin.readers.layout.names import DESIGN, is_measure, role_of
 from preclin.readers.layout.sections import filled_down
 from preclin.tumours.arms import is_named_control
 
 _NUMBERED = re.compile(r"(.*?\S)[ _.#:-]*(?:\b(?:mouse|animal|rep|m)[ _#]*)?\(?\d+\)?", re.I)
+_NUMBER_FIRST = re.compile(r"(?:mouse|m|#)? ?\d+[ _.:(-]+([^\W\d_]{2}.*?)\)?", re.I)
 _OUTCOMES = {"fate", "event", "censored"}  # which hold for their own row alone
 WELL = re.compile(r"([A-Pa-p])0?(\d\d?)\b")
 
 
-def as_names(column: Cells) -> Array:
+def as_names(column: Cells, keep_na: bool) -> Array:
     """The column's text, blank where it says that there is none, and with 101.0 as 101."""
 
     def name(text: str) -> str:
         if text.endswith((".0", ",0")) and text[:-2].isdecimal():
             return text[:-2]
-        return "" if text in NOT_AVAILABLE else text
+        return "" if text in NOT_AVAILABLE and not (keep_na and text == "NA") else text
 
     return each(name, column.text)
 
@@ -71,14 +82,23 @@ def arms_in_unheaded_names(table: RawTable) -> None:
     arm, subjects = role_of("Group", table.vocabulary), table.roles.get(table.vocabulary.subject)
     if not (table.wide and subjects and table.is_open(arm)) or subjects.header:
         return
-    if table.vocabulary.subject == "well" and all(map(WELL.match, subjects.text)):
+    if are_wells(table):
         return
-    if stems := _stems(subjects):
+    stems = stems_of(subjects)
+    if stems and len(distinct(stems.text)) > 1:
         table.roles[arm] = stems
-    else:
+    elif not stems:
         table.derived = any(
             is_named_control(t) for t in distinct(subjects.text) if not t[-1].isdigit()
         )
+
+
+def are_wells(table: RawTable) -> bool:
+    """Mice may also be called A1, so the analysis or a live imager's 'Elapsed' must say so too."""
+    subjects = table.roles.get(table.vocabulary.subject)
+    imaged = any(key(column.header) == "elapsed" for column in table.shape.times)
+    plate = imaged or table.vocabulary.subject == "well"
+    return bool(plate and subjects and all(map(WELL.match, distinct(subjects.text))))
 
 
 def _are_tags(column: Cells, within: list[Cells]) -> bool:
@@ -100,8 +120,8 @@ def arms_by_their_control(table: RawTable) -> None:
         if column.header and few and any(map(is_named_control, values)):
             table.assign("group", column)
             return
-    stems = _stems(filled_down(table.roles["animal"])) if "animal" in table.roles else None
-    if stems and any(map(is_named_control, distinct(stems.text))):
+    stems = stems_of(filled_down(table.roles["animal"])) if "animal" in table.roles else None
+    if stems and len(arms := distinct(stems.text)) > 1 and any(map(is_named_control, arms)):
         table.roles["group"] = stems
 
 
@@ -115,18 +135,24 @@ def _has_repeats(column: Cells, keys: list[Cells]) -> bool:
     return count_distinct(filled_down(column).text, *(key.text for key in keys)) < len(column.text)
 
 
-def _stems(column: Cells) -> Cells | None:
-    """The arms of labels such as 'Vehicle 1', 'Vehicle 2', 'Drug 1' and 'Drug 2'."""
+def stems_of(column: Cells) -> Cells | None:
+    """The words of labels such as 'Drug 1' and 'Drug 2', or '101 Drug' and '102 Drug'."""
     labels = distinct(column.text)
-    bare = {text.rpartition(".")[0] for text in labels} & set(labels)  # pandas: A, A.1, A.2
-    stems = {
-        text: parts[1].rstrip(" _.-#:") if parts and text not in bare else text
-        for text, parts in zip(labels, map(_NUMBERED.fullmatch, labels), strict=True)
-    }
-    sizes = Counter(stems.values())
-    if (column.kind == NUMBER).any() or len(sizes) < 2 or min(sizes.values()) < 2:
+    if NUMBER in column.kind or not labels:
         return None
-    return column.holding(each(lambda text: stems.get(text, ""), column.text))
+    bare = {text.rpartition(".")[0] for text in labels} & set(labels)  # pandas: A, A.1, A.2
+    for pattern in (_NUMBERED, _NUMBER_FIRST):
+        stems = {
+            text: parts[1].rstrip(" _.-#:") if parts and text not in bare else text
+            for text, parts in zip(labels, map(pattern.fullmatch, labels), strict=True)
+        }
+        if min(Counter(stems.values()).values()) > 1:
+            return column.holding(each(partial(_stem, stems), column.text))
+    return None
+
+
+def _stem(stems: Mapping[str, str], text: str) -> str:
+    return stems.get(text, "")
 
 
 def complete_labels(table: RawTable) -> None:
@@ -142,11 +168,54 @@ def complete_labels(table: RawTable) -> None:
 
 
 def titles_as_days(table: RawTable) -> None:
-    """A block or a sheet for each visit."""
-    for title in (table.title, table.title.all(table.sheet.title, "")):
-        if table.vocabulary.time is None or table.timed:
-            return
-        if (title.kind == DATE).all():
-            table.roles["date"] = title
+    """A block, a sheet or a file for each visit."""
+    time, file = table.vocabulary.time, table.sheet.file.rpartition(".")[0]
+    if time is None or table.timed or table.wide:
+        return
+    names = [table.sheet.title, *([file] if table.request.by_file_name else [])]
+    for title in (table.title, *(table.title.all(name, "") for name in names)):
+        dates = title.holding(each(lambda text: (labelled_date(text) or (text,))[0], title.text))
+        if (dates.kind == DATE).all():
+            table.roles["date"] = dates
         elif all(map(is_time_label, set(title.text))):
-            table.roles[table.vocabulary.time] = title
+            table.roles[time] = title
+        if table.timed:
+            return
+
+
+def subjects_by_their_curves(table: RawTable) -> None:
+    """Under any header, a column that has one reading a day for each of its names holds the subjects.
+
+    It also replaces an 'ID' that only numbers the rows.
+    """
+    roles, subject, time = table.roles, table.vocabulary.subject, table.vocabulary.time
+    if table.wide or subject != "animal" or subject in table.named or (time and not table.timed):
+        return
+    rows, known = len(table.title.text), roles.get(subject)
+    days = [roles[role].text for role in (time, "date") if role in roles][:1]
+    if known:
+        if not days or len(set(known.text.tolist())) < rows or count_distinct(*days) < 2:
+            return
+    elif not table.is_open(subject) or "model" in roles:
+        return
+    within = [filled_down(roles[r]).text for r in (*DESIGN, "cage", "tumor") if r in roles]
+    visits = [*days, *(column.text for column in table.keys)]
+    if count_distinct(table.title.text, *within, *visits) == rows:
+        return  # a row for each arm and day holds means
+    for column in table.others:
+        names = filled_down(column)
+        if not _may_name_subjects(names) or count_distinct(names.text, *within, *visits) < rows:
+            continue
+        if not days or count_distinct(names.text, *within) * 1.5 <= rows:
+            table.assign(subject, column)
+            table.others += [known] if known else []
+            return
+
+
+def _may_name_subjects(column: Cells) -> bool:
+    texts = distinct(column.text)
+    measured = NUMBER in column.kind and any(mark in text for text in texts for mark in ".,")
+    plain = not (
+        measured or DATE in column.kind or is_dose(column.header) or is_measure(column.header)
+    )
+    return plain and len(texts) > 2 and BLANK not in column.kind

@@ -6,15 +6,27 @@ from dataclasses import replace
 import numpy as np
 
 from preclin.core.arrays import Array
+from preclin.core.mentions import mention
 from preclin.core.vocabulary import Vocabulary
+from preclin.presentation.wording import listed
 from preclin.readers.columns.roles import are_dates
 from preclin.readers.columns.table import RawTable
-from preclin.readers.formats.cells import BLANK, DATE, WORD, is_time_label, labelled_time
+from preclin.readers.formats.cells import (
+    BLANK,
+    DATE,
+    WORD,
+    amount_of,
+    is_time_label,
+    labelled_date,
+    labelled_time,
+    to_number,
+)
 from preclin.readers.formats.sheet import Cells, distinct, each
-from preclin.readers.formats.words import bare_key, time_unit, word_set, words
+from preclin.readers.formats.words import bare_key, is_dose, time_unit, word_set, words
 from preclin.readers.layout import names
 from preclin.readers.layout.names import MEASURES, role_of
 from preclin.readers.layout.sections import filled_down, is_summary
+from preclin.readers.layout.shapes import COLUMNS
 from preclin.readers.layout.titles import DERIVED, SKIP, measure_of
 
 MOST_MEASURES = 20
@@ -24,13 +36,13 @@ _SIDE = {"left": "left", "lt": "left", "lf": "left", "right": "right", "rt": "ri
 
 def columns_that_name_measures(table: RawTable) -> None:
     vocabulary, wanted = table.vocabulary, table.request.wanted
-    if _has_bare_values(table) and vocabulary.value not in table.named:
+    if has_bare_values(table) and vocabulary.value not in table.named:
         keys = [c for c in table.others if _is_key(c, vocabulary, wanted)]
         table.others = [column for column in table.others if column not in keys]
         table.keys[:0] = map(filled_down, keys)
 
 
-def _has_bare_values(table: RawTable) -> bool:
+def has_bare_values(table: RawTable) -> bool:
     values = table.roles.get(table.vocabulary.value)
     return table.wide or (values is not None and bare_key(values.header) in names.ANY_VALUE)
 
@@ -48,17 +60,45 @@ def _is_key(column: Cells, vocabulary: Vocabulary, wanted: str | None) -> bool:
     return sum(role in (vocabulary.value, *MEASURES) for role in named) * 3 >= len(kinds)
 
 
+def days_rise(table: RawTable) -> None:
+    """A day that is out of order, over readings that are in order, is a slip such as 41 for 14."""
+    shape = table.shape
+    if shape.grid is None or len(shape.grid[0]) < 4 or table.request.options.as_written:
+        return
+    days = each(amount_of, shape.times[-1].text, float)
+    if not np.isfinite(days).all() or len(set(days)) < len(days) or (np.diff(days) < 0).sum() != 1:
+        return
+    sizes = each(to_number, shape.block.text(shape.grid), float)
+    by_place, by_day = (np.nansum(abs(np.diff(s))) for s in (sizes, sizes[:, np.argsort(days)]))
+    if by_place * 1.2 < by_day:
+        odd = next(
+            (n for n in range(len(days))[::-1] if (np.diff(np.delete(days, n)) > 0).all()), 0
+        )
+        table.questions.append(
+            f"{table.sheet.place(shape.times[-1].cell[odd])}: the days around "
+            f"{shape.times[-1].text[odd]!r} are out of order, though the readings are in order. "
+            f"Correct the day, or give {mention('as_written', True)}."
+        )
+
+
+def doses_are_not_days(table: RawTable) -> None:
+    """A dose-response table has the same shape as one of growth."""
+    shape, width = table.shape, table.sheet.text.shape[1]
+    if shape.layout == COLUMNS and not (shape.times[0].header or table.request.options.time_unit):
+        above = shape.block.head[shape.block.head % width == shape.times[0].cell[0] % width]
+        if doses := list(filter(is_dose, shape.block.text(above))):
+            table.aside = f"its X, {doses[0]!r}, is a dose and not a day"
+
+
 def melt(table: RawTable) -> None:
     """A row for each cell of a wide table's grid."""
     shape, vocabulary = table.shape, table.vocabulary
     if shape.grid is None or vocabulary.time is None:
         return
-    table.questions += [
-        f"column {c.letter} lies among the readings, but its header {c.header!r} is not a day. "
-        "Write the day there, or delete the column."
-        for c in shape.strays
-        if c.letter not in {column.letter for column in table.roles.values()}
-    ]
+    for c in shape.strays:
+        if c.letter not in {column.letter for column in table.roles.values()}:
+            text = f"this column lies among the readings, but its header {c.header!r} is not a day."
+            table.ask(c, f"{text} Write the day there, or delete the column.")
     readings = np.flatnonzero(
         ~np.any([each(is_summary, c.text, bool) for c in shape.times], axis=0)
     )
@@ -71,10 +111,11 @@ def melt(table: RawTable) -> None:
     table.keys = [c[subject] for c in table.keys] + [c[reading] for c in shape.subheads]
     said = " ".join(text for column in shape.subheads for text in column.text[:1])
     for column in sorted(shape.times, key=lambda c: _counts_days(c, said)):
+        table.keys.append(column.holding(each(_beside_time, column.text))[reading])
+        column = column.holding(each(lambda text: (labelled_date(text) or (text,))[0], column.text))
         dated = DATE in column.kind or are_dates(column)
         header = column.header or (said if time_unit(said) and len(said) > 3 else "")
         table.roles["date" if dated else vocabulary.time] = replace(column, header=header)[reading]
-        table.keys.append(column.holding(each(_beside_time, column.text))[reading])
 
 
 def _counts_days(column: Cells, said: str) -> bool:
@@ -83,7 +124,8 @@ def _counts_days(column: Cells, said: str) -> bool:
 
 
 def _beside_time(text: str) -> str:
-    return found[2] if is_time_label(text) and (found := labelled_time(text)) else ""
+    found = labelled_date(text) or labelled_time(text)
+    return found[-1] if found and is_time_label(text) else ""
 
 
 def name_bare_values(table: RawTable) -> None:
@@ -91,8 +133,8 @@ def name_bare_values(table: RawTable) -> None:
     value, wanted = table.vocabulary.value, table.request.wanted
     if value not in table.roles or value in table.named:
         return
-    if _has_bare_values(table):
-        said = measure_of(table.caption, table.vocabulary, wanted) if table.caption else ""
+    if has_bare_values(table):
+        said = table.request.measure(table.caption)
         table.derived |= said == DERIVED
         default = value if said == DERIVED or not (said or wanted) else said or SKIP
         for role, column in _spread(table, table.roles.pop(value), default).items():
@@ -113,6 +155,8 @@ def _spread(table: RawTable, values: Cells, default: str) -> dict[str, Cells]:
             columns["tumor"] = label.holding(_looked_up(sides, label))
         named = _measures(distinct(label.text), sides, vocabulary, wanted)
         headers.update({role: text for text, role in named.items()})
+        if skipped := [repr(text) for text, role in named.items() if role == SKIP]:
+            table.skipped.append(f"{table.sheet.name}, {listed(skipped, 6)} (not what is analysed)")
         found = _looked_up(named, label)
         roles = np.where((found != "") & (roles != SKIP), found, roles)
     roles[roles == ""] = default
@@ -139,7 +183,8 @@ def _measures(
     strict = bool(set(named.values()) - {"", SKIP, DERIVED})
     for text, role in named.items():
         own = role_of(text, vocabulary)
-        unknown = not role and text not in sides and own != vocabulary.time
+        timed = own == vocabulary.time and not (strict and is_time_label(text))
+        unknown = not role and text not in sides and not timed
         if unknown and strict and own in MEASURES:
             named[text] = own  # beside a volume, Wt is no arm
         elif role == DERIVED or (unknown and (strict or not _ELSE.isdisjoint(words(text)))):

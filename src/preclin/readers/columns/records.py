@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -12,8 +13,10 @@ from preclin.readers.formats.sheet import Cells, encode_runs
 OTHER = "+"  # begins the name of a column that has no role
 PROBLEM = "problem"  # what is wrong with a row, to be said unless the row is left out
 SAID = "said"  # words that stood in place of a reading
+BOUND = "bound"  # words for a reading under the limit of measurement
+TAG = "tag"  # an animal's name in the file, where that has had to be lengthened
 MOUSE = "mouse"  # a number for each animal
-ANIMAL = ("model", "group", "animal")  # which together tell one animal from another
+ANIMAL = ("experiment", "model", "group", "animal")  # which together tell one animal from another
 _CELL_BITS = 32
 
 
@@ -73,7 +76,7 @@ class Records:
         own = [(role, self.cells[role][row])] if role in self.cells else []
         rest = [(name, cells[row]) for name, cells in self.cells.items()]
         name, address = next(pair for pair in own + rest if pair[1] >= 0)
-        table, cell = divmod(int(address), 1 << _CELL_BITS)
+        table, cell = split_addresses(int(address))
         column = self.tables[table].roles.get(name)
         header = column.header if column and not self.tables[table].wide else ""
         return self.tables[table].sheet.place(cell, header)
@@ -81,12 +84,17 @@ class Records:
     def who(self, row: int) -> str:
         """An animal, as a message names it."""
         *within, name = (self[role][row] for role in ANIMAL if role in self)
-        said = ", ".join(part for part in within if part not in ("", name))
+        said = ", ".join(part for part in within if part and not f"{name}-".startswith(f"{part}-"))
         return f"{name} ({said})" if said else name
 
 
 def addresses(table: int, cells: Array) -> Array:
     return cells.astype(np.int64) + (table << _CELL_BITS)
+
+
+def split_addresses(numbers: Any) -> tuple[Any, Any]:
+    """The tables' places, and the cells' numbers in their sheets."""
+    return divmod(numbers, 1 << _CELL_BITS)
 
 
 def blanks(like: Array, rows: int) -> Array:
@@ -119,3 +127,13 @@ def first_given(column: Array, codes: Array) -> Array:
     given = np.flatnonzero(is_given(column))[::-1]
     rows[codes[given]] = given
     return rows
+
+
+def shared_within(column: Array, codes: Array) -> Array:
+    """The column, with blanks filled wherever a code has just one value."""
+    given = is_given(column)
+    if given.all():
+        return column
+    usual = column[first_given(column, codes)][codes]
+    mixed = np.isin(codes, codes[given & (column != usual)])
+    return np.where(mixed, column, usual)

@@ -10,18 +10,28 @@ import numpy as np
 from preclin.core.arrays import Array
 from preclin.core.mentions import mention
 from preclin.core.vocabulary import Vocabulary
-from preclin.presentation.wording import listed
-from preclin.readers.columns.table import NONE, RawTable
-from preclin.readers.formats.cells import DATE, NUMBER, WORD, is_serial, is_time_label, to_number
+from preclin.presentation.wording import count, listed
+from preclin.readers.columns.table import MEANS, NONE, RawTable
+from preclin.readers.formats.cells import (
+    CALIPERS,
+    DATE,
+    MISSING,
+    NUMBER,
+    WORD,
+    is_serial,
+    is_time_label,
+    to_number,
+)
 from preclin.readers.formats.sheet import Cells, count_distinct, distinct, each
 from preclin.readers.formats.words import bare_key, key, time_unit, words
 from preclin.readers.layout import names
 from preclin.readers.layout.names import LOOSE, MEASURES, NO_ROLE, STANDARD, Match
 from preclin.readers.layout.sections import only_readings
+from preclin.readers.layout.shapes import COLUMNS
 from preclin.tumours.fates import fate_if_ticked, standard_words
 
-_YES = frozenset({"1", "1.0", "yes", "y", "true", "x"})
-_NO = frozenset({"0", "0.0", "no", "n", "false"})
+_YES = frozenset({"1", "1.0", "yes", "y", "true", "x", "X", "✓", "✔", "wahr", "ja"})
+NO = frozenset({"0", "0.0", "no", "n", "false", "falsch", "nein"})
 _CODE = re.compile(r"(g|gr|grp|group|arm)?[ _#.]*(\d+|[a-z]|[ivx]+)", re.I)
 
 
@@ -40,7 +50,7 @@ def roles_by_header(table: RawTable) -> None:
     numbers = {role.name for role in names.all_roles(vocabulary) if role.kind == "number"}
     for role, rivals in claims.items():
         # An empty column, such as one of formulas that were never worked out, yields to any other.
-        rivals.sort(key=lambda rival: (not rival[1].filled.any(), rival[0]))
+        rivals.sort(key=lambda r: (not r[1].filled.any(), r[0], "unique" not in words(r[1].header)))
         table.roles[role] = _one_group(rivals, table) if role == "group" else rivals[0][1]
         if role in numbers:
             _check_numbers(role, rivals, table)
@@ -53,6 +63,11 @@ def roles_by_header(table: RawTable) -> None:
 def drop_titles_and_means(table: RawTable) -> None:
     """The roles are then chosen again, since they depend on what the columns hold."""
     table.shape, table.title, section = only_readings(table.shape, table.roles, table.titles[-1])
+    if len(lines := np.divmod(table.shape.means, table.sheet.text.shape[1])[0] + 1):
+        where = f"{'row' if len(lines) == 1 else 'rows'} {listed(lines, 6)}"
+        if table.shape.layout == COLUMNS:
+            where = count(len(lines), "column")
+        table.skipped.append(f"{table.sheet.name}, {where} ({MEANS})")
     table.keys = [section] if any(section.text) else []
     roles_by_header(table)
 
@@ -93,7 +108,15 @@ def _claim(column: Cells, vocabulary: Vocabulary) -> Match:
     elif role == "fate_day" and (column.kind == DATE).any():
         fits = False
     elif role == vocabulary.value and sureness == LOOSE and filled:
-        fits = NUMBER in column.kind or key(column.header) == "value"
+        sides = any(map(CALIPERS.fullmatch, column.text[:99]))
+        fits = NUMBER in column.kind or sides or key(column.header) == "value"
+    elif role in ("use", "omit"):  # a reason in words also marks a row to omit
+        marked = filled or any(text in _YES for text in column.text[column.kind == MISSING])
+        fits = bool(marked) and (
+            yes_or_no(column) is not None or (role == "omit" and WORD in column.kind)
+        )
+    elif role == "experiment" and vocabulary.follows_tumours and sureness != STANDARD:
+        fits = len(distinct(column.text)) > 1
     else:
         fits = bool(filled) or role == vocabulary.value or sureness == STANDARD
     return (role, sureness) if fits else NO_ROLE
@@ -120,7 +143,7 @@ def are_dates(column: Cells) -> bool:
 def yes_or_no(column: Cells) -> Array | None:
     """Which cells say yes, if the column holds nothing but yes and no."""
     answers = {text.casefold() for text in distinct(column.text[column.filled])}
-    if not answers <= _YES | _NO:
+    if not answers <= _YES | NO:
         return None
     return each(lambda text: text.casefold() in _YES, column.text, bool)
 
@@ -139,7 +162,7 @@ def _check_numbers(role: str, rivals: list[tuple[int, Cells]], table: RawTable) 
         if sureness == STANDARD != close[0][0]:
             table.warnings.append(f"{text} The first was read.")
         else:
-            table.questions.append(text)
+            table.ask(best, text)
 
 
 def _either(role: str, *columns: Cells) -> str:
@@ -155,7 +178,7 @@ def _check_times(rivals: list[tuple[int, Cells]], table: RawTable) -> None:
     if sureness == other and time_unit(first.header) == time_unit(second.header):
         gaps = each(to_number, first.text, float) - each(to_number, second.text, float)
         if len(set(gaps[np.isfinite(gaps)].round(6))) > 1:
-            table.questions.append(_either("day", first, second))
+            table.ask(second, _either("day", first, second))
 
 
 def _says_volume(column: Cells) -> bool:
@@ -171,21 +194,16 @@ def _one_group(rivals: list[tuple[int, Cells]], table: RawTable) -> Cells:
             continue
         ours, theirs = (len(distinct(column.text[rows])) for column in (best, rival))
         both = count_distinct(best.text[rows], rival.text[rows])
-        other = mention("column", f"group={rival.header}")
         if ours == theirs == both:
             best = rival if is_code(best) and not is_code(rival) else best
         elif sureness == STANDARD or (own == LOOSE != sureness) or theirs == 1:
-            if both > ours and own != LOOSE:
-                table.warnings.append(
-                    f"The arms are those of {best.header!r}, though {rival.header!r} differs within "
-                    f"them. To use that instead, give {other}."
-                )
+            continue  # if it parts the arms, `factors` asks about it
         elif both in (ours, theirs):
             fine, coarse = (best, rival) if both == ours else (rival, best)
             best = joined(fine, coarse) if is_code(fine) and not is_code(coarse) else fine
         else:
             crossed = mention("column", f"group={best.header}+{rival.header}")
-            table.questions.append(f"{_either('group', best, rival)} For both, give {crossed}.")
+            table.ask(rival, f"{_either('group', best, rival)} For both, give {crossed}.")
     return best
 
 

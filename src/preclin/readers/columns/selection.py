@@ -10,7 +10,7 @@ from preclin.core.mentions import mention
 from preclin.core.vocabulary import Vocabulary
 from preclin.presentation.wording import count, listed
 from preclin.readers.columns.draft import Draft
-from preclin.readers.columns.records import ANIMAL, OTHER, Records
+from preclin.readers.columns.records import ANIMAL, OTHER, TAG, Records
 from preclin.readers.formats.cells import to_number
 from preclin.readers.formats.sheet import distinct, each
 from preclin.readers.formats.words import key, name_key
@@ -43,7 +43,7 @@ def select_rows(draft: Draft) -> None:
         draft.inform("excluded", f"Excluded on request: {'; '.join(left_out)}.")
     if len(records) and not keep.any():
         raise InputError(f"No readings are left. Loosen {mention('only')} or {mention('exclude')}.")
-    draft.records = records if keep.all() else records.take(np.flatnonzero(keep))
+    draft.drop(~keep)
     draft.problems[:0] = draft.records.problems
     draft.stop_if(not len(records))
 
@@ -77,6 +77,8 @@ def _rows(rule: str, terms: dict[str, str], records: Records, option: str) -> Ar
         column = records[name]
         if column.dtype == object:
             own = each(name_key, column) == name_key(value)
+            if name == "animal" and TAG in records and not (rows & own).any():
+                own = each(name_key, records[TAG]) == name_key(value)
             choices = [repr(text) for text in distinct(column[rows])]
         else:
             own = np.isclose(column, to_number(value), rtol=1e-4)
@@ -98,3 +100,13 @@ def _check_one_animal(rule: str, records: Records) -> None:
             f"{mention('exclude', rule)} fits {len(first)} animals: "
             f"{listed(map(records.who, first), 4)}. Say which, as in {mention('exclude', example)}."
         )
+
+
+def rule_for(records: Records, row: int, among: Records) -> str:
+    """The value of `exclude` for one reading. `among` are all the records that it will meet."""
+    tag, day = records["animal"][row], f"{records['day'][row]:g}"
+    namesakes = among.take(np.flatnonzero(among["animal"] == tag))
+    roles = [r for r in (*ANIMAL, "tumor") if r in records and len(distinct(namesakes[r])) > 1]
+    if not roles and not re.search("[=@]", tag):
+        return f"{tag}@{day}"
+    return ",".join(f"{role}={records[role][row]}" for role in (*roles, "animal")) + f",day={day}"

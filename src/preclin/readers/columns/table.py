@@ -10,14 +10,25 @@ from preclin.core.mentions import mention
 from preclin.core.vocabulary import ReadOptions, Vocabulary
 from preclin.presentation.wording import listed
 from preclin.readers.formats.sheet import Cells, Sheet
-from preclin.readers.formats.words import bare_key, name_key
+from preclin.readers.formats.words import bare_key, key, name_key
 from preclin.readers.layout.blocks import Block, find_blocks
 from preclin.readers.layout.names import role_of
 from preclin.readers.layout.sections import is_summary
 from preclin.readers.layout.shapes import LONG, Shape, find_shape
-from preclin.readers.layout.titles import measure_of, name_in, titles_of, with_corners_as_titles
+from preclin.readers.layout.titles import (
+    measure_of,
+    name_in,
+    names_both,
+    titles_of,
+    with_corners_as_titles,
+)
 from preclin.tumours.fates import ANSWERS, standard_words
 
+HOLDINGS = ("volumes", "weights", "fates", "nothing", "readings")  # the last, of any vocabulary
+_CAPTIONS = {"volumes": "Volume", "weights": "Body weight", "fates": "Mortality"}
+# What stands over a table or in its labels, and may be named like a column.
+VIRTUAL = ("title", "heading", "sheet", "file", "prefix")
+MEANS = "means, errors or ratios"
 NONE = "none"  # as a role's header: no column has that role
 
 
@@ -60,12 +71,40 @@ class ReadRequest:
     def wanted(self) -> str | None:
         return self.given.get(self.vocabulary.value)
 
+    def holds(self, sheet: Sheet) -> str:
+        """What the user says that the sheet holds, or ""."""
+        return said_to_hold(sheet, self.options)
 
-def split_pair(option: str, text: str, example: str) -> tuple[str, str]:
-    name, equals, value = (part.strip() for part in text.partition("="))
+    def measure(self, text: str) -> str:
+        return measure_of(text, self.vocabulary, self.wanted) if text else ""
+
+    def pools(self, header: str) -> bool:
+        return key(header) in map(key, self.options.pool)
+
+
+def split_pair(option: str, text: str, example: str, last: bool = False) -> tuple[str, str]:
+    name, equals, value = (
+        part.strip() for part in (text.rpartition("=") if last else text.partition("="))
+    )
     if not (name and equals and value):
         raise InputError(f"{text!r} needs an equals sign, as in {mention(option, example)}.")
     return name, value
+
+
+def said_to_hold(sheet: Sheet, options: ReadOptions) -> str:
+    """The last word of the option `holds` on a sheet, which goes by its title, file or both."""
+    said = ""
+    for text in options.holds:
+        name, what = split_pair("holds", text, "Sheet2=weights", last=True)
+        if what.lower() not in HOLDINGS:
+            raise InputError(
+                f"{mention('holds')}: a sheet holds one of {listed(HOLDINGS)}, not {what!r}."
+            )
+        if name.casefold() in (
+            part.strip().casefold() for part in (sheet.title, sheet.file, sheet.name)
+        ):
+            said = what.lower()
+    return said
 
 
 @dataclass(eq=False)
@@ -86,6 +125,10 @@ class RawTable:
         Columns that say what each row's value measures.
     derived
         Whether it seems to hold means or ratios, and not readings.
+    aside
+        Why the table is no part of the study, if it plainly is not.
+    skipped
+        The rows and columns of it that are passed over, each with its reason.
     questions, warnings
         What must be settled, and what must be said, if the table is used.
     """
@@ -100,6 +143,8 @@ class RawTable:
     named: set[str] = field(default_factory=set)
     keys: list[Cells] = field(default_factory=list)
     derived: bool = False
+    aside: str = ""
+    skipped: list[str] = field(default_factory=list)
     questions: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
@@ -131,6 +176,17 @@ class RawTable:
         self.roles[role] = column
         self.others = [other for other in self.others if other is not column]
 
+    def place(self, column: Cells | None = None) -> str:
+        """For a message: the header of a column, or else its first cell or the table's."""
+        head = self.shape.block.head
+        if column is None or not len(column.cell):
+            return self.sheet.place(head[-1, 0])
+        above = head[-1, 0] + (column.cell[0] - head[-1, 0]) % self.sheet.text.shape[1]
+        return self.sheet.place(above if column.letter else column.cell[0])
+
+    def ask(self, column: Cells | None, text: str) -> None:
+        self.questions.append(f"{self.place(column)}: {text}")
+
     def holds(self, *roles: str) -> bool:
         return any(self.roles[role].filled.any() for role in roles if role in self.roles)
 
@@ -139,15 +195,32 @@ def raw_tables(sheet: Sheet, request: ReadRequest) -> Iterator[RawTable]:
     """Each block with its titles. One such as 'Body weight' holds until the next of its kind."""
     vocabulary = request.vocabulary
     given = [header for header in request.given.values() if header != NONE]
-    caption = _caption([sheet.title or (sheet.file if request.by_file_name else "")], "", request)
     shapes = [_shape(block, request) for block in find_blocks(sheet, vocabulary, given)]
-    for shape in with_corners_as_titles(shapes, vocabulary):
-        titles = titles_of(shape)
-        earlier, caption = caption, _caption(titles, caption, request)
+    shapes = with_corners_as_titles(shapes, vocabulary)
+    captions = [_caption(titles_of(shape), request) for shape in shapes]
+    caption = _sheet_caption(sheet, request)
+    if _outranks(caption, captions, request):
+        captions = ["" if text == captions[0] else text for text in captions]
+    for shape, own in zip(shapes, captions, strict=True):
+        earlier, caption = caption, own or caption
         if shape.labels or shape.grid is not None:
-            named = [name for title in titles if (name := name_in(title, vocabulary))]
+            named = [name for title in titles_of(shape) if (name := name_in(title, vocabulary))]
             yield RawTable(request, shape, named or [""], caption)
         caption = earlier if is_summary(caption) else caption
+
+
+def _sheet_caption(sheet: Sheet, request: ReadRequest) -> str:
+    """What the sheet's name, or the user, says that it holds."""
+    named = _caption([sheet.title or (sheet.file if request.by_file_name else "")], request)
+    said = _CAPTIONS.get(request.holds(sheet), "")
+    return said if said and request.measure(said) != request.measure(named) else named
+
+
+def _outranks(name: str, captions: list[str], request: ReadRequest) -> bool:
+    """A study's title often heads every sheet, so the sheet's name says more than a word in it."""
+    own, (first, *later) = request.measure(name), map(request.measure, captions or [""])
+    rivals = own and own != first and first in (request.vocabulary.value, "body_weight")
+    return bool(rivals) and own not in later and not names_both(name)
 
 
 def _shape(block: Block, request: ReadRequest) -> Shape:
@@ -156,6 +229,5 @@ def _shape(block: Block, request: ReadRequest) -> Shape:
     return find_shape(block, request.options.layout, named)
 
 
-def _caption(titles: list[str], earlier: str, request: ReadRequest) -> str:
-    telling = (t for t in reversed(titles) if measure_of(t, request.vocabulary, request.wanted))
-    return next(telling, earlier)
+def _caption(titles: list[str], request: ReadRequest) -> str:
+    return next(filter(request.measure, reversed(titles)), "")

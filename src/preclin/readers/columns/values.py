@@ -12,13 +12,14 @@ from preclin.core.mentions import mention
 from preclin.core.vocabulary import ReadOptions, Role, Vocabulary
 from preclin.readers.columns.draft import Draft
 from preclin.readers.columns.labels import as_names
-from preclin.readers.columns.records import OTHER, PROBLEM, SAID, Records, addresses, blanks
+from preclin.readers.columns.records import BOUND, OTHER, PROBLEM, SAID, Records, addresses, blanks
 from preclin.readers.columns.table import RawTable
 from preclin.readers.formats import cells
 from preclin.readers.formats.cells import (
     BLANK,
     DAYS_IN,
     NUMBER,
+    UNCALCULATED,
     WORD,
     decimal_marks,
     has_either_mark,
@@ -30,10 +31,16 @@ from preclin.readers.formats.cells import (
 from preclin.readers.formats.sheet import Cells, Sheet, distinct, each
 from preclin.readers.formats.words import UNITS, key, name_key, time_unit, unit
 from preclin.readers.layout import names
-from preclin.readers.layout.names import MEASURES
+from preclin.readers.layout.names import MEASURES, is_measure
+from preclin.readers.layout.sections import filled_down
 from preclin.tumours.fates import means_no_tumour, tells_of_leaving
 
 _DATES = ("date", "start_date")
+_TOO_SMALL = re.compile(
+    r"(?:<=?|≤) ?(?:([\d.,]+) ?(?:mm[3³]?)?|l?lo[dq]|limit)|bl[dq]|bql|too small(?: to measure)?"
+    r"|(?:below|under) (?:the )?(?:\w+ )?(?:limit|l?lo[dq])(?: of \w+)?",
+    re.I,
+)
 _WITH_WORDS = re.compile(r"([\d.,]*\d)[ ,;(/]*(?: - )?([^\d)-]+3?)\)?")
 
 
@@ -57,7 +64,7 @@ def _records(tables: Sequence[RawTable], table: RawTable, order: str | None) -> 
             if order:
                 records.values[role.name] = _dates(records, role.name, column, order, vocabulary)
         elif role.kind == "text":
-            records.values[role.name] = as_names(column)
+            records.values[role.name] = as_names(column, keep_na=role.name == vocabulary.arm)
         elif role.kind == "time":
             if role.name == vocabulary.value and "event" in vocabulary:
                 column, beyond = _without_signs(column)
@@ -67,13 +74,24 @@ def _records(tables: Sequence[RawTable], table: RawTable, order: str | None) -> 
     start = records.values.pop("start_date", None)
     if start is not None and "date" in records and "day" not in records:
         records.values["day"], where["day"] = records["date"] - start, where["date"]
+    if vocabulary.time is None and vocabulary.value in table.roles:
+        times = table.roles[vocabulary.value]
+        starred = times.filled & each(lambda text: text.endswith("*"), times.text, bool)
+        text = "may be excluded, or not reached. Empty the cell, or write it like '>35'."
+        records.complain(starred, vocabulary.value, text, times)
     if beyond.any():
         _mark_censored(records, beyond, vocabulary.value)
     for column in table.others:
         if column.header:
-            records.values.setdefault(OTHER + column.header, column.text)
+            records.values.setdefault(OTHER + column.header, _as_labels(column).text)
     _check_row_lengths(records, table)
     return _without_empty_rows(records, table)
+
+
+def _as_labels(column: Cells) -> Cells:
+    """Names that are written once for each block, on all of its rows."""
+    blocks = column.kind[0] == WORD and BLANK in column.kind and len(distinct(column.text)) > 1
+    return filled_down(column) if blocks and not is_measure(column.header) else column
 
 
 def _without_signs(times: Cells) -> tuple[Cells, Array]:
@@ -129,6 +147,9 @@ def _numbers(records: Records, role: Role, table: RawTable) -> Array:
     reading = table.vocabulary.follows_tumours and role.name in ("volume", *MEASURES)
     mark = decimal_mark(column, table.sheet, options)
     numbers = each(lambda t: to_number(t, "." if t in typed else mark), column.text, float)
+    _check_formulas(records, role.name, table)
+    if reading and role.name != "body_weight":
+        _under_the_limit(records, column, numbers, mark)
     odd = column.filled & np.isnan(numbers)
     for row in np.flatnonzero(odd).tolist():
         numbers[row], said = _in_words(column.text[row], role.name, column.header, mark, reading)
@@ -147,6 +168,30 @@ def _numbers(records: Records, role: Role, table: RawTable) -> Array:
             numbers < 0, role.name, "is negative. Correct it, or empty the cell.", column
         )
     return numbers
+
+
+def _check_formulas(records: Records, role: str, table: RawTable) -> None:
+    column = table.roles[role]
+    if UNCALCULATED not in table.sheet.kinds or not (rows := column.text == UNCALCULATED).any():
+        return
+    if role == "volume" and table.holds("length") and not column.filled.any():
+        return  # the volumes are worked out here
+    records.complain(
+        rows & (np.cumsum(rows) == 1),
+        role,
+        f"{rows.sum():,} of {(rows | column.filled).sum():,} readings are formulas that were never "
+        "calculated. Open the file in Excel or LibreOffice, and save it again.",
+    )
+
+
+def _under_the_limit(records: Records, column: Cells, numbers: Array, mark: str) -> None:
+    """'<4' counts as 0, like every tumour that is too small to measure. A large bound is no limit."""
+    usual = np.median(numbers[numbers > 0]) if (numbers > 0).any() else np.inf
+    for row in np.flatnonzero(column.kind == WORD).tolist():
+        found = _TOO_SMALL.fullmatch(column.text[row])
+        if found and not to_number(found[1] or "", mark) > usual:
+            numbers[row] = 0
+            records.values.setdefault(BOUND, blanks(column.text, len(numbers)))[row] = found[0]
 
 
 def _in_words(text: str, role: str, header: str, mark: str, reading: bool) -> tuple[float, str]:
@@ -241,7 +286,7 @@ def _without_empty_rows(records: Records, table: RawTable) -> Records:
     if not table.wide:
         facts |= {role.name for role in vocabulary.roles if role.kind == "number"}
         facts |= {"fate", "comment", "event"}
-        if records.values.keys().isdisjoint({vocabulary.value, "length", "body_weight"}):
+        if records.values.keys().isdisjoint({vocabulary.value, *MEASURES}):
             facts.add(vocabulary.subject)
         if not vocabulary.follows_tumours:
             facts.add(vocabulary.time or "")

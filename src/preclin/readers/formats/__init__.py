@@ -9,13 +9,13 @@ from typing import Any
 
 from preclin.core.dataset import HeldFile
 from preclin.core.errors import InputError
-from preclin.readers.formats.prism import read_pzfx
+from preclin.readers.formats.prism import read_prism, read_pzfx
 from preclin.readers.formats.sheet import Sheet, check_bytes, check_size, typed_sheet
 from preclin.readers.formats.text import read_text
 from preclin.readers.formats.workbooks import read_workbook
 
 # The first that knows the content reads it. Names are no guide: instruments call their text .xls.
-FORMAT_RULES = (read_workbook, read_pzfx, read_text)
+FORMAT_RULES = (read_prism, read_workbook, read_pzfx, read_text)
 
 
 @dataclass(frozen=True)

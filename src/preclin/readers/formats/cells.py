@@ -9,18 +9,23 @@ from typing import Any
 from preclin.readers.formats.words import TIME_WORDS, words
 
 BLANK, MISSING, NUMBER, DATE, WORD = range(5)
+LabelledTime = tuple[float, str, str]  # an amount, its unit or "", and the remaining words
 NOT_AVAILABLE = frozenset({"NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "<NA>"})
 UNMEASURED = re.compile(
     r"n\.?/?[adm]\.?|nan|null|none|<na>|[-–—.?/x*]+|#.+[!?]|#n/a|#nv|missing|missed|skipped"
     r"|no data|not (measured|done|available|recorded|taken|weighed|determined)",
     re.I,
 )
+UNCALCULATED = "#UNCALCULATED!"  # stands for a formula that was saved without its value
+CALIPERS = re.compile(r"([\d.,]+) ?[xX×*] ?([\d.,]+)(?: ?[xX×*] ?([\d.,]+))?(?: ?mm)?")
 DAYS_IN = {"minutes": 1 / 1440, "hours": 1 / 24, "days": 1.0, "weeks": 7.0, "months": 365.25 / 12}
 # A spreadsheet's own count of days, which shows when a cell loses its date format.
 _SERIAL_DATES = 36_526, 54_789  # the years 2000 to 2049
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 
-_NUMBER = re.compile(r"[-+]?(\d[\d.,]*|[.,]\d+|\d{1,3}([ '’]\d{3})+([.,]\d+)?)([eE][-+]?\d+)? ?%?")
+_NUMBER = re.compile(
+    r"[-+]?(\d[\d.,]*|[.,]\d+|\d{1,3}([ '’]\d{3})+([.,]\d+)?)([eE][-+]?\d+)? ?%?\*?"
+)
 _EITHER_MARK = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _GROUPED = re.compile(r"[-+]?\d{1,3}(([.,])\d{3})(\2\d{3})*((?!\2)[.,]\d+)?")
 _CLOCK = r"(?:[ T,]+(\d\d?):(\d\d)(?::[\d.]+)? ?([ap]m)?(?:Z|[-+]\d\d:?\d\d)?)?"
@@ -33,10 +38,17 @@ _NAMED_DATE = re.compile(
 )
 _UNITS = "|".join(sorted(TIME_WORDS, key=len, reverse=True))
 _AMOUNT = r"([-+]?\d+(?:[.,]\d+)?)"
-_TIME_FIRST = re.compile(rf"(?<![^\W\d_])({_UNITS}|x|t|time)[ ._:#]*{_AMOUNT}(?![\d/])", re.I)
+_TIME_FIRST = re.compile(
+    rf"(?<![^\W\d_])({_UNITS}|x|t|time)[ ._:#]*{_AMOUNT}(?![\d/]|(?-i:[OoIl])\d*\b)", re.I
+)
 _TIME_LAST = re.compile(rf"{_AMOUNT}(?:st|nd|rd|th)? ?({_UNITS})(?![^\W_])", re.I)
 _TIME_OF = re.compile(
     r"(tv|vol|volume|bw|weight|length|width|height)[ _.]*(\d+)|第? ?(\d+) ?天", re.I
+)
+_WEEK_AND_DAY = re.compile(r"\bw(?:eek|k)?[ _]?(\d+)[ ,_.-]*d(?:ay)?[ _]?([0-7])\b", re.I)
+_BRACKETED = re.compile(rf"\[ ?{_AMOUNT}\.? ?\]")
+_DATE_WITHIN = re.compile(
+    r"(?<!\d)(20\d\d)([-_.]?)([01]\d)\2([0-3]\d)(?!\d)|(?<!\d)\d\d?([-./])\d\d?\5(20)?\d\d(?!\d)"
 )
 _SHORT_DATE = re.compile(r"(\d\d?)(?:/(\d\d?)|\.(\d\d?)\.)")
 _BASELINES = frozenset({"baseline", "bl", "start"})
@@ -79,13 +91,13 @@ def to_number(text: str, mark: str = ".") -> float:
     text = text.replace("−", "-")
     if not _NUMBER.fullmatch(text):
         return math.nan
-    digits = re.sub("[ '’%]", "", text)
+    digits = re.sub("[ '’%*]", "", text)
     if grouped := _GROUPED.fullmatch(digits):
         several = grouped[3] or grouped[4]
         if several or (grouped[2] != mark and has_either_mark(digits)):
             digits = digits.replace(grouped[2], "")
     try:
-        number = float(digits.replace(",", ".")) / (100 if text.endswith("%") else 1)
+        number = float(digits.replace(",", ".")) / (100 if "%" in text else 1)
     except ValueError:
         return math.nan
     return number if math.isfinite(number) else math.nan
@@ -127,30 +139,81 @@ def lacks_year(text: str) -> bool:
     return bool((found and not found[5]) or _SHORT_DATE.fullmatch(text))
 
 
-def labelled_time(text: str) -> tuple[float, str, str] | None:
-    """The amount, unit and remaining words of a label such as 'D7', '48 h' or 'Day 7 width'."""
-    text = text.replace("−", "-")
-    if text.casefold() in _BASELINES:
-        return 0.0, "", ""
-    if found := _TIME_OF.fullmatch(text):
-        return float(found[2] or found[3]), "", found[1] or ""
-    if found := _TIME_FIRST.search(text):
-        unit, amount = found.groups()
-        if found[0].startswith("X."):  # R writes the header -1 as X.1
-            amount = "-" + amount
-        elif unit.lower() in ("x", "t") and found.start() and text[found.start() - 1].isdigit():
-            return None
-    elif found := _TIME_LAST.match(text):
-        amount, unit = found.groups()
-    else:
+def _baseline(text: str) -> LabelledTime | None:
+    return (0.0, "", "") if text.casefold() in _BASELINES else None
+
+
+def _in_brackets(text: str) -> LabelledTime | None:
+    """'[4.]', as NumPy prints an array."""
+    return (to_number(found[1]), "", "") if (found := _BRACKETED.fullmatch(text)) else None
+
+
+def _week_and_day(text: str) -> LabelledTime | None:
+    """'W2D1' is a week after 'W1D1', which is day 0."""
+    found = _WEEK_AND_DAY.search(text.replace("_", " "))
+    return found and (7.0 * int(found[1]) + int(found[2]) - 8, "days", _around(found))
+
+
+def _measure_and_day(text: str) -> LabelledTime | None:
+    found = _TIME_OF.fullmatch(text)
+    return found and (float(found[2] or found[3]), "", found[1] or "")
+
+
+def _unit_and_amount(text: str) -> LabelledTime | None:
+    """'Day 7'. R writes the header -1 as X.1, and the x of '8x5' is no time."""
+    found = _TIME_FIRST.search(text)
+    if not found or (found[1] in "xXtT" and text[: found.start()][-1:].isdigit()):
         return None
-    rest = f"{text[: found.start()]} {text[found.end() :]}".strip(" _.-:,")
-    return float(amount.replace(",", ".")), TIME_WORDS.get(unit.lower(), ""), rest
+    amount = float(found[2].replace(",", ".")) * (-1 if found[0].startswith("X.") else 1)
+    return amount, TIME_WORDS.get(found[1].lower(), ""), _around(found)
+
+
+def _amount_and_unit(text: str) -> LabelledTime | None:
+    found = _TIME_LAST.match(text)
+    return found and (
+        float(found[1].replace(",", ".")),
+        TIME_WORDS.get(found[2].lower(), ""),
+        _around(found),
+    )
+
+
+TIME_RULES = (
+    _baseline,
+    _in_brackets,
+    _week_and_day,
+    _measure_and_day,
+    _unit_and_amount,
+    _amount_and_unit,
+)
+
+
+def labelled_time(text: str) -> LabelledTime | None:
+    """A label such as 'D7', '48 h' or 'Day 7 width', by the first of `TIME_RULES` that fits."""
+    return next(filter(None, (rule(text.replace("−", "-")) for rule in TIME_RULES)), None)
+
+
+def amount_of(text: str) -> float:
+    """The number in a time, whatever its unit; or NaN."""
+    return to_number(text) if kind_of(text) == NUMBER else (labelled_time(text) or (math.nan,))[0]
+
+
+def labelled_date(text: str) -> tuple[str, str] | None:
+    """The date and the remaining words of a label such as 'CT_volume_2031-05-05'."""
+    if not (found := _DATE_WITHIN.search(text)):
+        return None
+    when = f"{found[1]}-{found[3]}-{found[4]}" if found[1] else found[0]
+    valid = any(math.isfinite(to_date(when, order)) for order in ("dmy", "mdy"))
+    return (when, _around(found)) if valid else None
+
+
+def _around(found: re.Match[str]) -> str:
+    return f"{found.string[: found.start()]} {found.string[found.end() :]}".strip(" _.-:,")
 
 
 def is_time_label(text: str) -> bool:
-    found = labelled_time(text)
-    return found is not None and len(words(found[2])) <= 4
+    """Whether it holds a day or a date, and few words besides."""
+    found = labelled_date(text) or labelled_time(text)
+    return found is not None and len(words(found[-1])) <= 4
 
 
 def as_text(value: Any) -> str:

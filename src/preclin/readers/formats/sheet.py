@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -26,6 +26,8 @@ class Sheet:
     """One sheet of a workbook, a Prism table or a whole text file.
 
     `typed` holds the cells that were stored as numbers, whose decimal mark is not in doubt.
+    `struck` holds the (row, column) of those that are struck out. `unread` says why a sheet has no
+    cells here, and `cited` keeps the (row, column) of each place that a message has named.
     """
 
     file: str
@@ -35,11 +37,26 @@ class Sheet:
     separator: str = ""
     hidden: bool = False
     notes: tuple[Note, ...] = ()
+    unread: str = ""
+    struck: frozenset[tuple[int, int]] = frozenset()
+    hidden_rows: frozenset[int] = frozenset()
+    hidden_columns: frozenset[int] = frozenset()
+    cited: dict[str, tuple[int, int]] = field(default_factory=dict, repr=False)
     row_lengths: Array | None = field(default=None, repr=False)  # of a text file, as written
 
     @cached_property
+    def kinds(self) -> "Remembered":
+        """The kind of each text, of which `kind` has looked up all."""
+        return Remembered(kind_of)
+
+    @cached_property
     def kind(self) -> Array:
-        return each(kind_of, self.text, np.int8)
+        return each(self.kinds, self.text, np.int8)
+
+    def cells_that(self, test: Callable[[str], Any]) -> Array:
+        """The numbers of the cells whose text passes a test, which it is quick to find none do."""
+        texts = set(filter(test, self.kinds)) if self.kind.size else set()
+        return np.flatnonzero(each(texts.__contains__, self.text, bool) if texts else [])
 
     @cached_property
     def marks(self) -> set[str]:
@@ -60,7 +77,12 @@ class Sheet:
     def place(self, cell: int, header: str = "") -> str:
         row, column = divmod(int(cell), self.text.shape[1])
         named = f" ({header!r})" if header else ""
-        return f"{self.name}, row {row + 1}, column {letter(column)}{named}"
+        return self.cite(f"row {row + 1}, column {letter(column)}", cell) + named
+
+    def cite(self, where: str, cell: int) -> str:
+        """A place for a message, which the page can trace to its cell."""
+        self.cited[f"{self.name}, {where}"] = divmod(int(cell), self.text.shape[1])
+        return f"{self.name}, {where}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,16 +111,20 @@ class Cells:
         return self.holding(np.full(len(self.text), text, dtype=object), header)
 
 
-def typed_sheet(file: str, title: str, values: list[list[Any]], hidden: bool = False) -> Sheet:
+def unread_sheet(file: str, title: str, reason: str) -> Sheet:
+    return Sheet(file, title, np.empty((0, 0), dtype=object), unread=reason)
+
+
+def typed_sheet(file: str, title: str, values: list[list[Any]]) -> Sheet:
     """A sheet from rows whose cells may be numbers and dates."""
     numbers = {v: as_text(v) for v in {v for row in values for v in row if isinstance(v, float)}}
     rows = ([numbers[v] if isinstance(v, float) else as_text(v) for v in row] for row in values)
-    return Sheet(file, title, grid(file, rows)[0], frozenset(numbers.values()), hidden=hidden)
+    return Sheet(file, title, grid(file, rows)[0], frozenset(numbers.values()))
 
 
 def grid(name: str, rows: Iterable[Sequence[str]]) -> tuple[Array, Array]:
     """Rows of any lengths as a rectangle of tidy text, and the length that each row had."""
-    tidy = cache(_tidy)
+    tidy = Remembered(_tidy).__getitem__
     flat: list[str] = []
     lengths = []
     for row in rows:
@@ -145,9 +171,21 @@ def letter(column: int) -> str:
     return (letter(before - 1) if before else "") + chr(ord("A") + last)
 
 
-def each(function: Callable[[Any], Any], cells: Array, dtype: Any = object) -> Array:
+class Remembered(dict[Any, Any]):
+    """A function's results, each worked out when first looked up. It is quicker than `cache`."""
+
+    def __init__(self, function: Callable[[Any], Any]) -> None:
+        self.function = function
+
+    def __missing__(self, cell: Any) -> Any:
+        self[cell] = result = self.function(cell)
+        return result
+
+
+def each(function: Callable[[Any], Any] | Remembered, cells: Array, dtype: Any = object) -> Array:
     """A function of every cell, worked out once for each distinct one."""
-    results = map(cache(function), cells.ravel().tolist())
+    known = function if isinstance(function, Remembered) else Remembered(function)
+    results = map(known.__getitem__, cells.ravel().tolist())
     return np.fromiter(results, dtype, cells.size).reshape(cells.shape)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from preclin.core.errors import InputError
 from preclin.readers.formats.sheet import Sheet, check_size, grid
 
-FORMATS = "CSV, TSV, xlsx, xls, ods or Prism's pzfx"
+FORMATS = "CSV, TSV, xlsx, xls, ods, pzfx or prism"
 ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252", "cp1251", "gb18030", "cp932")
 SEPARATORS = [",", ";", "\t", "|"]
 SAMPLE_LINES = 30

@@ -64,3 +64,24 @@ def time_unit(header: str) -> str:
 def is_unit(text: str) -> bool:
     """Whether a cell holds nothing but a unit, as in a row of them under the headers."""
     return all(w in UNITS or w in TIME_WORDS or w in ("unit", "units") for w in words(text))
+
+
+def is_dose(header: str) -> bool:
+    """Whether a header names an amount of drug or radiation, and no time."""
+    doses = {
+        "dose",
+        "doses",
+        "dosage",
+        "concentration",
+        "conc",
+        "gy",
+        "mpk",
+        "nm",
+        "um",
+        "μm",
+        "log",
+    }
+    amounts = doses.intersection(words(header)) or unit(header) in ("mg/kg", "µg/mL", "ng/mL")
+    return bool(amounts) and not {"time", "day", "days", "week", "weeks", "hours"} & set(
+        words(header)
+    )

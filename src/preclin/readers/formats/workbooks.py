@@ -1,79 +1,76 @@
 """Excel and OpenDocument workbooks."""
 
 import io
+import math
 import re
 import zipfile
-import zlib
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from preclin.core.errors import InputError
-from preclin.readers.formats.sheet import Sheet, check_bytes, check_size, typed_sheet
+from preclin.readers.formats.archives import is_archive, open_archive, refusing_damage
+from preclin.readers.formats.sheet import MOST_CELLS, Sheet, check_size, typed_sheet, unread_sheet
+from preclin.readers.formats.xlsx import SheetMarks, sheet_marks
 
-# The address of a cell that holds something. One that is only formatted closes itself.
-_FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s[^>]*?\br=["']([A-Za-z]+)(\d+)["'][^>]*(?<!/)>""")
 _ODS_TAG = re.compile(rb"<table:(table|table-row|table-cell|covered-table-cell)(\s[^>]*)?>")
 _ODS_REPEAT = re.compile(rb"""number-(?:rows|columns)-repeated=["'](\d{1,18})""")
-_DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError)
 
 
 def read_workbook(name: str, content: bytes) -> list[Sheet]:
-    if not (content.startswith((b"PK", b"\xd0\xcf\x11\xe0")) and b"\0" in content[:100]):
+    if not (is_archive(content) or content.startswith(b"\xd0\xcf\x11\xe0")):
         return []
-    try:
-        if content.startswith(b"PK"):
-            _check_archive(name, content)
-        return _sheets(name, CalamineWorkbook.from_filelike(io.BytesIO(content)))
-    except InputError:
-        raise
-    except BaseException as error:
-        # The parser's panic on a damaged file is no Exception, and has no class to import.
-        if not isinstance(error, (*_DAMAGE, ValueError)) and "Panic" not in type(error).__name__:
-            raise
-        raise InputError(
-            f"{name} cannot be opened as a workbook: it is damaged, cut off, protected by a "
-            "password or of another kind. Save it again as xlsx or CSV (from Prism, as pzfx)."
-        ) from error
+    with refusing_damage(name, CalamineError, LookupError):
+        marks = _look_inside(name, open_archive(name, content)) if is_archive(content) else {}
+        sheets = list(_sheets(name, CalamineWorkbook.from_filelike(io.BytesIO(content)), marks))
+    if all(sheet.unread for sheet in sheets):
+        raise InputError(f"{name} is empty. It needs a header and the readings below it.")
+    return sheets
 
 
-def _sheets(name: str, book: CalamineWorkbook) -> list[Sheet]:
-    sheets, cells = [], 0
-    for about in book.sheets_metadata:
-        if about.typ != SheetTypeEnum.WorkSheet:
+def _look_inside(name: str, archive: zipfile.ZipFile) -> dict[str, SheetMarks]:
+    """The parser sets aside memory for a sheet's whole rectangle, so its size is found first."""
+    if "xl/workbook.bin" in archive.namelist():
+        raise InputError(f"{name} is a binary workbook. Save it as xlsx.")
+    if "content.xml" in archive.namelist():
+        check_size(name, *_ods_extent(archive.read("content.xml")))
+        return {}
+    return sheet_marks(archive)
+
+
+def _sheets(name: str, book: CalamineWorkbook, marks: Mapping[str, SheetMarks]) -> Iterator[Sheet]:
+    cells = 0
+    for about in (s for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet):
+        own = marks[about.name] if marks else SheetMarks()
+        hidden = about.visible != SheetVisibleEnum.Visible
+        if hidden and math.prod(own.extent) > MOST_CELLS // 10:
+            yield unread_sheet(name, about.name, "hidden, and too large to look at")
             continue
+        check_size(f"{name}, sheet {about.name!r}", *own.extent)
         sheet = book.get_sheet_by_name(about.name, load_merged_cells=False)
         if sheet.end is not None:
             rows, columns = sheet.end[0] + 1, sheet.end[1] + 1
             cells += rows * columns
             check_size(name, cells // columns, columns)
-            values = sheet.to_python(skip_empty_area=False)
-            hidden = about.visible != SheetVisibleEnum.Visible
-            sheets.append(typed_sheet(name, about.name, values, hidden))
-    if not sheets:
-        raise InputError(f"{name} is empty. It needs a header and the readings below it.")
-    return sheets
+            values = _with_errors(sheet.to_python(skip_empty_area=False), own.errors)
+            yield replace(
+                typed_sheet(name, about.name, values),
+                hidden=hidden,
+                struck=own.struck,
+                hidden_rows=own.hidden_rows,
+                hidden_columns=own.hidden_columns,
+            )
 
 
-def _check_archive(name: str, content: bytes) -> None:
-    """The parser sets aside memory for the whole rectangle, so its size is found beforehand."""
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        check_bytes(f"Unpacked, {name}", sum(part.file_size for part in archive.infolist()))
-        for part in archive.namelist():
-            if part == "xl/workbook.bin":
-                raise InputError(f"{name} is a binary workbook. Save it as xlsx.")
-            if part == "content.xml":
-                check_size(name, *_ods_extent(archive.read(part)))
-            elif part.endswith(".xml"):
-                check_size(name, *_xlsx_extent(archive.read(part)))
-
-
-def _xlsx_extent(xml: bytes) -> tuple[int, int]:
-    cells = _FILLED_CELL.findall(xml)
-    if not cells:
-        return 0, 0
-    letters, rows = map(set, zip(*cells, strict=True))
-    last = max(letters, key=lambda letters: (len(letters), letters)).upper()
-    return max(map(int, rows)), sum((c - 64) * 26**i for i, c in enumerate(reversed(last[:9])))
+def _with_errors(values: list[list[Any]], errors: Mapping[tuple[int, int], str]) -> list[list[Any]]:
+    """The parser gives these cells as blanks."""
+    for (row, column), text in errors.items():
+        values += [[] for _ in range(row + 1 - len(values))]
+        values[row] += [""] * (column + 1 - len(values[row]))
+        values[row][column] = text
+    return values
 
 
 def _ods_extent(xml: bytes) -> tuple[int, int]:

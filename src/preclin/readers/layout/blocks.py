@@ -56,7 +56,7 @@ class Block:
         first, last = (
             c // self.sheet.text.shape[1] + 1 for c in (self.head[0, 0], self.body[-1, 0])
         )
-        return f"{self.sheet.name}, rows {first} to {last}"
+        return self.sheet.cite(f"rows {first} to {last}", self.head[0, 0])
 
 
 def find_blocks(sheet: Sheet, vocabulary: Vocabulary, named: Sequence[str]) -> list[Block]:
@@ -114,6 +114,10 @@ def _rows_of_names_or_times(sheet: Sheet, marks: Array, _: list[int]) -> list[in
         own = {key(word) for word in text[row][marks[row] == KEY]}
         # Under a header, a row of numbers is data unless it repeats a header's word.
         under = rows and (numbers[rows[-1] + 1 : row] > 0).any() and filled[row - 1] > 1
+        if rows and not under:  # so is the first, where its words and numbers all have headers
+            above = marks[rows[-1]]
+            headed = (above[marks[row] == KEY] != OTHER).all() and KEY in above[kind[row] == NUMBER]
+            under = bool(headed) and not filled[rows[-1] + 1 : row].any()
         if not (under and numbers[row]) or own & seen:
             rows.append(row)
             seen |= own

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from functools import cache, lru_cache
 
 from preclin.core.vocabulary import Role, Vocabulary
+from preclin.readers.formats.cells import labelled_date
 from preclin.readers.formats.words import (
     BRACKETS,
     TIME_WORDS,
     UNITS,
+    bare_key,
     key,
     time_unit,
     unit,
@@ -25,9 +27,9 @@ NO_ROLE = "", LOOSE
 NAMES = {
     "animal": (
         "mouse, mice, animals, ear tag, tag, subject, rat, ear mark, ear notch, ear punch, rfid, "
-        "chip, transponder, maus, tier, souris, raton, individual, usubjid, "
-        "动物编号, 动物号, 耳号",
-        "id, sample, ear, identifier, uid, replicate, rep",
+        "tail, tail mark, roi label, chip, transponder, maus, tier, souris, raton, individual, "
+        "usubjid, 动物编号, 动物号, 耳号",
+        "id, sample, ear, identifier, uid, replicate, rep, roi",
     ),
     "group": (
         "groups, arm, arms, treatment, treatments, trt, tx, grp, drug, treatment group, "
@@ -35,9 +37,9 @@ NAMES = {
         "behandlung, traitement, tratamiento, therapy, regimen, treat, 组别, 分组",
         "condition, compound, agent, test article, cohort, intervention, genotype, category, gp",
     ),
-    "model": ("pdx, pdx model, patient, models", "cell line, xenograft, pdx line"),
+    "model": ("pdx, pdx model, patient, models", "cell line, xenograft, pdx line, tumor line"),
     "subgroup": ("stratum", "tumor type, cancer type, subtype, indication, histology, biomarker"),
-    "tumor": ("flank, side, lesion, site", ""),
+    "tumor": ("flank, side, lesion, site, tumor location, tumor position, gland", ""),
     "day": (
         "days, time, times, timepoint, time point, treatment day, treatment days, elapsed, "
         "elapsed time, elapsed days, dpi, dpt, jour, jours, tage, dia, dias, zeit, "
@@ -56,7 +58,7 @@ NAMES = {
         "肿瘤体积",
         "size, sizes, area, burden, v, "
         "rlu, luminescence, bioluminescence, bli, flux, total flux, radiance, "
-        "avg radiance, average radiance",
+        "avg radiance, average radiance, dimensions, calipers",
     ),
     "body_weight": (
         "bw, weight, weights, body weights, body mass, body wt, bwt, gewicht, korpergewicht, "
@@ -66,6 +68,7 @@ NAMES = {
     "length": ("l, len, long, long axis, long diameter, lange, longueur, d1, diameter 1", ""),
     "width": ("w, wid, short, short axis, short diameter, breite, largeur, d2, diameter 2", ""),
     "height": ("depth, hohe, d3", "h"),
+    "diameter": ("diam, diameters, durchmesser, diametre", ""),
     "fate": (
         "mortality, removal, removals, removal reason, reason, reason for removal, cause of death, "
         "death reason, euthanasia reason, disposition, deaths, fates, exit reason, reason removed",
@@ -76,24 +79,45 @@ NAMES = {
         "day of sacrifice, euthanasia day, day of euthanasia",
         "",
     ),
+    "use": ("used, include, included, keep, analyse, analyze, include in analysis", ""),
+    "omit": ("omitted, exclude, excluded, exclusion, outlier, exclude from analysis", ""),
     "comment": ("comments, note, notes, remark, remarks, observations", ""),
 }
+# The roles that sort subjects into the groups which an analysis keeps apart.
+DESIGN = ("experiment", "model", "subgroup", "group", "sample", "gene", "start", "drug")
+SIZES = ("length", "width", "height", "diameter")
+MEASURES = ("body_weight", *SIZES)  # besides the vocabulary's own value
 # Columns that help to make a standard one.
-HELPERS = (Role("date", "text"),)
+HELPERS = (Role("date", "text"), Role("use", "text"), Role("omit", "text"))
 TUMOUR_HELPERS = (
-    *(Role(name, "number") for name in ("length", "width", "height")),
+    *(Role(name, "number") for name in SIZES),
     Role("start_date", "text"),
     Role("comment", "text"),
 )
-MEASURES = ("body_weight", "length", "width", "height")  # besides the vocabulary's own value
 ANY_VALUE = frozenset({"value", "values", "observation", "measurement", "reading", "result", "dv"})
 FILLERS = word_set("id no nr num number name code label of study on the")
 LIGHT = frozenset({"rlu", "luminescence", "bioluminescence", "bli", "flux", "radiance"})
+REPEATS = word_set(
+    "repeat repeats repetition replicate rep measurement reading trial operator observer"
+)
 SIDES = frozenset({"left", "right", "lt", "rt", "lf", "rf"})
 # Words of a value that was worked out from the readings.
 DERIVED = frozenset(
     {"percent", "change", "relative", "rel", "rtv", "normalised", "normalized", "norm", "fold"}
-    | {"ratio", "log", "ln", "delta", "difference", "diff", "tgi", "rcbw", "auc", "pivot"}
+    | {
+        "ratio",
+        "ratios",
+        "changes",
+        "log",
+        "ln",
+        "delta",
+        "difference",
+        "diff",
+        "tgi",
+        "rcbw",
+        "auc",
+        "pivot",
+    }
 )
 ONE_MOMENT = frozenset({"initial", "baseline", "final", "start", "max", "min", "0", "loss", "gain"})
 SUMMARIES = frozenset(
@@ -103,13 +127,27 @@ SUMMARIES = frozenset(
 )
 _OTHER_THINGS = frozenset({"dose", "dosing", "injection", "injected", "blood", "spleen", "liver"})
 _EVENTS = ONE_MOMENT | word_set("first last end to survival age old per best implant of")
+_AMOUNTS = ONE_MOMENT | word_set(
+    "day days week weeks time date dob birth born age old weight bw wt mass volume vol tv size length "
+    "width height score count counts n temperature temp survival response responder recist mrecist "
+    "outcome status event events censor censored dead death alive regrew regrowth reached endpoint "
+    "ulcer ulcerated ulceration necrosis metastasis metastases mets take cured notes note comment "
+    "comments remarks flag qc p"
+)
 _ONE_DAY = re.compile("(day|time)of(?!study|treatment|measure|experiment)")
-_OF_ARMS = FILLERS | word_set("group arm treatment tx trt drug regimen condition experimental type")
+_ARMS = word_set("group arm treatment tx trt drug regimen condition")
+_OF_ARMS = FILLERS | _ARMS | word_set("experimental exp type")
 _SINCE = re.compile(r"(day|week|hour|time)s? (post|after|since|from|on|in|of|pi|p i)\b")
 
 
 def is_derived(text: str) -> bool:
     return not (DERIVED | SUMMARIES - {"total"}).isdisjoint(words(text))
+
+
+def is_measure(header: str) -> bool:
+    """Whether a header names an amount, a time or an outcome, and not a kind of animal."""
+    found = words(header)
+    return is_derived(header) or bool(unit(header)) or not _AMOUNTS.isdisjoint(found)
 
 
 def all_roles(vocabulary: Vocabulary) -> Sequence[Role]:
@@ -172,8 +210,15 @@ def _time_since(header: str, vocabulary: Vocabulary) -> Match | None:
     return vocabulary.time, LOOSE if of_graft or time_unit(header) not in ("days", "") else PLAIN
 
 
+def _with_a_date(header: str, _: Vocabulary) -> Match | None:
+    """Such as 'Volume 2031-05-05', which heads one visit of a wide table."""
+    return NO_ROLE if labelled_date(header) else None
+
+
 def _worked_out(header: str, vocabulary: Vocabulary) -> Match | None:
     """Such as 'Relative volume' or 'Initial weight', which are not the readings."""
+    if bare_key(header).replace("tumor", "") in ("meandiameter", "averagediameter"):
+        return ("diameter", PLAIN) if vocabulary.follows_tumours else None  # of one tumour's sides
     derived = is_derived(header) or ONE_MOMENT.intersection(words(header))
     return NO_ROLE if vocabulary.follows_tumours and derived else None
 
@@ -182,19 +227,26 @@ def _shortened_alias(header: str, vocabulary: Vocabulary) -> Match | None:
     """The header without its units, then without the words that say nothing."""
     bare = list(words(BRACKETS.sub(" ", header)))
     names = ["".join(bare)]
-    for idle in (UNITS, FILLERS, {"tumor", "in", "calc", "calculated"}, {"mouse", "animal"}):
+    for idle in (
+        UNITS,
+        FILLERS,
+        {"tumor", "in", "calc", "calculated", "unique"},
+        {"mouse", "animal"},
+    ):
         bare = [word for word in bare if word not in idle]
         names.append("".join(bare))
     if len(bare) == 2 and bare[1] in TIME_WORDS:  # "time_h"
         names.append(bare[0])
-    glued = re.sub("^(tumor|study|mouse|animal)|(id|no|number|name)$", "", names[0])
+    glued = re.sub(
+        "^(tumor|study|mouse|animal|id(?=...)|t(um)?(?=vol))|(id|no|number|name)$", "", names[0]
+    )
     names += [re.sub("(id|no|number|name)$", "", names[0]), glued]
     return next(filter(None, map(_lexicon(vocabulary).get, names)), None)
 
 
 def _name_among_words(header: str, vocabulary: Vocabulary) -> Match | None:
     """A header such as 'Left flank volume' or 'Mouse.ID.2', which holds a name among others."""
-    found = words(header)
+    found = words(header) if len(words(header)) <= 5 else words(BRACKETS.sub(" ", header))
     if len(found) > 5 or not _OTHER_THINGS.isdisjoint(found):
         return None
     if vocabulary.follows_tumours:
@@ -202,11 +254,12 @@ def _name_among_words(header: str, vocabulary: Vocabulary) -> Match | None:
             return "volume", LOOSE
         sideless = [word for word in found if word not in SIDES | {"flank", "side"}]
         if SIDES.intersection(found) and (role := role_of(" ".join(sideless), vocabulary)):
-            return (role, LOOSE) if role in ("length", "width", "height", "volume") else None
+            return (role, LOOSE) if role in ("volume", *SIZES) else None
     dated = not {"day", "days"}.isdisjoint(found) and not any(map(str.isdigit, found))
     if dated and vocabulary.time and len(found) < 4 and _EVENTS.isdisjoint(found):
         return vocabulary.time, LOOSE
-    if len(found) > 1 and set(found) <= _OF_ARMS and (arm := role_of("group", vocabulary)):
+    of_arms = len(found) > 1 and set(found) <= _OF_ARMS and _ARMS.intersection(found)
+    if of_arms and (arm := role_of("group", vocabulary)):
         return arm, LOOSE
     if found[:2] in (("mouse", "id"), ("animal", "id")) and "animal" in vocabulary:
         return "animal", LOOSE
@@ -215,6 +268,7 @@ def _name_among_words(header: str, vocabulary: Vocabulary) -> Match | None:
 
 HEADER_RULES = (
     _standard_name,
+    _with_a_date,
     _said_of_the_tumour,
     _alias,
     _time_since,

@@ -55,7 +55,9 @@ def only_readings(shape: Shape, roles: dict[str, Cells], title: str) -> tuple[Sh
     grid = None if shape.grid is None else shape.grid[rows]
     like = shape.block.sheet.column("", cells[rows])
     return (
-        replace(shape, labels=[column[rows] for column in columns], grid=grid),
+        replace(
+            shape, labels=[c[rows] for c in columns], grid=grid, means=cells[summary | derived]
+        ),
         like.holding(np.array(titles, dtype=object)[section[rows]]),
         like.holding(np.array(measures, dtype=object)[section[rows]]),
     )

@@ -13,6 +13,7 @@ from preclin.readers.formats.cells import (
     DATE,
     NUMBER,
     WORD,
+    amount_of,
     is_time_label,
     kind_of,
     labelled_time,
@@ -44,6 +45,8 @@ class Shape:
         The numbers of the readings' cells.
     strays
         Columns of numbers among the readings, whose header is not a time.
+    means
+        A cell of each line that was found to hold means, errors or ratios, and taken out.
     """
 
     block: Block
@@ -53,6 +56,7 @@ class Shape:
     subheads: list[Cells] = field(default_factory=list)
     grid: Array | None = None
     strays: list[Cells] = field(default_factory=list)
+    means: Array = field(default_factory=lambda: np.zeros(0, int))
 
     @property
     def empty(self) -> bool:
@@ -125,6 +129,9 @@ def _in_rows(block: Block, forced: bool = False) -> Shape | None:
             lines[row] = timed
     if not lines:
         return None
+    # 'Day 4' over a column of means, between those that another row dates, is a subhead.
+    most = max(lines.values(), key=np.count_nonzero)
+    lines = {row: timed for row, timed in lines.items() if (timed & most).any()}
     # A merged header leaves blanks over the other measurements of its day.
     spread = {row: _spread(kind, row) for row in lines}
     filled = np.count_nonzero(block.kind(block.body) != BLANK, axis=0)
@@ -246,11 +253,7 @@ def _is_time_column(column: Cells, named: bool) -> bool:
 
 
 def _amounts(column: Cells) -> list[float]:
-    found = (
-        to_number(text) if kind == NUMBER else (labelled_time(text) or (np.nan,))[0]
-        for text, kind in zip(column.text[:200], column.kind[:200], strict=True)
-    )
-    return [amount for amount in found if np.isfinite(amount)]
+    return [amount for amount in map(amount_of, column.text[:200]) if np.isfinite(amount)]
 
 
 def _rows_are_times(in_rows: Shape, in_columns: Shape) -> bool:

@@ -15,12 +15,15 @@ SKIP = "skip"  # readings of something that is not wanted
 _SAYING_NOTHING = names.ANY_VALUE | {"wt", "d1", "d2", "d3"}
 # Beside other words, only these name a measurement: "Long course" is an arm.
 _PLAIN = word_set(
-    "volume volumes vol tv weight weights bw bodyweight length width mortality count counts"
+    "volume volumes vol tv weight weights bw bodyweight length width diameter mortality "
+    "count counts"
 )
 _IDLE = frozenset(UNITS) | word_set(
     "tumor tumors body data raw task individual animal animals mouse mice of in by per to from vs "
     "and over time day baseline initial table summary standard loss gain csv tsv txt values s"
 )
+_TUMOURS = re.compile(r"tumors|tumor (growth|measurements?|data)( curves?| data)?")
+_OF_TUMOURS = word_set("tumor tumors volume volumes tv size")
 _LONGEST = 12  # words; more is a remark
 
 
@@ -35,9 +38,13 @@ def measure_of(text: str, vocabulary: Vocabulary, wanted: str | None = None) -> 
     if key(text) in _SAYING_NOTHING or len(found) > _LONGEST or "based" in found:
         return ""
     role = role_of(text, vocabulary)
-    if role not in (vocabulary.value, *MEASURES):
+    if vocabulary.follows_tumours and _TUMOURS.fullmatch(" ".join(found)):
+        role = vocabulary.value
+    elif role == "diameter":
+        return role
+    elif role not in (vocabulary.value, *MEASURES):
         role = _mentioned(found, vocabulary)
-    rest = set(found) - _IDLE - names.DERIVED - names.SUMMARIES - {"group", "groups", "0"}
+    rest = set(found) - _IDLE - names.DERIVED - names.SUMMARIES - {"group", "groups", "growth", "0"}
     summary = not names.SUMMARIES.isdisjoint(found) and {"mean", "average"}.intersection(found)
     if names.is_derived(text) and (role or summary or not rest):
         return DERIVED
@@ -54,11 +61,22 @@ def _mentioned(found: tuple[str, ...], vocabulary: Vocabulary) -> str:
     return next((role for role in (vocabulary.value, *MEASURES, "fate") if role in roles), "")
 
 
+def names_both(text: str) -> bool:
+    """Whether it is like 'Tumour growth and body weight', and so tells neither from the other."""
+    found = set(words(text))
+    weights = found & {"bw", "bodyweight"} or {"body", "weight"} <= found or "and" in found
+    return bool(
+        weights and found & {"weight", "weights", "bw", "bodyweight"} and found & _OF_TUMOURS
+    )
+
+
 def name_in(title: str, vocabulary: Vocabulary) -> str:
     """What is left of a title without its measurement: the arm of 'Tumour volume - Vehicle'."""
     measure = measure_of(title, vocabulary)
     if not measure:
         return title
+    if _TUMOURS.fullmatch(" ".join(words(title))):
+        return ""
     rest = [
         part
         for part in title.split()

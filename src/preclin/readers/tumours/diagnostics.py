@@ -1,6 +1,6 @@
 """Readings that look wrong. They are named, and stay in until the user excludes them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -8,18 +8,17 @@ from preclin.core.arrays import Array
 from preclin.core.errors import InputError
 from preclin.core.mentions import mention
 from preclin.core.result import Note
-from preclin.presentation.wording import count, listed
+from preclin.presentation.wording import count
 from preclin.readers.columns.draft import Draft
-from preclin.readers.columns.records import MOUSE, OTHER, Records, is_given
-from preclin.readers.formats.sheet import count_distinct, distinct
+from preclin.readers.columns.records import ANIMAL, BOUND, MOUSE, OTHER, Records, is_given
+from preclin.readers.columns.selection import rule_for
+from preclin.readers.formats.sheet import distinct
 from preclin.readers.formats.words import time_unit, words
-from preclin.readers.tumours.curves import combine
+from preclin.readers.tumours.curves import combine, neighbours
 
 JUMP = 5  # a slipped decimal point is tenfold, less what the tumour grew between readings
 SHOWN = 5
-_STUDIES = frozenset({"study", "experiment", "exp"})
 _OUTCOMES = frozenset({"status", "event", "censor", "censored", "outcome", "survival"})
-_MARKS = frozenset({"exclude", "excluded", "omit", "outlier", "include", "included", "use"})
 
 
 def warn_of_slips(draft: Draft) -> None:
@@ -38,10 +37,9 @@ def warn_of_slips(draft: Draft) -> None:
     rows = records.take(np.flatnonzero(analysed))
     read = rows.take(np.flatnonzero(rows.given("volume")))
     curve = combine(read[MOUSE], read.codes("tumor")[0])
+    draft.notes += _jumps(read, curve, draft.visits)
     draft.notes += [note for rule in SLIP_RULES for note in rule(read, curve)]
-    if draft.dated and (start is None or start < 0):
-        draft.notes += _staggered_start(read, curve)
-    draft.notes += [*_calipers(rows), *_weights(rows), *_unused_columns(rows, rows[MOUSE])]
+    draft.notes += [*_calipers(rows), *_weights(rows), *_bounds(rows), *_unused_columns(rows)]
     if "body_weight" in records:
         records["body_weight"][records["body_weight"] < 0] = np.nan
 
@@ -70,21 +68,12 @@ def _note(
     ]
     if rows:
         more = f"; and {len(rows) - SHOWN:,} more" if len(rows) > SHOWN else ""
-        example = f"{records['animal'][rows[0]]}@{records['day'][rows[0]]:g}"
-        remedy = remedy.replace("EXAMPLE", mention("exclude", example))
         yield Note("warning", code, f"{what}: {'; '.join(cases)}{more}. {remedy}")
 
 
-def _neighbours(value: Array, curve: Array) -> tuple[Array, Array]:
-    """The reading before and the reading after, or NaN."""
-    same = curve[1:] == curve[:-1]
-    before, after = np.where(same, value[:-1], np.nan), np.where(same, value[1:], np.nan)
-    return np.r_[np.nan, before], np.r_[after, np.nan]
-
-
-def _jumps(read: Records, curve: Array) -> Iterator[Note]:
+def _jumps(read: Records, curve: Array, among: Records) -> Iterator[Note]:
     value = read["volume"]
-    before, after = _neighbours(value, curve)
+    before, after = neighbours(value, curve)
     low, high = np.minimum(before, after), np.maximum(before, after)
     # Tumours at the limit of palpation come and go, which is no mistake.
     sizes = value[value > 0] if (value > 0).any() else np.zeros(1)
@@ -93,29 +82,43 @@ def _jumps(read: Records, curve: Array) -> Iterator[Note]:
     steps = np.log(value[both]) - np.log(before[both])
     scatter = 1.48 * np.median(abs(steps - np.median(steps))) if steps.size > 20 else 0
     jump = np.exp(np.clip(4 * scatter, np.log(JUMP), np.log(9)))
-    up = (value / jump > high) & (low > 0) & (value > sizeable)
-    down = (value < low / jump) & (low > sizeable * np.where(value > 0, 1, 2))
-    at_end = np.isnan(after) & (before > sizeable) & (value > 0)
-    at_end &= (value / (1.6 * jump) > before) | (value < before / (1.2 * jump))
-    what = "A sudden jump, as from a slipped decimal point"
-    remedy = (
-        "Such readings are analysed as they stand. Correct them, or leave one out with EXAMPLE."
-    )
-    yield from _note("jump", read, up | down | at_end, "volume", what, remedy)
+    found = (value / jump > high) & (low > 0) & (value > sizeable)
+    found |= (value < low / jump) & (low > sizeable * np.where(value > 0, 1, 2))
+    # At either end of a curve, what the other mice did shows how much change to expect.
+    firsts = np.isnan(before) & (value > 0)
+    far = (value > 0.5 * jump * after) | (jump * value < after)
+    for row in np.flatnonzero(firsts & (after > 0) & far).tolist():
+        found[row] = _is_odd_start(read, row, firsts, value[row] / after[row], jump)
+    last = np.isnan(after) & both & (before > sizeable) & ~np.roll(found, 1)
+    far = (value > 1.6 * jump * before) | (1.2 * jump * value < before)
+    for row in np.flatnonzero(last & far).tolist():
+        peers = _peers(read, row, both, ANIMAL[:-1])
+        usual = np.median(value[peers] / before[peers]) if len(peers) > 1 else 1
+        found[row] = not 1.25 / jump < value[row] / before[row] / usual < 0.8 * jump
+    if found.any():
+        example = mention("exclude", rule_for(read, int(found.argmax()), among))
+        what = "A sudden jump, as from a slipped decimal point"
+        remedy = f"They are analysed as they stand. Correct them, or leave one out with {example}."
+        yield from _note("jump", read, found, "volume", what, remedy)
 
 
-def _padding(read: Records, curve: Array) -> Iterator[Note]:
-    value = read["volume"]
-    before, _ = _neighbours(value, curve)
-    last, largest = np.full(curve.max() + 1, -1), np.zeros(curve.max() + 1)
-    np.maximum.at(last, curve[value > 0], np.flatnonzero(value > 0))
-    np.maximum.at(largest, curve, value)
-    usual = np.median(value[value > 0]) if value.any() else np.inf
-    sudden = (before >= 0.7 * largest[curve]) & (before > usual)
-    found = (value == 0) & (np.arange(len(value)) == last[curve] + 1) & sudden
-    what = "A large tumour falls to 0 and stays there, as when zeros fill the cells after a death"
-    remedy = "These count as tumours that vanished. If the animals had left, empty those cells."
-    yield from _note("zeros_after_death", read, found, "volume", what, remedy)
+def _peers(read: Records, row: int, among: Array, alike: Sequence[str]) -> Array:
+    """The other readings of the same day that are alike in some roles."""
+    peers = np.flatnonzero(among & (read["day"] == read["day"][row]))
+    for role in (role for role in alike if role in read):
+        peers = peers[read[role][peers] == read[role][row]]
+    return peers[peers != row]
+
+
+def _is_odd_start(read: Records, row: int, firsts: Array, ratio: float, jump: float) -> bool:
+    """Whether a first reading is as far from the others' as it is, by `ratio`, from its own next."""
+    peers = _peers(read, row, firsts, ("experiment", "model"))
+    if len(peers) < 2:
+        return ratio > 1.2 * jump
+    level = np.log(read["volume"][peers])
+    apart = np.log(read["volume"][row]) - np.median(level)
+    scatter = 1.48 * np.median(abs(level - np.median(level)))
+    return bool(apart * np.log(ratio) > 0 and abs(apart) > max(np.log(jump), 4 * scatter))
 
 
 def _placeholders(read: Records, curve: Array) -> Iterator[Note]:
@@ -133,23 +136,13 @@ def _placeholders(read: Records, curve: Array) -> Iterator[Note]:
         yield Note("warning", "placeholder_baseline", text)
 
 
-def _staggered_start(read: Records, curve: Array) -> Iterator[Note]:
-    if late := int((read["day"][np.r_[True, curve[1:] != curve[:-1]]] > 0).sum()):
-        text = (
-            f"Days are counted from the study's first date, but {count(late, 'tumour')} had no "
-            "reading until later. If animals began treatment on different dates, add a column of "
-            "each animal's start date."
-        )
-        yield Note("warning", "staggered_start", text)
-
-
 def _changed_arm(read: Records, curve: Array) -> Iterator[Note]:
     """A tag that is reused has a curve in each arm. One with a mistyped arm has a piece in each."""
     if "group" not in read:
         return
     first = np.flatnonzero(np.r_[True, curve[1:] != curve[:-1]])
     heads = read.take(first)
-    tag = heads.codes("model", "animal", "tumor")[0]
+    tag = heads.codes("experiment", "model", "animal", "tumor")[0]
     if tag.max() + 1 == len(first):
         return
     tag = np.repeat(tag, np.diff(np.r_[first, len(curve)]))
@@ -163,7 +156,7 @@ def _changed_arm(read: Records, curve: Array) -> Iterator[Note]:
     yield from _note("changed_arm", read, found & (readings == days)[tag], "volume", what, remedy)
 
 
-SLIP_RULES = (_jumps, _padding, _placeholders, _changed_arm)
+SLIP_RULES = (_placeholders, _changed_arm)
 
 
 def _calipers(records: Records) -> Iterator[Note]:
@@ -192,30 +185,20 @@ def _weights(records: Records) -> Iterator[Note]:
         yield from _note("odd_weight", records, odd, "body_weight", what, remedy)
 
 
-def _unused_columns(records: Records, mouse: Array) -> Iterator[Note]:
-    """Columns that have no role, but may say that the rows are not all alike."""
-    for name in (name for name in records.values if name.startswith(OTHER)):
-        header = name.removeprefix(OTHER)
-        word = (words(header) or ("",))[0]
-        if "group" in records and word not in _STUDIES | _MARKS | _OUTCOMES:
-            continue
-        values, mice = distinct(records[name]), count_distinct(mouse)
-        of_arms = 1 < len(values) <= mice / 2 and count_distinct(mouse, records[name]) == mice
-        if word in _MARKS and values:
-            example = mention("exclude", f"{header}={values[0]}")
-            text = f"The column {header!r} is not acted on unless you give, say, {example}."
-        elif word in _STUDIES and len(values) > 1:
-            text = (
-                f"The column {header!r} holds {listed(values, 4)}, which are pooled. "
-                f"To read one alone, give {mention('only', f'{header}={values[0]}')}."
-            )
-        elif word in _OUTCOMES and "fate" not in records and set(values) == {"0", "1"}:
+def _bounds(records: Records) -> Iterator[Note]:
+    if (rows := records.given(BOUND)).any():
+        text = (
+            f"{count(int(rows.sum()), 'reading')} such as {records[BOUND][rows][0]!r} "
+            f"[{records.place(int(rows.argmax()), 'volume')}]: too small to measure, so read as 0."
+        )
+        yield Note("info", "under_the_limit", text)
+
+
+def _unused_columns(records: Records) -> Iterator[Note]:
+    for header in (name[1:] for name in records.values if name.startswith(OTHER)):
+        outcome = "fate" not in records and _OUTCOMES.intersection(words(header)[:1])
+        if outcome and set(distinct(records[OTHER + header])) == {"0", "1"}:
             text = (
                 f"The 0 and 1 of {header!r} are not read as fates. If 1 is a death, name it Dead."
             )
-        elif "group" not in records and of_arms:
-            example = mention("column", f"group={header}")
-            text = f"No column names the arms. If {header!r} does, give {example}."
-        else:
-            continue
-        yield Note("warning", "column_unused", text)
+            yield Note("warning", "column_unused", text)

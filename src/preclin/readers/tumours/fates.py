@@ -10,11 +10,11 @@ from preclin.core.cohort import Fate
 from preclin.core.mentions import mention
 from preclin.presentation.wording import count, listed
 from preclin.readers.columns.draft import Draft
-from preclin.readers.columns.records import MOUSE, SAID, Records, is_given
+from preclin.readers.columns.records import ANIMAL, MOUSE, SAID, Records, is_given
 from preclin.readers.columns.roles import yes_or_no
 from preclin.readers.columns.table import NONE, RawTable
 from preclin.readers.formats.cells import MISSING, WORD, kind_of
-from preclin.readers.formats.sheet import Sheet, each
+from preclin.readers.formats.sheet import Sheet, each, encode_runs
 from preclin.readers.formats.words import name_key
 from preclin.tumours.fates import ALIVE, ANSWERS, fate_if_ticked, says_removed, standard_words
 
@@ -42,6 +42,16 @@ def ticks_as_fates(table: RawTable) -> None:
             known = table.roles.get("fate") or column.all("", column.header)
             table.roles["fate"] = known.holding(np.where(ticked & ~known.filled, fate, known.text))
             table.others.remove(column)
+    if {"fate", "fate_day"} <= table.roles.keys() and fate_if_ticked(table.roles["fate"].header):
+        _survivors(table)
+
+
+def _survivors(table: RawTable) -> None:
+    """Beside a 0 under 'Dead', a day of fate is the day until which the animal was followed."""
+    fate, within = table.roles["fate"], [table.roles[r].text for r in ANIMAL if r in table.roles]
+    mouse = encode_runs(table.title.text, *within)[0]
+    stayed = (np.bincount(mouse, fate.filled) == 0)[mouse] & table.roles["fate_day"].filled
+    table.roles["fate"] = fate.holding(np.where(stayed, Fate.END.value, fate.text))
 
 
 def _legend(sheets: Sequence[Sheet]) -> dict[str, str]:
@@ -55,10 +65,9 @@ def _legend(sheets: Sequence[Sheet]) -> dict[str, str]:
     return meanings
 
 
-def _entries(draft: Draft) -> list[FateEntry]:
+def fate_entries(draft: Draft) -> list[FateEntry]:
     records, mouse = draft.visits, draft.visits[MOUSE]
     meanings = _legend(draft.sheets) | draft.request.meanings
-    draft.problems += _not_understood(records, meanings)
 
     def fate(text: str) -> str:
         found = standard_words(meanings.get(name_key(text), text))
@@ -100,7 +109,8 @@ def _not_understood(records: Records, meanings: Mapping[str, str]) -> Iterator[s
 
 def settle_fates(draft: Draft) -> None:
     """One `fate` and `fate_day` for each animal."""
-    said, source, mouse = _entries(draft), draft.visits, draft.records[MOUSE]
+    draft.problems += _not_understood(draft.visits, _legend(draft.sheets) | draft.request.meanings)
+    said, source, mouse = fate_entries(draft), draft.visits, draft.records[MOUSE]
     records = draft.records = draft.records.only(draft.records.values.keys() - {"fate", "fate_day"})
     if not said:
         return

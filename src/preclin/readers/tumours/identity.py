@@ -1,6 +1,7 @@
 """Which columns tell one model, arm, animal or tumour from another."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -8,22 +9,25 @@ import numpy as np
 
 from preclin.core.arrays import Array
 from preclin.core.mentions import mention
+from preclin.presentation.wording import listed
+from preclin.readers.columns.draft import Draft
+from preclin.readers.columns.records import ANIMAL, TAG, Records, shared_within, split_addresses
 from preclin.readers.columns.roles import is_code, joined
 from preclin.readers.columns.table import NONE, RawTable
 from preclin.readers.formats.cells import BLANK, MISSING, NUMBER, WORD, to_number
 from preclin.readers.formats.sheet import Cells, count_distinct, distinct, each, encode_runs
 from preclin.readers.formats.words import bare_key, unit, word_set, words
-from preclin.readers.layout.names import role_of
+from preclin.readers.layout.names import REPEATS, SIZES, role_of
 from preclin.readers.layout.sections import filled_down
 
 _FLANK = re.compile(r"(t|tumou?r|site)?[ _#]*[0-4a-d]|[lr][fh]?|.*(left|right|ipsi|contra).*", re.I)
+_SITES = word_set("location site side flank position gland")
 _DOSES = frozenset({"dose", "dosage", "schedule", "concentration", "conc"})
-_FACTORS = word_set(
-    "genotype strain diet condition drug agent compound antibody treatment radiation irradiation "
-    "radiotherapy rt ir dox doxycycline shrna"
-)
 _NOT_REGIMENS = frozenset({"volume", "vol", "date", "day", "time", "start", "end", "total", "lot"})
-_BATCHES = frozenset({"cage", "box", "cohort", "experiment", "exp", "study", "batch", "sex"})
+_BATCHES = frozenset({"cage", "box", "cohort", "sex"})
+_SIDED = re.compile(
+    r"(.*?\d|.+?(?=[ _.(-]))[ _.(-]*(l|r|lt|rt|lf|rf|left|right|t[12])(?: flank)?\)?", re.I
+)
 
 
 def tumor_column(table: RawTable) -> None:
@@ -33,7 +37,9 @@ def tumor_column(table: RawTable) -> None:
         return
     if not table.wide and table.is_open("volume") and table.is_open("length") and _are_sizes(tumor):
         roles["volume"] = roles.pop("tumor")
-    elif bare_key(tumor.header) in ("tumor", "tumorid", "tumorname"):
+    elif bare_key(tumor.header) in ("tumor", "tumorid", "tumorname") and not _SITES & set(
+        words(tumor.header)
+    ):
         if table.is_open("animal") and _within_arms(tumor, roles):
             roles["animal"] = roles.pop("tumor")
         elif table.is_open("model") and not _are_flanks(tumor, roles):
@@ -101,7 +107,7 @@ def _separates(table: RawTable, column: Cells) -> bool:
     if not (table.wide or table.timed):
         return False
     times = [roles[role] for role in ("day", "date") if role in roles][:1]
-    known = _texts(table, rows, "model", "group", "animal", "tumor")
+    known = _texts(table, rows, *ANIMAL, "tumor")
     codes, first = encode_runs(*known, *(c.text[rows] for c in (*times, *table.keys)))
     return len(first) < len(codes) == count_distinct(codes, column.text[rows])
 
@@ -120,7 +126,7 @@ def doses_part_arms(table: RawTable) -> None:
     doses += [c for c in table.others if unit(c.header) in ("mg/kg", "Gy") and c not in doses]
     for dose in (filled_down(column) for column in doses if column not in aside):
         rows = dose.kind != BLANK
-        mouse, given = _texts(table, rows, "model", "group", "animal"), dose.text[rows]
+        mouse, given = _texts(table, rows, *ANIMAL), dose.text[rows]
         mice = count_distinct(*mouse, given)
         if mice != count_distinct(*mouse) and not _separates(table, dose):
             continue  # it changes in the course of the study
@@ -139,32 +145,132 @@ def doses_part_arms(table: RawTable) -> None:
                 roles["group"] = dose
 
 
-def second_factor(table: RawTable) -> None:
-    """A second drug or a genotype within an arm may make two arms of it. Only the user knows."""
-    arm = table.roles.get("group")
-    if arm is None or arm.header in ("", "group") or "group" in table.named or table.questions:
-        return
-    if "model" in table.roles or "animal" not in table.roles:
-        return
-    aside = _with_words(table, _NOT_REGIMENS | _DOSES)
-    for factor in (filled_down(c) for c in _with_words(table, _FACTORS) if c not in aside):
-        level = np.where(factor.kind > MISSING, factor.text, "")
-        mouse = (arm.text, table.roles["animal"].text)
-        mice, arms = count_distinct(*mouse), count_distinct(arm.text, level)
-        if count_distinct(arm.text) < arms <= mice / 2 and count_distinct(*mouse, level) == mice:
-            table.questions.append(
-                f"{factor.header!r} differs within the arms of {arm.header!r}. To part them, give "
-                f"{mention('column', f'group={arm.header}+{factor.header}')}; to pool them, "
-                f"{mention('column', f'group={arm.header}')}."
-            )
-
-
 def tags_used_again(table: RawTable) -> None:
     """Where a tag is used again in another cage or cohort, make that part of the animal's name."""
     spare = [c for c in table.others if _BATCHES.intersection(words(c.header)[:1])]
     spare += [c for c in table.others if role_of(c.header, table.vocabulary) == "animal"]
+    spare = [
+        c for c in (table.roles.get("cage"), *spare) if c and REPEATS.isdisjoint(words(c.header))
+    ]
     for column in map(filled_down, spare if "animal" in table.roles else ()):
-        if (column.text[_read_rows(table)] != "").all() and _separates(table, column):
+        if column.filled[_read_rows(table)].all() and _separates(table, column):
             both = joined(column, table.roles["animal"], "-")
             table.roles["animal"] = table.roles["animal"].holding(both.text, both.header)
             return
+
+
+def experiment_column(table: RawTable) -> None:
+    """An imager calls each visit an experiment. A real one has several."""
+    roles = table.roles
+    if "experiment" not in roles or "experiment" in table.named or table.wide or not table.timed:
+        return
+    labels, days = roles["experiment"].text, (roles.get("day") or roles["date"]).text
+    if count_distinct(labels, days) == count_distinct(labels) == count_distinct(days) > 1:
+        table.others.append(roles.pop("experiment"))
+
+
+def flanks_in_tags(draft: Draft) -> None:
+    """'101_L' and '101_R' are two tumours of one mouse, unless L and R are among its ear marks."""
+    tables = [table for table in draft.readings if "animal" in table.roles]
+    if not tables or not all(
+        t.is_open("tumor") and _SIDED.fullmatch(_first_tag(t)) for t in tables
+    ):
+        return
+    tags = {
+        pair
+        for t in tables
+        for pair in zip(_arms(t), t.roles["animal"].text, strict=True)
+        if pair[1]
+    }
+    parts = [(arm, _SIDED.fullmatch(tag)) for arm, tag in tags]
+    sides = Counter((arm, found[1]) for arm, found in parts if found)
+    if not all(found for _, found in parts) or 2 * list(sides.values()).count(2) < len(sides):
+        return
+    if any(map(_weighs_two, tables)):
+        return
+    text = f"Tags such as {_first_tag(tables[0])} are read as one of a mouse's two tumours."
+    for table in (table for table in draft.used if "animal" in table.roles):
+        tagged = table.roles["animal"]
+        table.roles["animal"] = tagged.holding(each(_mouse_of, tagged.text))
+        if table in tables:
+            table.roles["tumor"] = tagged.holding(each(_side_of, tagged.text), "")
+    draft.inform(
+        "flanks_in_tags", f"{text} If they are mice, give {mention('column', 'tumor=none')}."
+    )
+
+
+def _first_tag(table: RawTable) -> str:
+    tags = table.roles["animal"].text
+    return tags[(tags != "").argmax()]
+
+
+def _arms(table: RawTable) -> Array:
+    return table.roles.get("group", table.title).text
+
+
+def _mouse_of(tag: str) -> str:
+    return found[1] if (found := _SIDED.fullmatch(tag)) else tag
+
+
+def _side_of(tag: str) -> str:
+    side = found[2].lower() if (found := _SIDED.fullmatch(tag)) else ""
+    return {"l": "left", "r": "right"}.get(side[:1], side.upper())
+
+
+def _weighs_two(table: RawTable) -> bool:
+    """Whether the two sides of a tag have different body weights on one day."""
+    if "body_weight" not in table.roles:
+        return False
+    weight, rows = table.roles["body_weight"], table.roles["body_weight"].kind == NUMBER
+    visit = [each(_mouse_of, table.roles["animal"].text[rows]), _arms(table)[rows]]
+    visit += _texts(table, rows, "day", "date")
+    return count_distinct(*visit, weight.text[rows]) > 1.2 * count_distinct(*visit)
+
+
+def rows_outside_the_arms(draft: Draft) -> None:
+    """A log may name other compounds beside a weighing, and list mice that were never enrolled."""
+    records = draft.records
+    sized = records.given("volume", *SIZES)
+    if "group" not in records or not sized.any():
+        return
+    arm = records["group"]
+    if not sized.all():
+        arms = set(arm[sized].tolist())
+        known = np.where(each(arms.__contains__, arm, bool), arm, "")
+        own = shared_within(known, records.codes("experiment", "model", "animal")[0])
+        arm = records.values["group"] = np.where((known == "") & (own != ""), own, arm)
+    armless = (arm == "") & records.given("day")
+    if not armless.any() or "group" not in records.cells:
+        return
+    days, mouse = records["day"], records.codes(*ANIMAL)[0]
+    # Before randomisation no row of a day has its arm written in.
+    early = days < days[sized & _is_written(records)].min(initial=np.inf)
+    spare = armless & ~np.isin(mouse, mouse[~early])
+    if spare.any() and not spare.all():
+        names = listed(dict.fromkeys(records["animal"][spare]), 6)
+        place = records.place(int(spare.argmax()), "animal")
+        draft.warn(
+            "never_enrolled", f"Left out, as they were never given an arm: {names} [{place}]."
+        )
+        draft.drop(spare)
+
+
+def _is_written(records: Records) -> Array:
+    """The rows whose arm has a cell with something in it."""
+    tables, cells = split_addresses(records.cells["group"])
+    written = np.zeros(len(records), bool)
+    for number in np.unique(tables[tables >= 0]).tolist():
+        rows = tables == number
+        written[rows] = records.tables[number].sheet.kind.ravel()[cells[rows]] > MISSING
+    return written
+
+
+def tags_of_experiments(draft: Draft) -> None:
+    """The same tag in two experiments is two mice, which every analysis can then tell by name."""
+    records = draft.records
+    if "experiment" in records and len(records.codes(*ANIMAL)[1]) > len(
+        records.codes(*ANIMAL[1:])[1]
+    ):
+        records.values[TAG] = tag = records["animal"]
+        named = records.given("experiment") & (tag != "")
+        records.values["animal"] = np.where(named, records["experiment"] + "-" + tag, tag)

@@ -1,33 +1,136 @@
-"""Two tumours, or two sides of one, where a table has a single place for the volume."""
+"""What a table's numbers really are: calipers, diameters, weights, or no readings at all."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
+from preclin.core.mentions import mention
 from preclin.core.vocabulary import Vocabulary
-from preclin.readers.columns.measures import side_of
+from preclin.readers.columns.measures import has_bare_values, side_of
 from preclin.readers.columns.table import RawTable
-from preclin.readers.formats.cells import NUMBER, WORD
+from preclin.readers.formats.cells import CALIPERS, NUMBER, WORD, to_number
 from preclin.readers.formats.sheet import Cells, distinct, each
-from preclin.readers.layout.names import MEASURES, role_of
+from preclin.readers.formats.words import bare_key, key, unit, words
+from preclin.readers.layout.names import ANY_VALUE, MEASURES, SIZES, role_of
 from preclin.readers.layout.sections import filled_down
+from preclin.readers.layout.titles import name_in, names_both
 
-_CALIPERS = re.compile(r"^([\d.,]+) ?[xX×*] ?([\d.,]+)(?: ?mm)?$")
+_HELD = {"volume": "volumes", "body_weight": "weights"}
+MOUSE_WEIGHTS = 12, 50  # grams
+_OTHER_RECORDS = re.compile(
+    r"\b(clinical|observations|scores?|scoring|bcs|food|intake|consumption|temperatures?|dosing|blood"
+    r"|organs?|spleens?|necropsy|(dose|injection) (volumes?|log|calc\w*)|tumor (weights?|mass))\b"
+)
 
 
 def calipers_in_one_cell(table: RawTable) -> None:
-    """Cells such as '8.1 x 6.4' as a length and a width."""
-    roles = table.roles
-    cells = roles.get("volume")
-    if cells is None or "length" in roles:
+    """Cells such as '8.1 x 6.4' as a length and a width, and '8.1 x 6.4 x 4' with a height."""
+    cells = table.roles.get("volume")
+    if cells is None or "length" in table.roles:
         return
-    paired = any(map(_CALIPERS.fullmatch, cells.text[cells.kind == WORD]))
-    if paired and set(distinct(cells.text[cells.kind == NUMBER])) <= {"0"}:
-        for role, side in (("length", r"\1"), ("width", r"\2")):
-            roles[role] = cells.holding(each(partial(_CALIPERS.sub, side), cells.text))
-        del roles["volume"]
+    paired = [
+        found
+        for text in distinct(cells.text[cells.kind == WORD])
+        if (found := CALIPERS.fullmatch(text))
+    ]
+    if not paired or not set(distinct(cells.text[cells.kind == NUMBER])) <= {"0"}:
+        return
+    del table.roles["volume"]
+    header = cells.header if unit(cells.header) in ("", "mm", "cm") else ""
+    for number, role in enumerate(SIZES[: 3 if any(found[3] for found in paired) else 2], start=1):
+        sides = {found[0]: found[number] or "" for found in paired}
+        table.roles[role] = cells.holding(each(partial(_side, sides), cells.text), header)
+
+
+def _side(sides: Mapping[str, str], text: str) -> str:
+    return sides.get(text, text)
+
+
+def other_records(table: RawTable) -> None:
+    """Study software gives observations, doses and the like the same layout as volumes."""
+    values = table.roles.get("volume")
+    if values is None or table.request.holds(table.sheet) or table.request.wanted:
+        return
+    if {"tumor", "tv"} & set(words(values.header)) or values.header == "volume":
+        return
+    titles = [t for t in table.shape.block.titles[-2:] if len(words(t)) < 5 and key(t).isalpha()]
+    for name in (table.sheet.title, *(t for t in titles if ":" not in t or t.startswith("Task"))):
+        said = " ".join(words(name))
+        rest = _OTHER_RECORDS.sub("", said)
+        if rest != said and not {"tumor", "tv", "study", "arm", "group"} & set(rest.split()):
+            titled = table.request.measure(table.caption) == "volume" and table.caption != name
+            if name == table.sheet.title or not titled:
+                table.aside = f"another kind of record, {name!r}"
+    coded = values.filled.any() and NUMBER not in values.kind
+    if coded and has_bare_values(table) and not table.holds(*SIZES):
+        table.aside = table.aside or "words or codes, and no readings"
+
+
+def sizes_in_millimetres(table: RawTable) -> None:
+    """A 'size' of a few mm is a diameter."""
+    values = table.roles.get("volume")
+    if values is None or table.request.wanted or table.roles.keys() & set(SIZES):
+        return
+    said = values.header or table.caption
+    if unit(said) in ("mm", "cm") and not re.search("vol|tv|area|cub|[³²]", said, re.I):
+        low, high = _range(values)
+        if low > 0 and high < 30:
+            table.roles["diameter"] = table.roles.pop("volume")
+
+
+def _range(values: Cells) -> tuple[float, float]:
+    """Of the middle nine tenths of a sample of the positive numbers; (0, 0) if there are few."""
+    texts = values.text[values.kind == NUMBER]
+    numbers = each(
+        lambda text: to_number(text.replace(",", ".")), texts[:: len(texts) // 500 + 1], float
+    )
+    numbers = numbers[numbers > 0]
+    return tuple(np.quantile(numbers, (0.05, 0.95))) if len(numbers) >= 8 else (0, 0)
+
+
+def weights_are_not_tumours(table: RawTable) -> None:
+    """Numbers near 20 that hardly change are body weights, and those that grow severalfold are not."""
+    roles, held = table.roles, table.request.holds(table.sheet)
+    found = [role for role in ("volume", "body_weight") if table.holds(role)]
+    if (
+        len(found) != 1
+        or found[0] in table.named
+        or table.aside
+        or table.derived
+        or not table.timed
+    ):
+        return
+    role, other = found[0], "volume" if found[0] == "body_weight" else "body_weight"
+    if held:
+        if (
+            held == _HELD[other]
+            and not table.wide
+            and bare_key(roles[role].header) not in ANY_VALUE
+        ):
+            roles[other] = roles.pop(role)
+        return
+    low, high = _range(roles[role])
+    if role == "volume":
+        misfit = MOUSE_WEIGHTS[0] < low < high < min(MOUSE_WEIGHTS[1], 1.6 * low)
+    else:
+        misfit = high > max(3 * low, 2 * MOUSE_WEIGHTS[1]) and not table.holds(*SIZES)
+    if not misfit or table.request.wanted:
+        return
+    header = "" if bare_key(roles[role].header) in ANY_VALUE else roles[role].header
+    caption, what = table.caption, "body weights" if role == "volume" else "tumour volumes"
+    if header or (caption and not name_in(caption, table.vocabulary) and not names_both(caption)):
+        name = table.sheet.title or table.sheet.file
+        answers = " or ".join(mention("holds", f"{name}={_HELD[own]}") for own in (other, role))
+        text = f"the numbers under {header or caption!r} run from {low:g} to {high:g}, like {what}."
+        table.ask(roles[role], f"{text} Say what they are, with {answers}.")
+    else:
+        roles[other] = roles.pop(role)
+        table.warnings.append(
+            f"{table.shape.block.name}: by their sizes, these are read as {what}."
+        )
 
 
 def left_and_right_columns(table: RawTable) -> None:

@@ -1,0 +1,157 @@
+"""Why each table that is not used is passed over, and questions about those that may be readings."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from preclin.core.arrays import Array
+from preclin.core.mentions import mention
+from preclin.presentation.wording import listed
+from preclin.readers.columns.draft import Draft
+from preclin.readers.columns.table import MEANS, RawTable
+from preclin.readers.formats.cells import NUMBER, to_number
+from preclin.readers.formats.sheet import Cells, count_distinct, distinct, each
+from preclin.readers.formats.words import name_key, words
+from preclin.readers.layout.names import DESIGN, SIZES, is_derived
+from preclin.readers.layout.titles import DERIVED, SKIP
+
+NOT_UNDERSTOOD = "not understood"
+FEW_NUMBERS = 5
+_OF_SUMMARIES = re.compile(
+    r"summar|graph|plot|chart|stat|pivot|analys|mean|calc|random|design|plan", re.I
+)
+
+
+def copy_of(table: RawTable, tables: Sequence[RawTable]) -> str:
+    """The reason to pass over a table that another sheet has already given, or ""."""
+    block = table.shape.block
+    for earlier in tables[: tables.index(table)]:
+        other = earlier.shape.block
+        if other.sheet is block.sheet or other.body.shape != block.body.shape:
+            continue
+        ours, theirs = (
+            sheet.title or sheet.file.rpartition(".")[0] for sheet in (block.sheet, other.sheet)
+        )
+        # Equal numbers under the names of two arms or models are not for the reader to drop.
+        named = re.fullmatch(rf"(copy of )?{re.escape(theirs)}( ?\(\d+\)|[ _-]*copy)?", ours, re.I)
+        cells = [(block.head, other.head), (block.body, other.body)]
+        same = named and all(np.array_equal(block.text(a), other.text(b)) for a, b in cells)
+        if same and table.titles == earlier.titles and table.roles.keys() == earlier.roles.keys():
+            return f"a copy of {theirs!r}"
+    return ""
+
+
+def starts_alike(table: RawTable) -> bool:
+    """Whether every subject starts at 1, 100 or 0, as ratios and changes from baseline do."""
+    grid = table.shape.grid
+    if (
+        grid is None
+        or len(grid) < 3
+        or grid.shape[1] < 2
+        or not table.holds(table.vocabulary.value)
+    ):
+        return False
+    first, later = (
+        each(to_number, table.shape.block.text(c), float) for c in (grid[:, 0], grid[:, 1:])
+    )
+    return bool(
+        (first == first[0]).all()
+        and (first[0] in (1, 100) or (first[0] == 0 and (later < 0).any()))
+    )
+
+
+def account_for_tables(draft: Draft) -> list[str]:
+    """Note the reasons, and give the questions."""
+    rest = [table for table in draft.tables if table not in draft.used]
+    draft.passed_over = {table: _reason(table) for table in rest}
+    questions = []
+    for table in (*rest, *draft.facts):
+        name = table.sheet.title or table.sheet.file
+        if draft.request.holds(table.sheet) or not _may_be_readings(table, draft):
+            continue
+        beside = any(table.sheet is other.sheet for other in draft.readings)
+        word = "volumes" if draft.vocabulary.follows_tumours else "readings"
+        answer = mention("holds", f"{name}={word if beside else 'nothing'}")
+        questions.append(
+            f"{table.shape.block.name}: these numbers may be the readings of other "
+            f"{draft.vocabulary.subject}s, but their headers were not understood. Head them like "
+            f"the other readings, or give {answer} to go on without them."
+        )
+    return questions
+
+
+def _numbers(table: RawTable) -> Array:
+    return table.shape.block.kind(table.shape.block.body) == NUMBER
+
+
+def _reason(table: RawTable) -> str:
+    if table.aside:
+        return table.aside
+    headers = [column.header for column in table.others]
+    if table.derived or any(map(is_derived, headers)) or _is_a_row_for_each_arm(table):
+        return MEANS
+    if _numbers(table).sum() <= FEW_NUMBERS:
+        return "no readings"
+    if table.vocabulary.subject in table.roles and table.timed:
+        return f"another kind of record, {listed(map(repr, headers or [table.caption]), 3)}"
+    return NOT_UNDERSTOOD
+
+
+def _is_a_row_for_each_arm(table: RawTable) -> bool:
+    roles = table.roles
+    if table.vocabulary.arm not in roles or table.vocabulary.subject in roles:
+        return False
+    parts = [roles[role].text for role in (*DESIGN, "day", "date") if role in roles]
+    return count_distinct(*parts) == len(table.title.text)
+
+
+def _may_be_readings(table: RawTable, draft: Draft) -> bool:
+    titled = table.request.measure(table.caption) in (DERIVED, SKIP)
+    if table.aside or titled or "fate" in table.roles or _numbers(table).sum() <= FEW_NUMBERS:
+        return False
+    if _OF_SUMMARIES.search(" ".join([table.sheet.title, table.titles[-1]])):
+        return False
+    subjects = table.roles.get(draft.vocabulary.subject)
+    if subjects is None:
+        unnamed = table.timed and table.holds(draft.vocabulary.value, *SIZES)
+        return draft.passed_over.get(table) == NOT_UNDERSTOOD and (unnamed or _are_curves(table))
+    spare = [c for c in table.others if NUMBER in c.kind and not is_derived(c.header)]
+    series = table.wide or len(spare) >= (1 if table.timed else 3)
+    labels = [
+        subjects,
+        *(table.roles[role] for role in DESIGN if role in table.roles and table.derived),
+    ]
+    return series and not any(_is_known(column, draft) for column in labels)
+
+
+def _is_known(labels: Cells, draft: Draft) -> bool:
+    """Whether any of the labels is the name of a subject or an arm that was read, or part of one."""
+    known = {
+        text
+        for table in draft.readings
+        for column in (
+            table.title,
+            *(table.roles.get(r) for r in (draft.vocabulary.subject, *DESIGN)),
+        )
+        for text in (distinct(column.text) if column else ())
+    } | {table.sheet.title for table in draft.readings}
+    keys, parts = set(map(name_key, known)), {word for text in known for word in words(text)}
+    texts = distinct(labels.text)
+    telling = {w for text in texts for w in words(text) if len(w) > 2} - {
+        "mouse",
+        "animal",
+        "group",
+    }
+    return not keys.isdisjoint(map(name_key, texts)) or not parts.isdisjoint(telling)
+
+
+def _are_curves(table: RawTable) -> bool:
+    """Whether a block's numbers mostly rise, along its rows or down its columns."""
+    block, numbers = table.shape.block, _numbers(table)
+    cells = block.body[numbers.sum(axis=1) > 2][:, numbers.sum(axis=0) > 2]
+    if min(cells.shape) < 3:
+        return False
+    values = each(to_number, block.text(cells[:200]), float)
+    steps = [np.diff(values, axis=axis) for axis in (0, 1)]
+    return any((step > 0).sum() > 3 * (step <= 0).sum() for step in steps)

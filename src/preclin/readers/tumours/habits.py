@@ -1,0 +1,194 @@
+"""Habits of a laboratory that look like readings: zeros and copies after a death, another unit."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import pdtrc
+
+from preclin.core.arrays import Array
+from preclin.core.cohort import Fate
+from preclin.core.mentions import mention
+from preclin.presentation.wording import count, listed
+from preclin.readers.columns.draft import Draft, measure_name
+from preclin.readers.columns.records import ANIMAL, MOUSE, Records
+from preclin.readers.tumours.curves import neighbours
+from preclin.readers.tumours.fates import fate_entries
+from preclin.tumours.fates import fate_of
+
+NOT_SHRUNK = 0.7  # of its largest size, at which a tumour is not on its way to a cure
+CHANCE = 0.01  # under which equal readings are taken as copies
+RESCALED = 200  # a change of unit is a thousandfold, less growth and scatter
+
+
+@dataclass(frozen=True)
+class Series:
+    """The readings of the draft, in order of tumour and day. `rows` are their places in its records."""
+
+    records: Records
+    rows: Array
+    curve: Array
+    value: Array
+
+    @classmethod
+    def of(cls, draft: Draft) -> "Series":
+        records = draft.records
+        rows = np.flatnonzero(records.given("volume"))
+        mouse, tumor = records[MOUSE][rows], records.codes("tumor")[0][rows]
+        curve = np.cumsum(np.r_[False, (np.diff(mouse) != 0) | (np.diff(tumor) != 0)])
+        return cls(records, rows, curve, records["volume"][rows])
+
+    def __getitem__(self, role: str) -> Array:
+        return self.records.get(role)[self.rows]
+
+    @cached_property
+    def first(self) -> Array:
+        return np.flatnonzero(np.r_[True, np.diff(self.curve) != 0])
+
+    def last_where(self, true: Array) -> Array:
+        """Each curve's last reading for which something is true, or -1."""
+        return np.maximum.reduceat(np.where(true, np.arange(len(true)), -1), self.first)
+
+    def after(self, last: Array) -> Array:
+        """The readings that follow one of each curve's."""
+        return np.arange(len(self.curve)) > last[self.curve]
+
+    def examples(self, found: Array) -> str:
+        """The animals of some readings, each with its first day, and the first of their cells."""
+        rows = self.rows[found][np.unique(self.curve[found], return_index=True)[1]]
+        cases = (f"{self.records.who(row)} from day {self.records['day'][row]:g}" for row in rows)
+        return f"{listed(cases, 5)} [{self.records.place(rows[0], 'volume')}]"
+
+
+def _leave_out(draft: Draft, series: Series, found: Array, code: str, what: str) -> None:
+    if not found.any():
+        return
+    draft.warn(
+        code,
+        f"{what}. Left out: {count(int(found.sum()), 'cell')} of "
+        f"{series.examples(found)}. To keep them, give "
+        f"{mention('as_written', True)}.",
+    )
+    rows = np.zeros(len(draft.records), bool)
+    rows[series.rows[found]] = True
+    draft.drop(rows)
+    draft.stop_if(not draft.records.given("volume").any())
+
+
+def zeros_after_death(draft: Draft) -> None:
+    """A cure passes through small sizes, and a cured mouse still has a weight."""
+    records = draft.records
+    if draft.options.as_written:
+        return
+    weightless = records.get("body_weight") == 0
+    if (records["volume"] == 0).any() and (records["volume"] > 0).any():
+        series = Series.of(draft)
+        found = _padding(draft, series) | ((series.value == 0) & weightless[series.rows])
+        what = "Zeros fill the cells after an animal left"
+        _leave_out(draft, series, found, "zeros_after_death", what)
+    if weightless.any():
+        draft.blank(draft.records["body_weight"] == 0, "body_weight")
+
+
+def _padding(draft: Draft, series: Series) -> Array:
+    value, curve, mouse, day = series.value, series.curve, series[MOUSE], series["day"]
+    last = series.last_where(value > 0)
+    zeros = series.after(last) & (last >= 0)[curve]
+    # A mouse is alive while it is weighed, or its other tumour is measured.
+    seen = np.full(mouse.max() + 1, -np.inf)
+    np.maximum.at(seen, mouse[value > 0], day[value > 0])
+    alive = np.bincount(curve, zeros & ((series["body_weight"] > 0) | (day <= seen[mouse]))) > 0
+    fate, left = _recorded_ends(draft, series)
+    alive |= np.bincount(curve, zeros & (day < left[curve]) & np.isfinite(left[curve])) > 0
+    doubtful = (np.bincount(curve, zeros) > 0) & ~alive & (fate != Fate.CURED) & (fate != Fate.END)
+    final, largest = np.where(last >= 0, value[last], 0), np.maximum.reduceat(value, series.first)
+    rows = np.where(value > 0, np.arange(len(value)), len(value) - 1)
+    start, usual = value[np.minimum.reduceat(rows, series.first)], np.median(value[value > 0])
+    usual_start, full = np.median(start[last >= 0]), np.quantile(largest, 0.9)
+    sudden = doubtful & (final >= NOT_SHRUNK * largest)
+    grown = ((final > 1.5 * start) & (final > usual)) | (final > 2 * usual)
+    large = grown & (final > max(usual_start, 0.2 * full))
+    padded = sudden & (large | (fate == Fate.DEAD) | (fate == Fate.SIZE))
+    sudden &= final > max(0.5 * usual_start, 0.05 * full)  # the smallest tumours come and go
+    if padded.any():  # a laboratory that pads some mice pads all
+        padded |= sudden
+        padded |= doubtful & (final > max(1.5 * usual_start, 0.2 * full))
+    if (vanished := zeros & (sudden & ~padded)[curve] & ~(day > left[curve])).any():
+        draft.warn(
+            "sudden_cure",
+            f"A tumour falls to 0 at once, which counts as a cure: {series.examples(vanished)}. "
+            "If the animal had left, empty those cells or record its fate.",
+        )
+    return zeros & (padded[curve] | (day > left[curve]))
+
+
+def _recorded_ends(draft: Draft, series: Series) -> tuple[Array, Array]:
+    """For each curve, its animal's fate and the day by which it had left, as far as the file says."""
+    fates: dict[int, Fate] = {}
+    days: dict[int, float] = {}
+    for entry in fate_entries(draft):
+        fates[entry.mouse] = fate = fate_of(entry.fate)
+        if fate != Fate.CURED and (entry.stated or fate in (Fate.DEAD, Fate.SIZE, Fate.SACRIFICED)):
+            days[entry.mouse] = np.fmin(entry.day, days.get(entry.mouse, np.inf))
+    mice = series[MOUSE][series.first].tolist()
+    fate_of_each = np.array([fates.get(mouse, Fate.NONE) for mouse in mice], dtype=object)
+    return fate_of_each, np.array([days.get(mouse, np.inf) for mouse in mice])
+
+
+def last_values_carried_forward(draft: Draft) -> None:
+    """Copies of a last reading that run on to the end, where chance seldom gives equal readings."""
+    if draft.options.as_written:
+        return
+    series = Series.of(draft)
+    value, curve = series.value, series.curve
+    before, _ = neighbours(value, curve)
+    weight, earlier_weight = series["body_weight"], neighbours(series["body_weight"], curve)[0]
+    same = (value == before) & ~(abs(weight - earlier_weight) > 0)
+    last = series.last_where(~same)
+    copies = series.after(last)
+    floor = value[value > 0].min(initial=np.inf)
+    real = (value[last] > max(floor, np.median(value[series.first]) / 2)) & (last > series.first)
+    if not (copies & real[curve]).any():
+        return
+    study = series.records.codes(*ANIMAL[:-1])[0][series.rows]
+    end = np.full(study.max() + 1, -np.inf)
+    np.maximum.at(end, study, series["day"])
+    real &= np.maximum.reduceat(series["day"], series.first) == end[study[series.first]]
+    number = np.where(real, np.bincount(curve, copies), 0)
+    inner = ~copies & (before > floor)
+    tie = ((value == before)[inner].sum() + 0.5) / (inner.sum() + 1)
+    expected, runs = tie * len(number), int((number > 0).sum())
+    habit = runs > 1 and tie < 0.05 and pdtrc(runs - 1, expected) < CHANCE / 10
+    # A tumour that hardly changes has equal readings more often than the study's others.
+    moving = abs(np.log(value[last].clip(1e-9) / value[last - 1].clip(1e-9))) > 0.05
+    sure = (number > 1) & moving & (len(number) * tie**number < CHANCE)
+    carried = (number > 0) & (sure | habit | (sure.any() and tie < 0.02))
+    what = "A last reading is copied on to the end, as after an animal left"
+    _leave_out(draft, series, copies & carried[curve], "carried_forward", what)
+
+
+def change_of_unit(draft: Draft) -> None:
+    """Most tumours change a thousandfold at one visit, or some are a thousandth of the others."""
+    if draft.options.as_written or measure_name(draft) != "tumour volume":
+        return
+    series, start = Series.of(draft), draft.options.start_day
+    value, curve, day = series.value, series.curve, series["day"]
+    before, _ = neighbours(value, curve)
+    both = (value > 0) & (before > 0) & (day > (-np.inf if start is None else start))
+    found = np.zeros(len(value), bool)
+    for step in (both & (value > RESCALED * before), both & (value * RESCALED < before)):
+        for own in (both & (day == visit) for visit in np.unique(day[step])):
+            # A placeholder or a floor is the same number in every mouse.
+            varied = min(len(set(side[own & step].tolist())) for side in (value, before)) > 1
+            if varied and (own & step).sum() >= 0.3 * own.sum():
+                found |= own & step
+    first, largest = value[series.first], np.maximum.reduceat(value, series.first)
+    usual = np.quantile(first, 0.75)
+    tiny = (first > 0) & (first * RESCALED < usual) & (largest > first) & (largest * 10 < usual)
+    if tiny.sum() > 1:
+        found[series.first[tiny]] = True
+    if found.any():
+        draft.problems.append(
+            "The unit seems to change about a thousandfold, as between mm³ and cm³, for "
+            f"{series.examples(found)}. Write all in one unit, or give {mention('as_written', True)}."
+        )
