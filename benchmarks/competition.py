@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.harness import against, run_command, seconds, within, yardstick
+from preclin.analyses.competition.estimate.comparisons import paired_t_tests
 from preclin.analyses.competition.estimate.growth_models import growth_model
-from preclin.analyses.competition.estimate.log_odds import paired_t_tests
 from preclin.analyses.competition.estimate.parameters import bootstrap
 from preclin.analyses.competition.options import Options, Scenario
 from preclin.analyses.competition.simulate import simulate

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from preclin.analyses.competition.estimate.comparisons import paired_t_tests
 from preclin.analyses.competition.estimate.growth_models import growth_model, null_distribution
-from preclin.analyses.competition.estimate.log_odds import log_odds_test, paired_t_tests
+from preclin.analyses.competition.estimate.log_odds import log_odds_test
 from preclin.analyses.competition.estimate.parameters import QUANTITIES, bootstrap
 from preclin.analyses.competition.options import Options
 from preclin.analyses.competition.simulate import simulate

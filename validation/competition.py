@@ -8,11 +8,12 @@ from preclin.analyses.competition.options import Scenario
 from preclin.analyses.competition.plan import assess
 from preclin.planning import tally
 from validation._competition import MICE, real_designs
+from validation._competition_conditions import conditions
 from validation._competition_paper import detection, pp_plots
 from validation._competition_structure import CASES, flat_parameters
 from validation._tables import print_table
 
-REPLICATES = 4000
+REPLICATES, QUICK_REPLICATES = 4000, 500
 NULL = Scenario(effect=0)
 NULLS = {
     "The paper's design": NULL,
@@ -61,9 +62,14 @@ def count(scenarios, methods, replicates, workers):
     return tally(assess, scenarios, methods, replicates=replicates, workers=workers, batch=1000)
 
 
-def off_level(rate, quick):
+def off_level(rate, quick, least=0.035):
     slack = 2 * rate.se * quick
-    return not 0.035 - slack <= rate.value <= 0.065 + slack
+    return not least - slack <= rate.value <= 0.065 + slack
+
+
+def least_level(case):
+    """Away from an even mix the default is cautious by design, since two tests must agree."""
+    return 0.035 if case.input_share == 0.5 else 0.02
 
 
 def percents(measures):
@@ -73,9 +79,10 @@ def percents(measures):
 def by_size(quick, workers):
     methods, cases = [*METHODS][: 1 if quick else None], NULLS | EFFECTS
     scenarios = [replace(case, animals=mice) for case in cases.values() for mice in MICE]
-    found = iter(count(scenarios, methods, REPLICATES, workers))
+    replicates = QUICK_REPLICATES if quick else REPLICATES
+    found = iter(count(scenarios, methods, replicates, workers))
     cells = {name: [next(found) for _ in MICE] for name in cases}
-    print(f"### % of {REPLICATES:,} assays with an effect found, at n = 8 / 16 / 32 readings\n")
+    print(f"### % of {replicates:,} assays with an effect found, at n = 8 / 16 / 32 readings\n")
     print_table(
         ["Case", *(METHODS[method] for method in methods), "Default's coverage"],
         [
@@ -86,21 +93,32 @@ def by_size(quick, workers):
         ],
     )
     rates = {name: [size["log_odds"].rejection() for size in own] for name, own in cells.items()}
-    missed = [name for name in NULLS if any(off_level(rate, quick) for rate in rates[name])]
+    missed = [
+        name
+        for name, case in NULLS.items()
+        if any(off_level(rate, quick, least_level(case)) for rate in rates[name])
+    ]
     for rate, power in zip(rates["Weak effect"], WEAK_POWER, strict=True):
-        missed += ["power"] * (rate.value + 2 * rate.se * quick < power - 0.04)
+        if rate.value + 2 * rate.se * quick < power - 0.04:
+            missed.append("power")
+    if any(
+        size["log_odds"].coverage().value < 0.92 - 0.02 * quick
+        for own in cells.values()
+        for size in own
+    ):
+        missed.append("coverage")
     return [f"competition: {name}" for name in missed]
 
 
 def shared_inputs(quick, workers):
     methods, rows, missed = ["log_odds", "exponential"][: 1 if quick else None], [], []
     scenarios = [replace(case, animals=mice) for case in SHARED_INPUTS.values() for mice in MICE]
-    found = iter(count(scenarios, methods, 1000 if quick else REPLICATES, workers))
+    found = iter(count(scenarios, methods, QUICK_REPLICATES if quick else REPLICATES, workers))
     for name, case in SHARED_INPUTS.items():
         sizes = [next(found) for _ in MICE]
         rates = [[size[method].rejection() for size in sizes] for method in methods]
         rows.append([name, *map(percents, rates)])
-        if not case.difference and any(off_level(rate, quick) for rate in rates[0]):
+        if not case.difference and any(off_level(r, quick, least_level(case)) for r in rates[0]):
             missed.append(f"competition: {name}")
     print("### % with an effect found when 4 / 8 / 16 mice share readings of their input\n")
     print_table(["Case", *(METHODS[method] for method in methods)], rows)
@@ -109,15 +127,14 @@ def shared_inputs(quick, workers):
 
 def on_real_designs(quick, workers):
     designs = real_designs(0)[:: 5 if quick else 1]
-    rates = [
-        own["log_odds"].rejection() for own in count(designs, ["log_odds"], REPLICATES, workers)
-    ]
+    found = count(designs, ["log_odds"], QUICK_REPLICATES if quick else REPLICATES, workers)
+    rates = [own["log_odds"].rejection() for own in found]
     values = 100 * np.array([rate.value for rate in rates])
     print(
         f"On {len(designs)} real designs the default's false positives run from {values.min():.1f} "
         f"to {values.max():.1f}%, with a mean of {values.mean():.1f}%.\n"
     )
-    return ["competition: real designs"] * any(off_level(rate, quick) for rate in rates)
+    return ["competition: real designs"] if any(off_level(rate, quick) for rate in rates) else []
 
 
 def tube(quick, workers):
@@ -130,7 +147,7 @@ def tube(quick, workers):
         [n, percents([r]), percents([f])] for n, r, f in zip(designs, rates, failures, strict=True)
     ]
     print_table(["Design", "False positives", "Fits that failed"], rows)
-    return ["competition: tube threshold"] * any(off_level(rate, quick) for rate in rates)
+    return ["competition: tube threshold"] if any(off_level(rate, quick) for rate in rates) else []
 
 
 def structure():
@@ -145,5 +162,5 @@ def structure():
 
 def run(quick, workers, out):
     missed = by_size(quick, workers) + on_real_designs(quick, workers) + tube(quick, workers)
-    missed += shared_inputs(quick, workers)
+    missed += shared_inputs(quick, workers) + conditions(quick)
     return missed + detection(quick, out) + pp_plots(quick) + structure()

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from pytest import approx
 from scipy import integrate
@@ -84,6 +84,19 @@ def test_longer_days_give_a_slower_rate(long, row):
         (lambda t: t, {"capacity": 70, "input_cells": 400}, "do not fit a capacity of 70"),
         (lambda t: t, {"show": "TP53"}, "no experiment named 'TP53'"),
         (lambda t: t, {"published": True, "threshold": "calibrated"}, "no calibrated threshold"),
+        (lambda t: t, {"start_day": 14}, "No mouse was read twice from day 14"),
+        (lambda t: t, {"start_day": 99}, "No mouse was read twice from day 99"),
+        (lambda t: t, {"control": "BFP"}, "control= names the control cells in a population"),
+        (lambda t: t, {"exact_input": True}, "No mice share a reading"),
+        (lambda t: t, {"published": True, "background": 0.01}, "take no background="),
+        (lambda t: t, {"model": "exponential", "capacity": 1e9}, "Only the logistic model"),
+        (lambda t: t[t.animal < "D"], {"capacity": 1e9, "input_cells": 5e4}, "needs 4 mice"),
+        (lambda t: t.assign(share=t.share / 10), {"background": 0.05}, "baseline is at the assay"),
+        (
+            lambda t: t.rename(columns={"share": "edited"}).assign(control=1),
+            {"percent": True},
+            "has counts",
+        ),
     ],
 )
 def test_refusals(long, change, flags, message):
@@ -105,6 +118,20 @@ def test_vanished_cells_leave_the_interval_open(long, row):
     assert "vanished" in {note.code for note in result.notes}
 
 
+def test_a_fraction_among_percentages_is_flagged(data):
+    notes = preclin.competition(data.parent / "cases/reading/fraction_among_percents.csv").notes
+    [text] = [note.text for note in notes if note.code == "slip"]
+    assert "1 share looks" in text and "row 3" in text and "0.2336% on day 14" in text
+
+
+@pytest.mark.parametrize(("place", "mouse"), [(2, "C"), (13, "F")])
+def test_a_slipped_decimal_point_is_flagged_in_inputs_and_outputs(long, place, mouse):
+    assert "slip" not in {note.code for note in preclin.competition(long).notes}
+    long.loc[place, "share"] /= 10
+    [text] = [note.text for note in preclin.competition(long).notes if note.code == "slip"]
+    assert "1 share looks" in text and f"mouse {mouse} " in text
+
+
 SHARES = st.sampled_from([0, 1, 0.5, 0.5, 0.001, 0.25, 0.99])
 
 
@@ -114,6 +141,7 @@ SHARES = st.sampled_from([0, 1, 0.5, 0.5, 0.001, 0.25, 0.99])
     st.sampled_from([{}, {"published": True}, {"shared_start": True, "penalty": True}]),
     st.sampled_from([{}, {}, {}, {"capacity": 1e6, "input_cells": 1e4}]),
 )
+@example([(1, 0, 1), (300, 0.5, 0)], {}, {})
 def test_degenerate_assays_give_a_result_or_a_refusal(mice, flags, sizes):
     table = pd.DataFrame(mice, columns=["day", "input_share", "output_share"])
     try:
@@ -122,6 +150,31 @@ def test_degenerate_assays_give_a_result_or_a_refusal(mice, flags, sizes):
         return
     found = result.estimates.query("quantity == 'growth_difference'")
     assert np.isfinite(found.estimate).all() and found.p.between(0, 1).all()
+    assert "nan" not in repr(result).lower()
+
+
+COURSES = st.dictionaries(st.sampled_from([7, 14, 15, 40]), SHARES, max_size=4)
+
+
+@settings(max_examples=40)
+@given(
+    st.lists(st.tuples(SHARES, COURSES), min_size=2, max_size=6), st.sampled_from([None, None, 7])
+)
+def test_ragged_courses_give_a_result_or_a_refusal(mice, start_day):
+    rows = [
+        (m, *reading)
+        for m, (first, later) in enumerate(mice)
+        for reading in {0: first, **later}.items()
+    ]
+    try:
+        result = preclin.competition(
+            pd.DataFrame(rows, columns=["animal", "day", "share"]), start_day=start_day
+        )
+    except InputError:
+        return
+    found = result.estimates.query("method in ('log_odds', 'log_odds_slope')")
+    assert np.isfinite(found.estimate).all()
+    assert ((found.p < 0.05) == ((found.lower > 0) | (found.upper < 0))).all()
     assert "nan" not in repr(result).lower()
 
 

@@ -42,14 +42,19 @@ def test_worked_tests(long, row):
     assert noise.estimate == approx(np.sqrt(0.0133337 / 7), rel=1e-5)
 
 
-def test_the_default_on_one_day_is_a_t_test(paired, long, row):
+def test_the_default_on_one_day_is_the_more_cautious_of_two_t_tests(paired, row):
+    paired = paired.assign(day=14, input_share=paired.input_share - paired.input_share.mean() + 0.5)
     falls = special.logit(paired.input_share) - special.logit(paired.output_share)
     softened = np.arcsinh(falls / 1.5)
-    found = row(preclin.competition(long.assign(day=long.day.clip(0, 14))))
-    assert found.p == approx(stats.ttest_1samp(softened, 0).pvalue)
+    found = row(preclin.competition(paired, background=0))
+    of_shares = stats.ttest_rel(paired.input_share, paired.output_share).pvalue
+    assert found.p == approx(max(stats.ttest_1samp(softened, 0).pvalue, of_shares))
     assert np.arcsinh((falls - 14 * found.estimate) / 1.5).sum() == approx(0, abs=1e-9)
-    at_bound = stats.ttest_1samp(np.arcsinh((falls - 14 * found.upper) / 1.5), 0)
-    assert at_bound.pvalue == approx(0.05, rel=1e-4)
+    for bound in (found.lower, found.upper):
+        left = falls - 14 * bound
+        shares = paired.input_share - special.expit(special.logit(paired.input_share) - left)
+        p = [stats.ttest_1samp(values, 0).pvalue for values in (np.arcsinh(left / 1.5), shares)]
+        assert max(p) == approx(0.05, rel=1e-3)
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from pytest import approx
 from scipy import stats
 
 import preclin
-from preclin.analyses.competition.estimate.log_odds import guides_p
+from preclin.analyses.competition.estimate.comparisons import guides_p
 from preclin.analyses.competition.options import Scenario
 from preclin.analyses.competition.simulate import simulate
 
@@ -32,6 +32,16 @@ def test_experiments_and_guides_are_fitted_as_they_would_be_alone(table, row):
             assert (many.estimate, many.lower, many.p) == approx((one.estimate, one.lower, one.p))
 
 
+def test_each_guide_has_the_paired_t_test_of_its_last_day(table, row):
+    own = table.query("experiment == 'Gene 3' and guide == 'sg2'")
+    shares = own.pivot(index="animal", columns="day", values="share").dropna(subset=40)
+    expected = stats.ttest_rel(shares[0], shares[40]).pvalue
+    result = preclin.competition(table, published=True)
+    assert row(result, "share_difference", "t_test", "sg2, day 40", "Gene 3").p == approx(expected)
+    guides = result.tables["guides"].set_index(["Experiment", "Guide"])
+    assert guides["p of paired t-test"]["Gene 3", "sg2"] == approx(expected)
+
+
 def test_the_verdict_rows_are_ranked_and_adjusted(table):
     rows = preclin.competition(table).estimates.query("quantity == 'verdict'")
     assert rows.subset.tolist() == [f"Gene {n}" for n in range(1, 7)]
@@ -41,7 +51,7 @@ def test_the_verdict_rows_are_ranked_and_adjusted(table):
 def test_an_effect_that_adjustment_removes_is_only_suggestive(table, long):
     weak = long[long.day != 14].query("animal > 'D'").assign(experiment="Weak")
     null = table[table.experiment == "Gene 6"].drop(columns="guide")
-    assert preclin.competition(weak).verdict[0].headline == "Slowed growth."
+    assert preclin.competition(weak).verdict[0].headline == "Depleted."
     assert preclin.competition(pd.concat([weak, null])).verdict[0].headline == "Suggestive only."
 
 

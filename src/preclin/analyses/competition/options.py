@@ -96,6 +96,13 @@ class Options(CommonOptions):
     exact_input: bool = option(
         False, "An input share that is written for several mice has no error worth allowing for."
     )
+    background: float | None = option(
+        None,
+        "The most that the assay reads where there are no edited cells, as a fraction. By default "
+        "0.02, or a fifth of the input share if that is less.",
+        least=0,
+        most=0.2,
+    )
     percent: bool | None = option(
         None, "Whether shares are percentages. By default it is seen from the file.", rare=True
     )
@@ -119,6 +126,13 @@ class Options(CommonOptions):
             raise InputError(f"{mention('bootstrap')} needs 100 or more. The paper used 500.")
         if self.penalty_centre and not self.penalty:
             raise InputError(f"{mention('penalty_centre')} needs {mention('penalty', True)}.")
+        if self.background is not None and self.rule != "calibrated":
+            raise InputError(f"The paper's thresholds take no {mention('background')}. Drop it.")
+        if self.model == "exponential" and (self.capacity or self.input_cells):
+            raise InputError(
+                f"Only the logistic model takes {mention('capacity')} and {mention('input_cells')}. "
+                f"Drop them, or {mention('model', 'exponential')}."
+            )
 
     @property
     def rule(self) -> Threshold:

@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 from scipy import special
 
+from preclin.analyses.competition.estimate.comparisons import paired_t_tests
 from preclin.analyses.competition.estimate.growth_models import growth_model
-from preclin.analyses.competition.estimate.log_odds import log_odds_test, paired_t_tests
+from preclin.analyses.competition.estimate.log_odds import log_odds_test
+from preclin.analyses.competition.estimate.slope import slope_decides, slope_test
 from preclin.analyses.competition.options import Options, Scenario, Threshold
 from preclin.analyses.competition.prepare import prepare
 from preclin.analyses.competition.prepare.batch import CompetitionBatch
@@ -26,6 +28,7 @@ RULES: dict[str, Threshold] = {"": "calibrated", "cantelli": "cantelli", "chi_sq
 VISITS = {"t_test_first": 0, "t_test": -2, "t_test_pooled": -1}
 METHODS = (
     Method("log_odds", "The log-odds test, preclin's default"),
+    Method("log_odds_slope", "Its slope, which tells slower growth from poorer engraftment"),
     Method("exponential", "The exponential model with the F threshold"),
     Method("logistic", "The logistic model with the tube threshold"),
     Method(
@@ -48,7 +51,10 @@ def assess(
     def outcome(method: str) -> Outcome:
         name, _, rule = method.partition("_")
         if method == "log_odds":
-            return _outcome(log_odds_test(batch), log_odds_test(ideal).estimate)
+            return _verdict(batch, ideal)
+        if method == "log_odds_slope":
+            slope = _outcome(slope_test(batch)[0], slope_test(ideal)[0].estimate)
+            return replace(slope, failed=np.zeros(replicates, bool))  # one day has no such test
         if method in VISITS:
             found, truth = (paired_t_tests(own)[VISITS[method]] for own in (batch, ideal))
             return _outcome(found, truth.estimate)
@@ -65,6 +71,16 @@ def assess(
         )
 
     return {method: outcome(method) for method in methods}
+
+
+def _verdict(batch: CompetitionBatch, ideal: CompetitionBatch) -> Outcome:
+    """The default's verdict row. Its power is that of finding a change, whatever the cause."""
+    loss, (slope, levelled) = log_odds_test(batch), slope_test(batch)
+    loss, slope = (replace(test, p_adjusted=test.p) for test in (loss, slope))
+    by_slope = slope_decides(loss, slope, levelled, batch.serial)[1]
+    found = Estimates(*np.where(by_slope, *([*vars(test).values()] for test in (slope, loss))))
+    truths = slope_test(ideal)[0].estimate, log_odds_test(ideal).estimate
+    return _outcome(found, np.where(by_slope, *truths))
 
 
 def _without_noise(scenario: Scenario) -> CompetitionBatch:
@@ -101,7 +117,7 @@ def from_pilot(
     dataset: Dataset, scenario: Scenario, options: Options
 ) -> tuple[Scenario, Scenario, Scenario]:
     """All scatter among mice of one experiment and day is counted as noise in the readings."""
-    study = prepare(dataset, replace(options, model="exponential"))
+    study = prepare(dataset, options)
     batches = [(assays, batch) for assays, batch in study.batches if not assays[0].guide]
     squares, df = 0.0, 0.0
     for _, batch in batches:

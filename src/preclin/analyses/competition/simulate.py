@@ -6,7 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from preclin.analyses.competition.options import Scenario
-from preclin.analyses.competition.prepare.batch import LEAST_MICE_LOGISTIC, CompetitionBatch
+from preclin.analyses.competition.prepare.batch import (
+    LEAST_MICE_LOGISTIC,
+    CompetitionBatch,
+    usual_background,
+)
 from preclin.core.arrays import Array
 from preclin.models.birth_death import BirthDeath
 from preclin.models.clock import clock
@@ -54,7 +58,8 @@ def batch_of(scenario: Scenario, before: Array, after: Array) -> CompetitionBatc
     if scenario.mixes:
         mix = np.broadcast_to(np.arange(scenario.animals) % scenario.mixes, after.shape)
         before = before[:, mix[0]]
-    return CompetitionBatch(day, before, after, guide, injected if logistic else None, mix=mix)
+    readings = before, day[..., None], after[..., None], usual_background(before.mean(axis=1))
+    return CompetitionBatch(*readings, guide, injected if logistic else None, mix=mix)
 
 
 def simulate(scenario: Scenario, rng: np.random.Generator, replicates: int) -> SimulatedAssays:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from preclin.analyses.competition.estimate.experiments import Experiment, experiments_of
+from preclin.analyses.competition.estimate.experiments import Experiment, fit_experiments, judge
 from preclin.analyses.competition.estimate.parameters import (
     MOST_STARTS,
     Bootstrap,
@@ -34,7 +34,7 @@ class CompetitionEstimates:
 
 
 def estimate(study: CompetitionStudy, options: Options) -> CompetitionEstimates:
-    experiments = experiments_of(study, options)
+    experiments = judge(fit_experiments(study, options), study.mice.engrafted)
     detailed = [e for e in experiments if e.verdict.subset in options.show]
     detailed = detailed or strongest(experiments, MOST_DETAILED, options)
     shown = [experiment.name for experiment in detailed]
@@ -55,8 +55,8 @@ def strongest(experiments: Sequence[Experiment], most: int, options: Options) ->
     """Those asked for, then the strongest of the clear effects, in their own order."""
 
     def interest(e: Experiment) -> tuple[bool, bool, float]:
-        clear = e.call in ("slows", "speeds")
-        return e.verdict.subset not in options.show, not clear, -abs(e.verdict.estimate)
+        unclear = e.call in ("suggestive", "unclear")
+        return e.verdict.subset not in options.show, unclear, -abs(e.verdict.estimate)
 
     kept = {e.name for e in sorted(experiments, key=interest)[:most]}
     return [e for e in experiments if e.name in kept]

@@ -1,163 +1,131 @@
-"""Tests on each mouse's own change: the default, the paired t-tests, and whether guides agree.
+"""The log-odds test: whether edited cells were lost from the baseline on, and how fast.
 
-Without an effect, a mouse's fall in log odds is symmetric about 0, whatever the input share, the
-homing or the spread of rates. A t-test that weights the mice equally stays near its level when
-their spreads differ, so the default inverts one on the falls less difference × day.
+Without an effect, chance acts in two ways. Homing or rates that vary leave a mouse's fall in log
+odds symmetric about 0. Drift among few founding cells does not, but it leaves the mean share as it
+was. So a rate is rejected only if t-tests on both scales reject it. They weight the mice equally,
+which keeps them near their level when the mice's spreads differ.
 """
 
-import numpy as np
-from scipy.special import fdtrc
+from collections.abc import Callable
 
+import numpy as np
+
+from preclin.analyses.competition.estimate.falls import (
+    agreeing,
+    bounded,
+    input_error,
+    log_odds,
+    rounding_error,
+    without_background,
+)
 from preclin.analyses.competition.prepare.batch import CompetitionBatch
 from preclin.core.arrays import Array
 from preclin.inference.contrasts import ALPHA, t_critical, two_sided_p
 from preclin.inference.estimates import Estimates
-from preclin.inference.profile import Profiles, profile
-from preclin.models.populations import logit
+from preclin.inference.profile import profile
+from preclin.models.populations import expit, logit
 
 SOFTEN = 1.5  # falls beyond this count less than in full: near a share of 0 they are mostly noise
 LINE_PRICE = 5.0  # what the second, less robust test's p-value is multiplied by
-VANISHED = 0.1  # with this share of mice at 0 or 1, the data put no ceiling on the effect
+DRIFT_POWER = 1.5  # between a count of founders (1) and clones of very unequal size (2)
+DRIFT_REACH = 2.0  # in log odds: drift seldom moves the mean of several mice further
+# From the baseline's log odds and what is left of a fall, to the value tested and its derivative.
+Scale = Callable[[Array, Array], tuple[Array, Array]]
 
 
-def falls(batch: CompetitionBatch) -> Array:
-    """The fall in log odds. A share of 0 counts as 1% of the input, or the least that was read."""
-    shares = np.stack([batch.before, batch.after])
-    edge = np.minimum(shares, 1 - shares)
-    least = np.where(edge > 0, edge, 1).min(axis=(0, 2))
-    floor = np.maximum(np.minimum(0.01 * edge[0].mean(axis=1), least), 1e-6)
-    before, after = logit(shares, floor[:, None])
-    return before - after
+def softened(_: Array, left: Array) -> tuple[Array, Array]:
+    return SOFTEN * np.arcsinh(left / SOFTEN), 1 / np.hypot(1, left / SOFTEN)
 
 
-def _softened(fall: Array) -> tuple[Array, Array]:
-    """The value that is tested, and its derivative."""
-    return SOFTEN * np.arcsinh(fall / SOFTEN), 1 / np.hypot(1, fall / SOFTEN)
+def _as_share(start: Array, left: Array) -> tuple[Array, Array]:
+    """The fall in share, in units of the log odds at the baseline."""
+    before, after = expit(start), expit(start - left)
+    unit = (before * (1 - before)).mean(axis=1, keepdims=True)
+    return (before - after) / unit, after * (1 - after) / unit + 1e-12
 
 
-def _difference(fall: Array, day: Array) -> Array:
-    """The growth difference that leaves softened falls with a mean of 0."""
-    difference = fall.sum(axis=1) / day.sum(axis=1)
-    for step in range(10):
-        left = fall - difference[:, None] * day
-        soft, slope = _softened(left)
-        if step < 6:  # secants through 0 are slower than Newton's method, but cannot overshoot
-            slope = (abs(soft) + 1e-12) / (abs(left) + 1e-12)
-        difference = difference + soft.sum(axis=1) / np.vecdot(slope, day)
-    return difference
+def _drift_skew(before: Array, fall: Array) -> Array:
+    """By how much a standard error must grow, as shares that drifted to the near edge scatter less.
 
-
-def _secant(left: Array, soft: Array) -> Array:
-    """By how much softening has shrunk each assay's values."""
-    return (abs(soft).sum(axis=1) + 1e-12) / (abs(left).sum(axis=1) + 1e-12)
-
-
-def _input_error(batch: CompetitionBatch, rounding: Array) -> tuple[Array, Array]:
-    """The variance that shared input readings add to the mean fall, and the test's df.
-
-    One reading's error shows in no scatter. It is taken to be as large as the scatter of one mix's
-    outputs about their trend with the day, which holds a reading's error and the mice's own too.
+    The variance is carried back to the baseline as a power of the odds. At one half it stays.
     """
-    if batch.mix is None:
-        return np.zeros(len(rounding)), np.full(len(rounding), batch.mice - 1.0)
-    size = batch.over_mix(np.ones(batch.day.shape))
-    # Outputs near 0 have far noisier log odds than the input has. So the scatter is of shares,
-    # carried to log odds by the slope half way between the input and the outputs.
-    middle = (batch.before + batch.over_mix(batch.after) / size) / 2
-    output = batch.after / np.maximum(middle * (1 - middle), 1e-6)
-    output, day = (values - batch.over_mix(values) / size for values in (output, batch.day))
-    df, spread = (1 - 1 / size).sum(axis=1).round(), np.vecdot(day, day)
-    trend = (df > 2) & (spread > 1e-9)
-    df, spread = np.maximum(df - trend, 1), np.where(trend, spread, np.inf)
-    squares = np.vecdot(output, output) - np.vecdot(output, day) ** 2 / spread
-    return batch.sharing * np.maximum(squares / df, rounding**2), _df(size, batch.sharing, df)
+    after = before - fall * before * (1 - before)
+    moved = (logit(before, 1e-6) - logit(after, 1e-6)).clip(-DRIFT_REACH, DRIFT_REACH)
+    return np.exp(np.maximum(DRIFT_POWER * (1 - 2 * before) * moved, 0) / 2)
 
 
-def _df(size: Array, sharing: Array, within: Array) -> Array:
-    """Satterthwaite's, for the mice's variance of the mean plus `sharing` × that within mixes."""
-    mice, usual = size.shape[1], size.mean(axis=1)
-    pairs = mice * (mice - 1)
-    overall = 3 * mice - 1 + (mice - 2 + usual) * usual - 2 * (size**2).mean(axis=1)
-    variance = overall / pairs**2 + sharing**2 / within + 2 * sharing / pairs
-    return np.where(sharing > 0, ((2 - sharing) / mice + sharing) ** 2 / variance, mice - 1)
+class RateTest:
+    """The estimate on one scale, and the p-value of any other rate."""
+
+    def __init__(self, batch: CompetitionBatch, scale: Scale) -> None:
+        self.batch, self.scale = batch, scale
+        self.start, self.fall = log_odds(batch)
+        variance, self.df = input_error(batch)
+        self.common, self.rounding = batch.sharing * variance, rounding_error(batch)
+        self.estimate = self._root()
+        _, se, steepness = self._moments(self.estimate, slice(None))
+        self.se = se / steepness
+
+    def _root(self) -> Array:
+        """The rate that leaves a mean of 0, by Newton's method within a shrinking bracket."""
+        days, mean = self.batch.days, self.batch.over_readings
+        own = self.fall / np.where(days > 0, days, np.nan)
+        low, high = np.nanmin(own, axis=(1, 2)), np.nanmax(own, axis=(1, 2))
+        rate = mean(self.fall).sum(axis=1) / mean(days).sum(axis=1)
+        for _ in range(40):
+            value, slope = self.scale(self.start, self.fall - rate[:, None, None] * days)
+            step = mean(value).sum(axis=1) / mean(slope * days).sum(axis=1)
+            if (abs(step) < 1e-13).all():
+                break
+            low, high = np.where(step > 0, rate, low), np.where(step > 0, high, rate)
+            inside = (low - 1e-13 <= rate + step) & (rate + step <= high + 1e-13)
+            rate = np.where(inside, rate + step, (low + high) / 2)
+        return rate
+
+    def _moments(self, rate: Array, i: Array | slice) -> tuple[Array, Array, Array]:
+        """The mice's mean at these rates, its standard error, and how fast it falls with the rate."""
+        days = self.batch.days[i]
+        left = self.fall[i] - rate[:, None, None] * days
+        value, slope = self.scale(self.start[i], left)
+        left, value, slope, steepness = (
+            self.batch.over_readings(each, i) for each in (left, value, slope, slope * days)
+        )
+        sd = np.maximum(value.std(axis=1, ddof=1), self.rounding[i] * slope.mean(axis=1))
+        shrunk = (abs(value).sum(axis=1) + 1e-12) / (abs(left).sum(axis=1) + 1e-12)
+        se = np.sqrt(sd**2 / self.batch.mice + self.common[i] * shrunk**2)
+        return value.mean(axis=1), se, steepness.mean(axis=1)
+
+    def p(self, rate: Array, i: Array) -> Array:
+        """Scatter about the fitted line takes over where an effect is far above it."""
+        mean, se, _ = self._moments(rate, i)
+        if self.scale is _as_share:
+            se = se * _drift_skew(self.batch.before[i].mean(axis=1), mean)
+        t = np.stack([mean / se, (self.estimate[i] - rate) / self.se[i]])
+        about_mean, about_line = two_sided_p(t, self.df[i])
+        # Two mice of different days have a scatter about their mean that bounds nothing.
+        return (
+            np.minimum(about_mean, LINE_PRICE * about_line) if self.batch.mice > 2 else about_line
+        )
 
 
 def log_odds_test(batch: CompetitionBatch) -> Estimates:
-    day, fall, mice = batch.day, falls(batch), batch.mice
-    # A few mice whose rounded readings tie must not look infinitely precise.
-    spread = np.maximum((batch.before * (1 - batch.before)).mean(axis=1), 0.01)
-    rounding = batch.resolution / np.sqrt(6) / spread + 1e-9
-    estimate, every = _difference(fall, day), np.arange(len(day))
-    common, df = _input_error(batch, rounding)
+    odds, share = RateTest(batch, softened), RateTest(batch, _as_share)
+    estimate, every = odds.estimate, np.arange(len(batch.day))
+    chances = 1 + batch.serial  # the slope within mice can make a finding too
 
-    def mean_and_se(difference: Array, i: Array) -> tuple[Array, Array, Array]:
-        left = fall[i] - difference[:, None] * day[i]
-        soft, slope = _softened(left)
-        sd = np.maximum(soft.std(axis=1, ddof=1), rounding[i] * slope.mean(axis=1))
-        se = np.sqrt(sd**2 / mice + common[i] * _secant(left, soft) ** 2)
-        return soft.mean(axis=1), se, slope
+    def surprise(rate: Array, i: Array) -> Array:
+        """−2 log p. A rate between the two estimates is rejected by neither."""
+        between = (rate - estimate[i]) * (rate - share.estimate[i]) <= 0
+        p = np.maximum(odds.p(rate, i), share.p(rate, i)) * chances[i]
+        return -2 * np.log(np.where(between, 1, p.clip(1e-300, 1)))
 
-    _, se, slope = mean_and_se(estimate, every)
-    se = se * mice / np.vecdot(slope, day)
-
-    def surprise(difference: Array, i: Array) -> Array:
-        """−2 log p. Scatter about the fitted line takes over where an effect is far above it."""
-        mean, error, _ = mean_and_se(difference, i)
-        t = np.stack([mean / error, (estimate[i] - difference) / se[i]])
-        about_mean, about_line = two_sided_p(t, df[i])
-        # Two mice of different days have a scatter about their mean that bounds nothing.
-        p = np.minimum(about_mean, LINE_PRICE * about_line) if mice > 2 else about_line
-        return -2 * np.log(np.maximum(p, 1e-300))
-
-    reach = 1.01 * se * t_critical(df, ALPHA / LINE_PRICE)
-    limits = estimate - reach, estimate + reach
-    found = profile(surprise, estimate, scale=se, limits=limits, threshold=-2 * np.log(ALPHA))
-    p, lower, upper = _spanning(found, np.exp(-surprise(0 * estimate, every) / 2))
-    gone, took_over = ((batch.after == edge).mean(axis=1) >= VANISHED for edge in (0, 1))
-    lower = np.where(took_over & (estimate < 0), -np.inf, lower)
-    upper = np.where(gone & (estimate > 0), np.inf, upper)
-    return Estimates.of(estimate, se=se, df=df, lower=lower, upper=upper, p=p)
-
-
-def _spanning(found: Profiles, p: Array) -> tuple[Array, Array, Array]:
-    """With three mice a set can be in pieces. The interval spans them, and p must agree with it."""
-    beyond = np.where(found.values * found.estimate[:, None] < 0, found.statistic, np.inf)
-    p = np.maximum(p, np.exp(-beyond.min(axis=1) / 2))
-    p = np.where((found.lower <= 0) & (found.upper >= 0), np.maximum(p, ALPHA), p)
-    zero = np.where(p >= ALPHA, 0, np.nan)
-    return p, np.fmin(found.lower, zero), np.fmax(found.upper, zero)
-
-
-def paired_t_tests(batch: CompetitionBatch) -> Estimates:
-    """Of input less output share, as (visits and then all mice, assays). NaN if all mice tie."""
-    chosen = [batch.visit == visit for visit in range(batch.visit.max() + 1)] + [batch.visit >= 0]
-    found = Estimates.mean(np.where(chosen, batch.before - batch.after, np.nan))
-    mean = np.where(found.df > 0, found.estimate, np.nan)
-    return Estimates.wald(mean, np.where(found.se > 1e-12, found.se, np.nan), found.df)
-
-
-def _independent(batch: CompetitionBatch, values: Array) -> Array:
-    """Whiten (assays, mice, …) values for an input error, as large as an output's, in each mix."""
-    if batch.mix is None:
-        return values
-    size = batch.over_mix(np.ones(values.shape))
-    return values - (1 - (1 + size) ** -0.5) * batch.over_mix(values) / size
-
-
-def guides_p(batch: CompetitionBatch) -> Array:
-    """An F-test that the guides act alike, among mice of the same days. NaN where there is none."""
-    if not batch.guide.any():
-        return np.full(len(batch.day), np.nan)
-    soft = _independent(batch, _softened(falls(batch))[0])
-    visits, guides = (a[..., None] == np.arange(a.max() + 1) for a in (batch.visit, batch.guide))
-    size = np.sqrt(batch.day / batch.day[:, -1:])[..., None]
-    alike = np.dstack([visits, size])
-    squares, ranks = [], []
-    for design in (alike, np.dstack([alike, guides * size])):
-        basis, lengths, _ = np.linalg.svd(_independent(batch, design), full_matrices=False)
-        used = lengths > 1e-8
-        squares.append(((soft[:, None] @ basis)[:, 0] ** 2 * used).sum(axis=1))
-        ranks.append(used.sum(axis=1))
-    extra, df = (np.where(n > 0, n, np.nan) for n in (ranks[1] - ranks[0], batch.mice - ranks[1]))
-    left = np.maximum(np.vecdot(soft, soft) - squares[1], 1e-9)
-    return fdtrc(extra, df, np.maximum(squares[1] - squares[0], 0) / extra / (left / df))
+    critical = 1.01 * t_critical(odds.df, ALPHA / LINE_PRICE / chances)
+    ends = [test.estimate + side * test.se * critical for test in (odds, share) for side in (-1, 1)]
+    limits = np.min(ends, axis=0), np.max(ends, axis=0)
+    sets = profile(surprise, estimate, scale=odds.se, limits=limits, threshold=-2 * np.log(ALPHA))
+    # With three mice a set can be in pieces. The interval spans them, and p must agree with it.
+    beyond = np.where(sets.values * estimate[:, None] < 0, sets.statistic, np.inf).min(axis=1)
+    p = np.exp(-np.minimum(surprise(0 * estimate, every), beyond) / 2)
+    found = Estimates.of(estimate, se=odds.se, df=odds.df, lower=sets.lower, upper=sets.upper)
+    clean = RateTest(without_background(batch), softened).estimate
+    return bounded(agreeing(found, p), batch, clean)

@@ -16,6 +16,7 @@ from preclin.models.population_fit import fit
 from preclin.models.populations import DIFFERENCE, NOISE, RATE, STARTS
 
 MOST_STARTS = 40  # each start's profile refits all the others
+LARGEST_LOG = 60.0  # of a ratio of cells; a start that no reading bounds can run further
 RULES: tuple[Threshold, ...] = ("chi-square", "cantelli", "calibrated")
 QUANTITIES = {
     DIFFERENCE: ("growth_difference", "Growth difference", "per day"),
@@ -42,7 +43,10 @@ class Parameter(NamedTuple):
     def natural(self, values: Array | Sequence[float]) -> Array:
         """Values as they are reported: the noise as an SD, and a start as a ratio of cells."""
         values = np.asarray(values)
-        return values if self.row < NOISE else np.exp(values if self.row == NOISE else -values)
+        if self.row < NOISE:
+            return values
+        logs = np.where(np.isinf(values), values, values.clip(-LARGEST_LOG, LARGEST_LOG))
+        return np.exp(logs if self.row == NOISE else -logs)
 
     @property
     def estimate(self) -> float:

@@ -32,7 +32,7 @@ def explain(study: CompetitionStudy, found: CompetitionEstimates, options: Optio
         return strongest(experiments, most, options), caption if len(experiments) > most else ""
 
     ranked, caption = drawn(MOST_RANKED)
-    effects: list[Chart | Table] = [tables.overview(experiments)]
+    effects: list[Chart | Table] = [tables.overview(experiments, study.mice.engrafted)]
     if len(experiments) > 1 or experiments[0].guides:
         effects.insert(0, charts.ranked_effects(ranked, caption))
     if len(experiments) > MOST_RANKED:
@@ -54,7 +54,7 @@ def explain(study: CompetitionStudy, found: CompetitionEstimates, options: Optio
     return Result(
         analysis="competition",
         title="Competition of edited and control cells",
-        summary=summary(experiments, options),
+        summary=summary(study, experiments, options),
         verdict=verdict(study, experiments),
         estimates=[*_test_rows(experiments), *_parameter_rows(found)],
         sections=sections,
@@ -68,7 +68,9 @@ def _test_rows(experiments: list[Experiment]) -> Iterator[Estimate]:
     yield from (replace(e.verdict, quantity="verdict") for e in experiments)
     yield from (row for e in experiments for row in e.differences.values())
     for e in experiments:
-        yield from (row for row in e.t_tests if not math.isnan(row.estimate))
+        yield from (
+            row for one in (e, *e.guides) for row in one.t_tests if not math.isnan(row.estimate)
+        )
         yield from (row for guide in e.guides for row in guide.differences.values())
         if not math.isnan(e.guides_p):
             yield Estimate("guides_differ", "log_odds", e.verdict.subset, p=e.guides_p)

@@ -7,9 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from preclin.analyses.competition.estimate.experiments import Call, Experiment, ModelFit, direction
+from preclin.analyses.competition.estimate.experiments import (
+    SLOPE,
+    Call,
+    Experiment,
+    ModelFit,
+    direction,
+)
 from preclin.analyses.competition.estimate.growth_models import CANTELLI
-from preclin.analyses.competition.explain.verdict import HEADLINES, NAMES
+from preclin.analyses.competition.explain.verdict import LABELS, NAMES
 from preclin.analyses.competition.options import Options
 from preclin.analyses.competition.prepare.mice import Pairs, pair, title
 from preclin.core.arrays import Array
@@ -21,11 +27,24 @@ from preclin.presentation.forest import forest, intervals
 from preclin.presentation.waterfall import waterfall
 from preclin.presentation.wording import paragraph
 
-DIRECTIONS: dict[int, Call] = {1: "slows", -1: "speeds", 0: "unclear"}
-CALL_COLOURS: dict[Call, int] = {"slows": 0, "speeds": 1, "suggestive": 4, "unclear": NEUTRAL}
+DIRECTIONS = {
+    1: ("Edited cells lost", 0),
+    -1: ("Edited cells gained", 1),
+    0: ("Not clear", NEUTRAL),
+}
+CALL_COLOURS: dict[Call, int] = {
+    "slows": 0,
+    "depleted": 5,
+    "early_loss": 2,
+    "speeds": 1,
+    "enriched": 3,
+    "early_gain": 6,
+    "suggestive": 4,
+    "unclear": NEUTRAL,
+}
 MODEL_COLOURS = {"exponential": 0, "logistic": 1}
 GUIDE_SYMBOLS: tuple[Any, ...] = ("dot", "triangle", "square", "cross", "plus")
-DIFFERENCE_AXIS = "Control less edited growth rate, per day (above 0: the edit slows growth)"
+DIFFERENCE_AXIS = "Control less edited, per day (above 0: edited cells are lost)"
 SHARE_AXIS = Axis("Edited share, %")
 DAY_AXIS = Axis("Days after injection")
 MOST_PREVIEWED = 10
@@ -37,8 +56,10 @@ def ranked_effects(experiments: Sequence[Experiment], caption: str) -> Chart:
     for call, colour in CALL_COLOURS.items():
         if rows := [i for i, e in enumerate(experiments) if e.call == call]:
             own = [experiments[i].verdict for i in rows]
-            marks.append(intervals(own, rows, colour=colour, label=HEADLINES[call][0]))
-    guides = [(g.verdict.estimate, i + 0.28) for i, e in enumerate(experiments) for g in e.guides]
+            marks.append(intervals(own, rows, colour=colour, label=LABELS[call]))
+    # A guide has no slope of its own to set beside its experiment's.
+    whole_run = [(i, e) for i, e in enumerate(experiments) if e.method != SLOPE]
+    guides = [(guide.verdict.estimate, i + 0.28) for i, e in whole_run for guide in e.guides]
     if guides:
         x, y = zip(*guides, strict=True)
         marks.append(Mark("points", x, y, style="faint", label="One guide"))
@@ -64,20 +85,21 @@ def whole_screen(experiments: Sequence[Experiment]) -> Chart:
     """Thinned where neighbouring bars would overlap anyway, with both ends kept."""
     ranks = np.linspace(0, len(experiments) - 1, min(len(experiments), MOST_BARS)).round()
     shown = [experiments[int(rank)] for rank in ranks]
-    looks = {colour: (HEADLINES[call][0], colour) for call, colour in CALL_COLOURS.items()}
+    looks = {colour: (LABELS[call], colour) for call, colour in CALL_COLOURS.items()}
     heights = np.array([e.verdict.estimate for e in shown])
     marks = waterfall(heights, np.array([CALL_COLOURS[e.call] for e in shown]), looks)
     x = Axis("Rank" if len(shown) == len(experiments) else f"{MOST_BARS} evenly spaced ranks")
     return Chart(
-        "screen", "The whole screen", [Panel(marks)], x, Axis("Growth difference, per day")
+        "screen", "The whole screen", [Panel(marks)], x, Axis("Control less edited, per day")
     )
 
 
 def _calls(experiment: Experiment) -> dict[tuple[str, str], int]:
     """The direction that each method finds, where it can be run, by family and variant."""
-    calls, calibrated = {}, experiment.verdict.method == "log_odds"
-    if calibrated:
-        calls["Log-odds test", "default"] = direction(experiment.verdict)
+    calls, calibrated = {}, "log_odds" in experiment.differences
+    for method, variant in (("log_odds", "whole run"), (SLOPE, "slope")):
+        if method in experiment.differences:
+            calls["Log-odds test", variant] = direction(experiment.differences[method])
     *visits, pooled = experiment.t_tests
     tests = {"first day": visits[0]} if len(visits) > 1 else {}
     for days, test in {**tests, "last day": visits[-1], "all days": pooled}.items():
@@ -97,10 +119,10 @@ def _grid_panel(family: str, calls: Sequence[dict[tuple[str, str], int]]) -> Pan
     columns = list(dict.fromkeys(key[1] for own in fullest for key in own if key[0] == family))
     found = np.array([[own.get((family, column), np.nan) for column in columns] for own in calls])
     marks = []
-    for sign, call in DIRECTIONS.items():
+    for sign, (label, colour) in DIRECTIONS.items():
         y, x = np.nonzero(found == sign)
         if len(x):
-            mark = Mark("points", x, y, colour=CALL_COLOURS[call], label=HEADLINES[call][0])
+            mark = Mark("points", x, y, colour=colour, label=label)
             marks.append(replace(mark, symbol="square" if sign else "open"))
     return Panel(marks, family, Axis(categories=tuple(columns)))
 
@@ -114,42 +136,40 @@ def grid(experiments: Sequence[Experiment]) -> Chart:
         [_grid_panel(family, calls) for family in families],
         y=Axis(categories=tuple(e.name for e in experiments)),
         caption="At 5%, without adjustment. The thresholds 3.84 (chi-square) and 7.16 (Cantelli) "
-        "find too much. A gap means too few mice.",
+        "find too much. A gap means too few mice or days.",
     )
 
 
 def _paired(mice: Pairs, own: Array) -> list[Mark]:
-    day, before, after = mice.day[own], 100 * mice.before[own], 100 * mice.after[own]
-    gap = np.full(len(own), np.nan)
-    path = (
-        np.column_stack([0 * day, day, gap]).ravel(),
-        np.column_stack([before, after, gap]).ravel(),
-    )
-    marks = [Mark("line", *path, style="faint")]
+    days, shares = mice.days[own] + mice.baseline[own, None], 100 * mice.shares[own]
+    x, y = (np.pad(a, ((0, 0), (0, 1)), constant_values=np.nan).ravel() for a in (days, shares))
+    marks = [Mark("line", x, y, style="faint")]
     for place, guide in enumerate(sorted(set(mice.guide[own]))):
-        i = mice.guide[own] == guide
-        mark = Mark("points", np.r_[0 * day[i], day[i]], np.r_[before[i], after[i]])
+        i = (mice.guide[own] == guide)[:, None] & ~np.isnan(days)
+        mark = Mark("points", days[i], shares[i])
         marks.append(replace(mark, symbol=GUIDE_SYMBOLS[place % len(GUIDE_SYMBOLS)]))
     return marks
 
 
-def _curve(name: str, fit: ModelFit) -> Mark:
+def _curve(name: str, fit: ModelFit, baseline: float) -> Mark:
     """The mean of the mice's fitted shares."""
     each = fit.batch.fit.take(np.full(30, fit.place))
     days = np.linspace(1e-3, 1, 30) * each.model.day.max()
     model = replace(each.model, day=np.broadcast_to(days, each.model.day.shape))
     share = model.expected(each.x[STARTS:], each.x[DIFFERENCE] * model.clock(each.x))[1]
     label = NAMES[name].capitalize()
-    return Mark("line", days, 100 * share.mean(axis=0), colour=MODEL_COLOURS[name], label=label)
+    return Mark(
+        "line", baseline + days, 100 * share.mean(axis=0), colour=MODEL_COLOURS[name], label=label
+    )
 
 
 def readings(mice: Pairs, experiments: Sequence[Experiment], caption: str) -> Chart:
-    panels = [
-        Panel([*_paired(mice, e.mice), *(_curve(*fit) for fit in e.fits.items())], e.name)
-        for e in experiments
-    ]
+    panels = []
+    for e in experiments:
+        curves = (_curve(name, fit, mice.baseline[e.mice].mean()) for name, fit in e.fits.items())
+        panels.append(Panel([*_paired(mice, e.mice), *curves], e.name))
     symbols = "Each guide has its own symbol." if any(e.guides for e in experiments) else ""
-    caption = paragraph("A thin line joins each mouse's input and output.", symbols, caption)
+    caption = paragraph("A thin line joins each mouse's readings.", symbols, caption)
     return Chart("readings", "Readings and fitted curves", panels, DAY_AXIS, SHARE_AXIS, caption)
 
 
@@ -159,4 +179,4 @@ def preview(dataset: Dataset) -> Chart:
         Panel(_paired(mice, np.flatnonzero(mice.experiment == i)), title(name))
         for i, name in enumerate(mice.names[:MOST_PREVIEWED])
     ]
-    return Chart("readings", "Input and output of each mouse", panels, DAY_AXIS, SHARE_AXIS)
+    return Chart("readings", "The readings of each mouse", panels, DAY_AXIS, SHARE_AXIS)

@@ -5,46 +5,33 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from preclin.analyses.competition.estimate.experiments import Experiment
-from preclin.analyses.competition.estimate.log_odds import VANISHED
+from preclin.analyses.competition.estimate.falls import VANISHED
 from preclin.analyses.competition.explain.verdict import MOST_FINDINGS
 from preclin.analyses.competition.options import Options
 from preclin.analyses.competition.prepare import CompetitionStudy
+from preclin.analyses.competition.prepare.batch import at_background
 from preclin.analyses.competition.prepare.mice import title
 from preclin.core.arrays import encode
 from preclin.core.mentions import mention
 from preclin.core.result import Note
-from preclin.presentation.wording import listed
-
-FALSE_ALARMS = {"chi-square": "19 to 27%", "cantelli": "7 to 13%"}
+from preclin.presentation.wording import count, listed
 
 
 def diagnostics(
     study: CompetitionStudy, experiments: Sequence[Experiment], options: Options
 ) -> Iterator[Note]:
-    if options.rule != "calibrated":
-        text = (
-            f"With a start for each mouse, the {options.rule.title()} threshold finds an effect in "
-            f"{FALSE_ALARMS[options.rule]} of experiments of 4 to 16 mice that have none, and more "
-            "with the logistic model. The default holds 5%."
-        )
-        yield Note("warning", "threshold", text)
+    yield from _method(study, options)
     if names := [e.name for e in experiments if e.guides_disagree]:
         text = (
             f"The guides disagree in {listed(names)}. One may cut poorly or off target, and the "
             "pooled effect is their average."
         )
         if len(experiments) > MOST_FINDINGS and not options.published:
-            text += " About one experiment in twenty is flagged by chance."
+            text += " These tests are not adjusted, so a screen flags some by chance."
         yield Note("warning", "guides_disagree", text)
     if names := [e.name for e in experiments if e.shares_inputs]:
         yield _shared_inputs(names, options)
-    gone = (study.mice.after == 0) | (study.mice.after == 1)
-    if names := [e.name for e in experiments if gone[e.mice].sum() >= VANISHED * len(e.mice)]:
-        text = (
-            f"One kind of cell vanished from some mice of {listed(names)}, so the effect may be "
-            "larger than its estimate. An earlier day of sacrifice would measure it."
-        )
-        yield Note("warning", "vanished", text)
+    yield from _background(study, options)
     if study.skipped:
         reasons = [f"{title(name)}, as {why[:-1]}" for name, why in study.skipped.items()]
         yield Note("warning", "not_fitted", f"Not fitted: {'; '.join(reasons[:12])}.")
@@ -52,8 +39,45 @@ def diagnostics(
         text = f"A growth model did not settle for {listed(names)}. Treat its estimates as rough."
         yield Note("warning", "not_converged", text)
     yield from _odd_inputs(study)
-    text = "Edited cells that reach the marrow less well look like cells that grow more slowly."
-    yield Note("info", "homing", f"{text} A fall that deepens with time points to growth.")
+
+
+def _method(study: CompetitionStudy, options: Options) -> Iterator[Note]:
+    default = options.rule == "calibrated"
+    if not default:
+        text = (
+            f"With a start for each mouse, the {options.rule.title()} threshold finds effects that "
+            f"are not there more often than 5% of the time. {mention('bootstrap', 500)} measures how "
+            "often, for this design."
+        )
+        yield Note("warning", "threshold", text)
+    if not (default or study.mice.engrafted):
+        text = "Edited cells that engraft less well look like slower growth to the paper's method."
+        yield Note("info", "homing", f"{text} The default tells them apart where it can.")
+    if between := int((study.mice.days[:, :-1] > 0).sum()):
+        text = (
+            "The growth models and paired t-tests take each mouse's baseline and last reading, and "
+            f"leave out {count(between, 'reading')} in between."
+        )
+        if default:
+            yield Note("info", "readings_between", f"The verdict uses every reading. {text}")
+        else:
+            yield Note("warning", "readings_between", text)
+
+
+def _background(study: CompetitionStudy, options: Options) -> Iterator[Note]:
+    names = []
+    for assays, batch in study.batches:
+        faint = at_background(batch.after, batch.background[:, None]).mean(axis=1) >= VANISHED
+        names += [title(assays[i].experiment) for i in np.flatnonzero(faint) if not assays[i].guide]
+    if names:
+        text = (
+            f"In some mice of {listed(names)}, one kind of cell fell to what the assay may read where "
+            "there is none, so the effect may be larger than its estimate. An earlier reading would "
+            "measure it."
+        )
+        if options.rule == "calibrated" and options.background is None:
+            text += f" If you know the assay's background, give {mention('background')}."
+        yield Note("warning", "vanished", text)
 
 
 def _shared_inputs(names: list[str], options: Options) -> Note:

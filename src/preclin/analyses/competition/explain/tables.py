@@ -3,17 +3,20 @@
 import math
 from collections.abc import Sequence
 
+import numpy as np
+
 from preclin.analyses.competition.estimate import CompetitionEstimates
-from preclin.analyses.competition.estimate.experiments import Experiment
+from preclin.analyses.competition.estimate.experiments import SLOPE, Experiment
 from preclin.analyses.competition.estimate.parameters import QUANTITIES, Parameter
-from preclin.analyses.competition.explain.verdict import HEADLINES, NAMES
+from preclin.analyses.competition.explain.verdict import LABELS, NAMES
 from preclin.analyses.competition.prepare import CompetitionStudy
 from preclin.analyses.competition.prepare.mice import title
 from preclin.core.result import Estimate, Table
-from preclin.presentation.wording import capital, interval
+from preclin.presentation.wording import capital, interval, listed
 
 EFFECT = ("Difference per day", "95% interval", "p")
-FORMATS = {"p": "p", "Adjusted p": "p", "p that guides agree": "p"}
+GUIDE_T = "p of paired t-test"
+FORMATS = dict.fromkeys(["p", "Adjusted p", "p that guides agree", GUIDE_T], "p")
 MEANING = "The difference is the control's growth rate less the edited cells'."
 
 
@@ -21,7 +24,7 @@ def _cells(row: Estimate) -> list[float | str]:
     return [row.estimate, interval(row.lower, row.upper), row.p]
 
 
-def overview(experiments: Sequence[Experiment]) -> Table:
+def overview(experiments: Sequence[Experiment], engrafted: bool) -> Table:
     columns, caption = ["Experiment", "Mice", *EFFECT, "Verdict"], MEANING
     rows = [[e.name, len(e.mice), *_cells(e.verdict), _call(e)] for e in experiments]
     if len(experiments) > 1:
@@ -29,23 +32,35 @@ def overview(experiments: Sequence[Experiment]) -> Table:
         caption += " Intervals go with p; the verdict goes with the adjusted p."
         for row, experiment in zip(rows, experiments, strict=True):
             row.insert(-1, experiment.verdict.p_adjusted)
-    method = " or ".join(dict.fromkeys(NAMES[e.verdict.method] for e in experiments))
+    if any(e.method == "log_odds" for e in experiments) and not engrafted:
+        caption += " The log-odds test counts any difference in engraftment too."
+    if by_slope := [e.name for e in experiments if e.method == SLOPE]:
+        caption += f" The slope after engraftment is given for {listed(by_slope)}."
+    method = " or ".join(dict.fromkeys(NAMES[e.method] for e in experiments))
     return Table("effects", f"Effects, by the {method}", columns, rows, caption, FORMATS)
 
 
 def _call(experiment: Experiment) -> str:
-    headline = HEADLINES[experiment.call][0]
+    headline = LABELS[experiment.call]
     return f"{headline}; guides disagree" if experiment.guides_disagree else headline
 
 
 def guides(experiments: Sequence[Experiment]) -> Table:
-    columns = ["Experiment", "Guide", "Mice", *EFFECT, "p that guides agree"]
+    columns = ["Experiment", "Guide", "Mice", *EFFECT, "p that guides agree", GUIDE_T]
     rows = [
-        [e.name, guide.verdict.group, len(guide.mice), *_cells(guide.verdict), e.guides_p]
+        [
+            e.name,
+            guide.verdict.group,
+            len(guide.mice),
+            *_cells(guide.verdict),
+            e.guides_p,
+            guide.t_tests[0].p,
+        ]
         for e in sorted(experiments, key=lambda e: not e.guides_disagree)
         for guide in e.guides
     ]
-    caption = "Experiments whose guides disagree come first. A guide needs two mice for a row."
+    caption = "Experiments whose guides disagree come first. A guide needs two mice for a row,"
+    caption += " and two on its last day for the paired t-test."
     return Table("guides", "Each guide on its own", columns, rows, caption, FORMATS)
 
 
@@ -54,7 +69,7 @@ def methods(experiments: Sequence[Experiment]) -> Table:
     for e in experiments:
         for method, row in e.differences.items():
             name, cells = capital(NAMES[method]), _cells(row)
-            if method in e.fits:
+            if method in e.fits and not _opened(row, e.fits[method].difference):
                 sets = e.fits[method].difference
                 cells[1] = _set(sets) + (
                     "" if sets.verdict == "identified" else f" ({sets.verdict})"
@@ -62,10 +77,15 @@ def methods(experiments: Sequence[Experiment]) -> Table:
             rows.append([e.name, f"{name} (the verdict)" if row is e.verdict else name, *cells])
     columns = ["Experiment", "Method", *EFFECT]
     caption = (
-        "The logistic model gives the difference before the marrow fills. The others average it "
-        "over the whole run, so they are smaller if growth stopped before the last day."
+        "The logistic model gives the difference before the marrow fills. The others average it, so "
+        "they are smaller if growth stopped before the last day. Only the slope leaves out engraftment."
     )
     return Table("methods", "The growth difference by each method", columns, rows, caption, FORMATS)
+
+
+def _opened(row: Estimate, sets: Parameter) -> bool:
+    """Whether shares at the background have opened an interval that the model itself closes."""
+    return math.isinf(row.upper - row.lower) and sets.verdict == "identified"
 
 
 def t_tests(experiments: Sequence[Experiment]) -> Table:
@@ -106,7 +126,10 @@ def skipped(study: CompetitionStudy) -> Table:
 
 def readings(study: CompetitionStudy) -> Table:
     mice = study.mice
-    names = [title(mice.names[i]) for i in mice.experiment.tolist()]
-    rest = (a.tolist() for a in (mice.guide, mice.animal, mice.day, mice.before, mice.after))
+    mouse, _ = later = np.nonzero(mice.days > 0)
+    names = [title(mice.names[i]) for i in mice.experiment[mouse].tolist()]
+    day = mice.days[later] + mice.baseline[mouse]
+    rest = mice.guide[mouse], mice.animal[mouse], day, mice.before[mouse], mice.shares[later]
     columns = ["Experiment", "Guide", "Mouse", "Day", "Input share", "Output share"]
-    return Table("mice", "The mice as analysed", columns, list(zip(names, *rest, strict=True)))
+    rows = list(zip(names, *(column.tolist() for column in rest), strict=True))
+    return Table("mice", "The mice as analysed", columns, rows)

@@ -4,11 +4,14 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
-from preclin.analyses.competition.estimate.experiments import Call, Experiment, direction
+import numpy as np
+
+from preclin.analyses.competition.estimate.experiments import SLOPE, Call, Experiment, direction
 from preclin.analyses.competition.options import Options
 from preclin.analyses.competition.prepare import CompetitionStudy
-from preclin.analyses.competition.prepare.mice import title
-from preclin.core.result import Finding
+from preclin.analyses.competition.prepare.batch import SAME_VISIT
+from preclin.analyses.competition.prepare.mice import Pairs, title
+from preclin.core.result import Estimate, Finding
 from preclin.presentation.wording import (
     capital,
     count,
@@ -17,17 +20,31 @@ from preclin.presentation.wording import (
     number,
     p_equals,
     paragraph,
+    percent,
 )
 
 MOST_FINDINGS = 8
 HEADLINES: dict[Call, tuple[str, Literal["benefit", "harm", "neutral", "doubt"]]] = {
     "slows": ("Slowed growth", "benefit"),
+    "depleted": ("Depleted", "benefit"),
+    "early_loss": ("Depleted early, then no clear difference in growth", "neutral"),
     "speeds": ("Sped up growth", "harm"),
+    "enriched": ("Enriched", "harm"),
+    "early_gain": ("Enriched early, then no clear difference in growth", "neutral"),
     "suggestive": ("Suggestive only", "doubt"),
     "unclear": ("No clear effect", "neutral"),
 }
+LABELS = {call: headline.partition(",")[0] for call, (headline, _) in HEADLINES.items()}
+# What the data leave open.
+CAUSES: dict[Call, str] = {
+    "depleted": "Slower growth cannot be told from poorer engraftment here.",
+    "enriched": "Faster growth cannot be told from better engraftment here.",
+    "early_loss": "Poorer engraftment would do this, as would an effect that had ended by then.",
+    "early_gain": "Better engraftment would do this, as would an effect that had ended by then.",
+}
 NAMES = {
     "log_odds": "log-odds test",
+    SLOPE: "slope after engraftment",
     "exponential": "exponential model",
     "logistic": "logistic model",
 }
@@ -37,10 +54,19 @@ THRESHOLDS = {
     "calibrated": "an F threshold",
 }
 LOG_ODDS = (
-    "For each mouse, the fall in the log odds of the edited share from injection to sacrifice was "
-    "taken as the growth difference (control less edited) times the day. The difference was tested, "
-    "and its 95% interval found, by two-sided t-tests of the remainders after an inverse hyperbolic "
-    "sine transform, with the mouse as the unit."
+    "The fall in the log odds of each mouse's edited share from {} on was divided by the time, to "
+    "give the control cells' gain per day. This rate was tested, and its 95% interval found, with "
+    "the mouse as the unit: a value was rejected only if two-sided t-tests rejected it both for the "
+    "log odds (after an inverse hyperbolic sine transform) and for the shares, whose mean is not "
+    "biased by drift. Shares within twice the assay's background (taken as at most {}) were bounds."
+)
+BETWEEN_MICE = (
+    "A clear change was ascribed to growth, and not to engraftment, only if late mice had changed "
+    "more than early ones (Welch's test)."
+)
+WITHIN_MICE = (
+    "Where mice were read repeatedly, growth was told from engraftment by their own slopes after "
+    "the injection; p-values and intervals allow for the two tests (Bonferroni)."
 )
 SHARED_INPUT = (
     "Where mice shared one reading of their input, its error was taken to be common to them and as "
@@ -51,36 +77,65 @@ SHARED_INPUT = (
 def verdict(study: CompetitionStudy, experiments: Sequence[Experiment]) -> list[Finding]:
     if len(experiments) + len(study.skipped) > MOST_FINDINGS:
         return list(_by_call(study, experiments))
-    return [_finding(experiment, len(experiments)) for experiment in experiments] + [
+    return [_finding(experiment, study.mice, len(experiments)) for experiment in experiments] + [
         Finding(title(name), "Not fitted.", capital(why), "doubt")
         for name, why in study.skipped.items()
     ]
 
 
-def _finding(experiment: Experiment, tests: int) -> Finding:
-    row, (headline, tone) = experiment.verdict, HEADLINES[experiment.call]
-    p = p_equals(row.p)
-    if tests > 1:
-        p += f"; adjusted {p_equals(row.p_adjusted)}"
-    detail = (
-        f"Control less edited growth rate: {number(row.estimate, 2)} per day (95% interval "
-        f"{interval(row.lower, row.upper, 2)}; {p})."
-    )
-    if experiment.call == "suggestive":
-        detail += f" Clear on its own, but not as one of {tests} experiments."
-    elif direction(row) and row.method != "logistic":
-        days = math.log(2) / abs(row.estimate)
-        change = "halved" if direction(row) > 0 else "doubled"
-        detail += f" The ratio of edited to control cells {change} every {number(days, 2)} days."
+def _finding(experiment: Experiment, mice: Pairs, tests: int) -> Finding:
+    call, (headline, tone) = experiment.call, HEADLINES[experiment.call]
+    sentences = _rates(experiment, mice, tests)
+    if call == "suggestive":
+        sentences.append(f"Clear on its own, but not as one of {tests} experiments.")
+    elif call != "unclear":
+        sentences = [_shares(mice, experiment), *sentences, CAUSES.get(call, "")]
+    steady = mice.engrafted or experiment.method in (SLOPE, "exponential")
+    if call in ("slows", "speeds") and steady:
+        days = number(math.log(2) / abs(experiment.verdict.estimate), 2)
+        change = "halves" if call == "slows" else "doubles"
+        sentences.append(
+            f"At that rate the ratio of edited to control cells {change} in {days} days."
+        )
     if experiment.guides_disagree:
-        headline += ", but the guides disagree" if direction(row) else "; the guides disagree"
-    return Finding(experiment.name, headline + ".", detail, tone)
+        headline += "; the guides disagree" if call == "unclear" else ", but the guides disagree"
+    return Finding(experiment.name, headline + ".", paragraph(*sentences), tone)
+
+
+def _rates(experiment: Experiment, mice: Pairs, tests: int) -> list[str]:
+    rows, own = experiment.differences, experiment.mice
+    if mice.engrafted or "log_odds" not in rows:
+        since = f" after day {mice.baseline[own].min():g}" if mice.engrafted else ""
+        return [f"Control less edited growth rate{since}: {_rate(experiment.verdict, tests)}."]
+    average = f"Control less edited rate, with engraftment: {_rate(rows['log_odds'], tests)}."
+    if SLOPE not in rows or (
+        experiment.call in ("suggestive", "unclear") and not experiment.serial
+    ):
+        return [average]
+    first = mice.days[own][mice.days[own] > 0].min()
+    return [average, f"Growth alone, after day {first:g}: {_rate(rows[SLOPE], tests)}."]
+
+
+def _rate(row: Estimate, tests: int) -> str:
+    p = p_equals(row.p) if tests == 1 else f"{p_equals(row.p)}; adjusted {p_equals(row.p_adjusted)}"
+    size = f"{number(row.estimate, 2)} per day"
+    if direction(row) and math.isinf(row.upper - row.lower):
+        size += " or more" if row.estimate > 0 else " or less"
+    return f"{size} (95% interval {interval(row.lower, row.upper, 2)}; {p})"
+
+
+def _shares(mice: Pairs, experiment: Experiment) -> str:
+    own = experiment.mice
+    last = own[SAME_VISIT * mice.day[own] >= mice.day[own].max()]
+    before, after = (percent(shares[last].mean()) for shares in (mice.before, mice.after))
+    day = np.max(mice.day[last] + mice.baseline[last])
+    return f"The edited share went from {before} to {after} by day {day:g}."
 
 
 def _by_call(study: CompetitionStudy, experiments: Sequence[Experiment]) -> Iterator[Finding]:
     for call, (headline, tone) in HEADLINES.items():
-        names = [e.name for e in experiments if e.call == call][:: -1 if call == "speeds" else 1]
-        detail = listed(names) + "."
+        names = [e.name for e in experiments if e.call == call][:: -1 if tone == "harm" else 1]
+        detail = paragraph(listed(names) + ".", CAUSES.get(call))
         if call == "suggestive":
             detail = f"Clear on their own, but not as part of this screen: {detail}"
         if names:
@@ -90,16 +145,29 @@ def _by_call(study: CompetitionStudy, experiments: Sequence[Experiment]) -> Iter
         yield Finding(count(len(names), "experiment"), "Not fitted.", listed(names) + ".", "doubt")
 
 
-def summary(experiments: Sequence[Experiment], options: Options) -> str:
-    mice = count(sum(len(e.mice) for e in experiments), "pair") + " of input and output readings"
+def summary(study: CompetitionStudy, experiments: Sequence[Experiment], options: Options) -> str:
+    own = np.concatenate([e.mice for e in experiments])
+    mice = count(int((study.mice.days[own] > 0).sum()), "output reading")
     if len(experiments) > 1:
         mice += f" in {len(experiments):,} experiments"
+    if study.mice.engrafted:
+        mice += f", from day {study.mice.baseline.min():g} on"
     if options.rule == "calibrated":
         return f"{mice}. The verdict rests on the default method, the log-odds test."
     model = (
         "logistic" if any(e.verdict.method == "logistic" for e in experiments) else "exponential"
     )
     return f"{mice}. The verdict rests on the {NAMES[model]} with {THRESHOLDS[options.rule]}."
+
+
+def _default_method(study: CompetitionStudy, experiments: Sequence[Experiment]) -> Iterator[str]:
+    since = f"day {study.mice.baseline.min():g}" if study.mice.engrafted else "the injection"
+    background = max(batch.background.max() for _, batch in study.batches)
+    yield LOG_ODDS.format(since, f"{number(100 * background, 2)}%")
+    if any(e.shares_inputs for e in experiments):
+        yield SHARED_INPUT
+    for serial in sorted({e.serial for e in experiments if SLOPE in e.differences}):
+        yield WITHIN_MICE if serial else BETWEEN_MICE
 
 
 def methods(study: CompetitionStudy, experiments: Sequence[Experiment], options: Options) -> str:
@@ -109,9 +177,10 @@ def methods(study: CompetitionStudy, experiments: Sequence[Experiment], options:
     )
     start = "one starting ratio" if options.shared_start else "a starting ratio for each mouse"
     penalty = " with a weak quadratic penalty" if options.penalty else ""
-    sentences, threshold = [], THRESHOLDS[options.rule]
+    sentences: list[str] = []
+    threshold = THRESHOLDS[options.rule]
     if options.rule == "calibrated":
-        sentences += [LOG_ODDS, SHARED_INPUT if any(e.shares_inputs for e in experiments) else ""]
+        sentences += _default_method(study, experiments)
         models += " also"
         threshold += " (for the logistic model, Hotelling's tube formula)" if logistic else ""
     sentences.append(

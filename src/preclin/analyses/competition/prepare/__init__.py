@@ -11,6 +11,8 @@ from preclin.analyses.competition.prepare.batch import (
     LEAST_MICE,
     LEAST_MICE_LOGISTIC,
     CompetitionBatch,
+    at_background,
+    usual_background,
 )
 from preclin.analyses.competition.prepare.mice import Pairs, pair, title
 from preclin.analyses.competition.prepare.mixes import input_readings
@@ -25,6 +27,9 @@ MOST_LOGISTIC = 200  # experiments for which the slower model is fitted unasked
 NEEDS = (
     "The logistic model needs the marrow's capacity and the number of edited cells injected. Give "
     f"{mention('capacity')} and {mention('input_cells')}, or columns named capacity and input_cells."
+)
+FROM_INJECTION = (
+    f"The logistic model starts at the injection, so it takes no {mention('start_day')}."
 )
 
 
@@ -51,15 +56,16 @@ def prepare(dataset: Dataset, options: Options) -> CompetitionStudy:
     mice = pair(dataset, options)
     edges = np.searchsorted(mice.experiment, np.arange(len(mice.names) + 1))
     members = {name: np.arange(*edges[i : i + 2]) for i, name in enumerate(mice.names)}
-    skipped = {name: why for name, own in members.items() if (why := _unfit(mice, own))}
+    background = _background(mice, options)
+    skipped = {name: why for name, own in members.items() if (why := _unfit(mice, own, background))}
     if len(skipped) == len(members):
         refuse([f"{title(name)}: {why}" for name, why in skipped.items()])
+    members = {name: own for name, own in members.items() if name not in skipped}
     if unknown := [name for name in options.show if name not in members]:
         known = listed(map(repr, members), most=30)
-        raise InputError(f"There is no experiment named {unknown[0]!r} to show. There are {known}.")
-    members = {name: own for name, own in members.items() if name not in skipped}
+        raise InputError(f"There is no experiment named {unknown[0]!r} to show, only {known}.")
     injected, notes = _injected(mice, members, dataset, options)
-    mix = None if options.exact_input else input_readings(mice, list(members.values()))
+    mix = _mixes(mice, members, options)
 
     alike: dict[tuple[int, bool, bool], list[Assay]] = defaultdict(list)
     for name, own in members.items():
@@ -72,11 +78,30 @@ def prepare(dataset: Dataset, options: Options) -> CompetitionStudy:
     batches = []
     for (_, logistic, _), assays in alike.items():
         rows = np.array([assay.mice for assay in assays])
-        batches.append((assays, _batch(mice, rows, injected[rows] if logistic else None, mix)))
+        sizes = injected[rows] if logistic else None
+        batches.append((assays, _batch(mice, rows, background, sizes, mix)))
     return CompetitionStudy(dataset, mice, batches, skipped, [*mice.notes, *notes])
 
 
-def _unfit(mice: Pairs, own: Array) -> str:
+def _background(mice: Pairs, options: Options) -> Array:
+    """For each mouse. The paper's method knows of none."""
+    if options.background is not None or options.rule != "calibrated":
+        return np.full(len(mice.day), options.background or 0)
+    injected = mice.shares[np.arange(len(mice.day)), np.isnan(mice.shares).argmin(axis=1)]
+    size = np.bincount(mice.experiment)[mice.experiment]
+    return usual_background(np.bincount(mice.experiment, injected)[mice.experiment] / size)
+
+
+def _mixes(mice: Pairs, members: dict[str, Array], options: Options) -> Array | None:
+    """Each mouse's input reading, if any may be shared. A baseline read in the mouse is its own."""
+    if not options.exact_input:
+        return None if mice.engrafted else input_readings(mice, list(members.values()))
+    if mice.engrafted or all(len(set(mice.before[own])) == len(own) for own in members.values()):
+        raise InputError(f"No mice share a reading of their input. Drop {mention('exact_input')}.")
+    return None
+
+
+def _unfit(mice: Pairs, own: Array, background: Array) -> str:
     if len(own) < LEAST_MICE:
         return (
             f"{count(len(own), 'mouse has', 'mice have')} both an input and an output reading, and "
@@ -85,24 +110,35 @@ def _unfit(mice: Pairs, own: Array) -> str:
     before = mice.before[own]
     if not before.any() or (before == 1).all():
         return f"every input share is {before[0]:g}, so there was nothing to compete with."
+    if at_background(before.mean(), background[own[0]]):
+        return "its baseline is at the assay's background, so no change could be measured."
     if not (mice.resolution or np.ptp([before, mice.after[own], mice.day[own]], axis=1).any()):
         # Without a model's noise such readings would give p = 0, whatever the effect.
         return "all its mice have the same readings. Give each one's own."
     return ""
 
 
-def _batch(mice: Pairs, rows: Array, injected: Array | None, mix: Array | None) -> CompetitionBatch:
+def _batch(
+    mice: Pairs, rows: Array, background: Array, injected: Array | None, mix: Array | None
+) -> CompetitionBatch:
     guide = np.array([encode(own)[0] for own in mice.guide[rows]]) if any(mice.guide) else 0 * rows
     others = mice.others[rows]
     others = np.where(np.isnan(others).any(axis=2, keepdims=True), np.nan, others)
     # Each mouse's own companions come first, so the batch needs only as many as share a mouse.
     others = np.take_along_axis(others, np.isnan(others).argsort(axis=3, kind="stable"), axis=3)
     others = others[..., ~np.isnan(others).all(axis=(0, 1, 2))]
-    readings = mice.day[rows], mice.before[rows], mice.after[rows]
+    later, before = mice.days[rows] > 0, mice.before[rows]
+    days, shares = (
+        np.where(later, values[rows], blank)[..., later.any(axis=(0, 1))]
+        for values, blank in ((mice.days, 0), (mice.shares, before[..., None]))
+    )
+    readings = before, days, shares, background[rows[:, 0]]
     further, shared = others if others.size else None, None
     if mix is not None and (np.diff(np.sort(mix[rows])) == 0).any():
         shared = np.array([np.unique(own, return_inverse=True)[1] for own in mix[rows]])
-    return CompetitionBatch(*readings, guide, injected, further, mice.resolution, shared)
+    return CompetitionBatch(
+        *readings, guide, injected, further, mice.resolution, shared, mice.engrafted
+    )
 
 
 def _injected(
@@ -113,11 +149,13 @@ def _injected(
     nothing = np.full(len(known), np.nan)
     if options.model == "exponential":
         return nothing, []
-    if not known.any():
-        if options.model or options.capacity or options.input_cells:
-            raise InputError(NEEDS)
-        return nothing, [Note("info", "logistic_needs", NEEDS)]
-    if options.model is None and len(members) > MOST_LOGISTIC:
+    asked = options.model or options.capacity or options.input_cells
+    if mice.engrafted or not known.any():
+        why = FROM_INJECTION if mice.engrafted else NEEDS
+        if asked:
+            raise InputError(why)
+        return nothing, [Note("info", "logistic_needs", why)]
+    if not asked and len(members) > MOST_LOGISTIC:
         text = f"In a screen this large, {mention('model', 'both')} adds the logistic fits."
         return nothing, [Note("info", "logistic_on_request", text)]
     injected = mice.input_cells / np.where(mice.capacity > 0, mice.capacity, np.nan)
@@ -140,9 +178,11 @@ def _injected(
         f"{LEAST_MICE_LOGISTIC} mice": small,
         "input cells that fit into a known capacity": blank,
     }
-    texts = (
+    texts = [
         f"No logistic fit, as it needs {what}: {listed(map(title, names))}."
         for what, names in reasons.items()
         if names
-    )
+    ]
+    if asked and len({*small, *blank}) == len(members):
+        refuse([f"{text} Use {mention('model', 'exponential')} alone." for text in texts])
     return injected, [Note("info", "logistic_left_out", text) for text in texts]

@@ -1,4 +1,4 @@
-"""Pairing each mouse's input with its output."""
+"""Each mouse's baseline and later readings."""
 
 from dataclasses import dataclass
 
@@ -6,18 +6,22 @@ import numpy as np
 
 from preclin.analyses.competition.options import Options
 from preclin.analyses.competition.prepare.readings import Readings, read
-from preclin.core.arrays import Array, encode
+from preclin.analyses.competition.prepare.slips import slips
+from preclin.core.arrays import Array, encode, pad, positions
 from preclin.core.dataset import Dataset
 from preclin.core.errors import InputError, refuse
+from preclin.core.mentions import mention
 from preclin.core.result import Note
-from preclin.presentation.wording import count, listed
+from preclin.presentation.wording import listed
 
 
 @dataclass(frozen=True)
 class Pairs:
-    """The mice that have both readings, by experiment and then by day, as equally long arrays.
+    """The mice with a baseline and an output, by experiment and then by day, as equally long arrays.
 
-    `experiment` is a place in `names`, and `others` is (mice, 2, populations).
+    `experiment` is a place in `names`, and `others` is (mice, 2, populations). `days` and `shares`
+    are (mice, readings), with NaN before a mouse's first. Days count from `baseline`, which is 0
+    for the injection; `day` and `after` are the last reading.
     """
 
     names: list[str]
@@ -25,14 +29,27 @@ class Pairs:
     guide: Array
     animal: Array
     row: Array
-    day: Array
+    baseline: Array
+    days: Array
+    shares: Array
     before: Array
-    after: Array
     others: Array
     input_cells: Array
     capacity: Array
     resolution: float
     notes: list[Note]
+
+    @property
+    def day(self) -> Array:
+        return self.days[:, -1]
+
+    @property
+    def after(self) -> Array:
+        return self.shares[:, -1]
+
+    @property
+    def engrafted(self) -> bool:
+        return bool(self.baseline.any())
 
 
 def pair(dataset: Dataset, options: Options) -> Pairs:
@@ -44,7 +61,9 @@ def pair(dataset: Dataset, options: Options) -> Pairs:
     names = readings.experiment[first].tolist()
     guide = _guides(readings, experiment, dataset)
     mouse, _ = encode(experiment, guide, readings.animal)
-    start, end, notes = _ends(readings, experiment, mouse, dataset)
+    since = dataset.start_day or 0
+    engrafted = since > max(np.nanmin(readings.day), 0)
+    start, end, notes = _ends(readings, experiment, mouse, dataset, engrafted)
     day = readings.day[end] - readings.day[start]
     order = np.lexsort((readings.share[end], readings.share[start], day, experiment[start]))
     start, end = start[order], end[order]
@@ -65,14 +84,14 @@ def pair(dataset: Dataset, options: Options) -> Pairs:
         guide[start],
         readings.animal[start],
         readings.row[start],
-        day[order],
+        readings.day[start] if engrafted else np.zeros(len(start)),
+        *_courses(readings, mouse, start),
         readings.share[start],
-        readings.share[end],
         np.stack([readings.others[start], readings.others[end]], axis=1),
         size("input_cells"),
         size("capacity"),
         resolution,
-        notes,
+        notes + slips(readings, experiment, dataset),
     )
 
 
@@ -89,12 +108,29 @@ def _guides(readings: Readings, experiment: Array, dataset: Dataset) -> Array:
     return np.where(guide == "", known[mouse], guide)
 
 
-def _ends(
-    readings: Readings, experiment: Array, mouse: Array, dataset: Dataset
-) -> tuple[Array, Array, list[Note]]:
-    """Each complete mouse's first and last reading, and notes on what that leaves out."""
+def _courses(readings: Readings, mouse: Array, start: Array) -> tuple[Array, Array]:
+    """The days and shares of the mice with these baselines, each ending in the last column."""
     read = np.flatnonzero(~np.isnan(readings.share))
+    read = read[np.argsort(-readings.day[read])]
+    days, shares = (
+        pad(values[read], mouse[read], positions(mouse[read]))[mouse[start], ::-1]
+        for values in (readings.day, readings.share)
+    )
+    return days - readings.day[start, None], shares
+
+
+def _ends(
+    readings: Readings, experiment: Array, mouse: Array, dataset: Dataset, engrafted: bool
+) -> tuple[Array, Array, list[Note]]:
+    """Each complete mouse's baseline and last reading, and notes on what that leaves out."""
+    since = -np.inf if dataset.start_day is None else dataset.start_day
+    read = np.flatnonzero(~np.isnan(readings.share) & (readings.day >= since))
     read = read[np.lexsort((readings.day[read], mouse[read]))]
+    if np.isfinite(since) and len(np.unique(mouse[read])) == len(read):
+        raise InputError(
+            f"No mouse was read twice from day {since:g} on, so {mention('start_day')} leaves nothing "
+            "to compare. Without it, mice that were killed late are compared with those killed early."
+        )
     day, same = readings.day, mouse[read[1:]] == mouse[read[:-1]]
     start, end = read[np.r_[True, ~same]], read[np.r_[~same, True]]
     # The injection is on day 0, or on the first day of an experiment that counts from elsewhere.
@@ -108,17 +144,12 @@ def _ends(
         "has no input reading. Add its share at injection as day 0, and count days from there; or "
         "remove the mouse."
     )
-    late = start[day[start] != injected[experiment[start]]]
+    late = start[(day[start] != injected[experiment[start]]) & (not engrafted)]
     refuse(problems + readings.problems(dataset, late, fault))
     notes = []
     unread = np.unique(mouse, return_index=True)[1][np.setdiff1d(mouse, mouse[read])]
     if len(lost := np.r_[start[start == end], unread]):
-        text = f"Left out, for want of an output reading: {listed(map(readings.mouse, lost))}."
+        want = f"two readings from day {since:g} on" if engrafted else "an output reading"
+        text = f"Left out, for want of {want}: {listed(map(readings.mouse, lost))}."
         notes.append(Note("warning", "no_output", text))
-    if between := len(read) - len(np.union1d(start, end)):
-        text = (
-            f"Each mouse's input and last reading were used, and {count(between, 'reading')} in "
-            "between left out: readings of one mouse are not independent."
-        )
-        notes.append(Note("warning", "readings_between", text))
     return start[start != end], end[start != end], notes

@@ -29,9 +29,7 @@ def input_readings(mice: Pairs, experiments: Sequence[Array]) -> Array:
         repeats = len(own) - len(counts)
         if repeats and _beyond_chance(inputs, step):
             shared.append(own)
-        elif _follow(inputs, guides) or (
-            repeats >= LEAST_REPEATS and _follow(inputs, mice.day[own])
-        ):
+        elif _follow(inputs, guides) or (repeats > 1 and _follow(inputs, mice.day[own])):
             by_group.append((own, repeats))
         else:
             ties += sum(math.comb(count, 2) for count in counts.values())

@@ -39,10 +39,10 @@ class Readings:
         return [
             f"{dataset.place(int(self.row[i]), self.role[i])}: mouse {self.mouse(i)} "
             + fault.format(day=f"{self.day[i]:g}", share=f"{self.share[i]:g}")
-            for i in np.arange(len(self.row))[which]
+            for i in (np.flatnonzero(which) if which.dtype == bool else which)
         ]
 
-    def mouse(self, reading: int) -> str:
+    def mouse(self, reading: int | np.integer) -> str:
         return " of ".join(filter(None, [self.animal[reading], self.experiment[reading]]))
 
 
@@ -51,6 +51,13 @@ def read(dataset: Dataset, options: Options) -> tuple[Readings, float]:
     paired = "input_share" in dataset or "input_edited" in dataset
     prefixes = ("input_", "output_") if paired else ("",)
     kind = next(k for k in ("share", "edited", "count") if prefixes[0] + k in dataset)
+    if options.percent is not None and kind != "share":
+        raise InputError(f"{dataset.name} has counts, not shares. Drop {mention('percent')}.")
+    if options.control is not None and ("population" not in dataset or kind == "edited"):
+        raise InputError(
+            f"{mention('control')} names the control cells in a population column, but "
+            f"{dataset.name} gives the edited cells against their control already. Drop it."
+        )
     row = np.tile(np.arange(len(dataset)), len(prefixes))
     readings = Readings(
         row,
