@@ -63,8 +63,9 @@ def browser(require):
 
 
 @pytest.fixture
-def page(browser, visitor, request):
+def page(browser, visitor, request, tmp_path, monkeypatch):
     """A tab at the first screen. It must meet no script error, and ask no other server."""
+    monkeypatch.chdir(tmp_path)
     address, faults = str(visitor.base_url), []
     with browser.new_context(base_url=address, **getattr(request, "param", {})) as context:
         context.set_default_timeout(30_000)

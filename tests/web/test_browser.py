@@ -1,6 +1,5 @@
 """The page as its users meet it."""
 
-import json
 import re
 import zipfile
 from pathlib import Path
@@ -10,6 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from preclin.api.catalog import CATALOG
+from tests.web.hands import choose, download, fill, press, result
 from tests.web.visitor import numbers
 
 # A small experiment of each kind, and options that are typed or chosen for it.
@@ -20,49 +20,6 @@ CASES = {
     "competition": ({}, {"Threshold": "Cantelli"}),
     "adaptation": ({"wells": 12}, {"Method": "Maximum likelihood", "Model choice": False}),
 }
-
-
-def choose(page, content, name="study.csv"):
-    Path(name).write_bytes(content)
-    page.set_input_files("#data", name)
-    page.wait_for_selector(".columns")
-
-
-def fill(page, entries):
-    for label, value in entries.items():
-        control = page.get_by_label(label, exact=True)
-        if not control.is_visible():
-            page.locator("details", has=control).locator("summary").click()
-        if isinstance(value, bool):
-            control.set_checked(value)
-        elif control.evaluate("control => control.tagName") == "SELECT":
-            control.select_option(label=value)
-        else:
-            control.fill(value)
-
-
-def press(page, button="Analyse", then="article"):
-    with page.expect_navigation():
-        page.get_by_role("button", name=button).first.click()
-    page.wait_for_selector(f"{then}, .problem")
-    assert page.locator(then).count(), page.inner_text(".problem")
-
-
-def download(page, name):
-    with page.expect_download() as started:
-        page.get_by_label("Downloads").get_by_role("link", name=name).click()
-    path = Path(started.value.suggested_filename)
-    started.value.save_as(path)
-    return path
-
-
-def result(page):
-    return json.loads(download(page, "JSON").read_bytes())
-
-
-@pytest.fixture(autouse=True)
-def own_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
 
 
 @pytest.mark.parametrize("entry", CATALOG, ids=lambda entry: entry.name)

@@ -19,7 +19,7 @@ from starlette.types import ASGIApp
 from preclin.api.catalog import CATALOG, Entry, find
 from preclin.core.errors import InputError
 from preclin.web import pages
-from preclin.web.entries import submitted, updated
+from preclin.web.entries import chosen_analysis, submitted, updated
 from preclin.web.guard import Guard
 from preclin.web.jobs import Job, Jobs
 from preclin.web.submissions import Preview, Submission
@@ -87,9 +87,9 @@ async def plan(request: Request) -> Response:
 async def resubmit(request: Request) -> Response:
     job = _job(request)
     async with submitted(request) as form:
-        submission = await updated(job.submission, form)
+        submission, analysis = await updated(job.submission, form), chosen_analysis(form)
     if not submission.planning:
-        entry = _entry(request, str(form.get("analysis", submission.entry.name)))
+        entry = _entry(request, analysis or submission.entry.name)
         if entry != submission.entry:  # its options have yet to be seen
             submission = replace(submission.for_reading, entry=entry)
     known = submission.goal == "analyse" and submission.for_reading == job.submission.for_reading

@@ -4,7 +4,7 @@ import os
 import re
 import shlex
 import subprocess
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -23,6 +23,8 @@ from preclin.web.wording import ROLE
 
 ROLES_OPTION = "column"  # the option that the menus of roles stand for
 NO_COLUMN = "none"
+ANALYSIS = "analysis"  # the menu of analyses
+ANSWER = "answer"  # names a message's buttons, and begins the names of its fields
 
 
 def item_type(setting: Setting) -> Any:
@@ -69,13 +71,54 @@ async def updated(submission: Submission, form: FormData) -> Submission:
             if chosen := await _files(form, setting.name):
                 attached[setting.name] = chosen[0]
         elif not is_tick(setting, submission):
-            entered[setting.name] = _texts(form, setting.name)
+            entered[setting.name] = _entries(setting, _texts(form, setting.name))
         # A box that is not ticked is not sent, so it counts only on a form that shows the options.
         elif "options" in form and (setting.name in form) != setting.default:
             entered[setting.name] = ("no" if setting.default else "yes",)
     entered = {name: texts for name, texts in entered.items() if "".join(texts).strip()}
-    submission = submission.aimed(only_read=form.get("goal") == "check")
-    return replace(submission, files=files or submission.files, entered=entered, attached=attached)
+    submission = replace(
+        submission, files=files or submission.files, entered=entered, attached=attached
+    )
+    for name in (name for name in form if name.startswith(f"{ANSWER}-")):
+        if text := "".join(_texts(form, name)).strip():
+            submission = answered(submission, answer_text(name.partition("-")[2], [text]))
+    for text in _texts(form, ANSWER):
+        submission = answered(submission, text)
+    return submission.aimed(only_read=form.get("goal") == "check" or ANSWER in form)
+
+
+def chosen_analysis(form: FormData) -> str:
+    name, _, value = "".join(_texts(form, ANSWER)).partition("\t")
+    return value if name == ANALYSIS else "".join(_texts(form, ANALYSIS))
+
+
+def answer_text(name: str, values: Iterable[Any]) -> str:
+    """What a message's button sends: an option, and its values as they would be entered."""
+    texts = (("yes" if v else "no") if isinstance(v, bool) else as_text(v) for v in values)
+    return "\t".join([name, *texts])
+
+
+def answered(submission: Submission, answer: str) -> Submission:
+    """With the values entered in their field: after those of a list, and in place of any other's."""
+    name, *texts = answer.split("\t")
+    if name == ROLES_OPTION and texts:
+        role, _, header = texts[0].partition("=")
+        name, texts = ROLE + role, [header]
+    setting = next((setting for setting in submission.settings if setting.name == name), None)
+    if not texts or not (setting or name.startswith(ROLE)):
+        return submission
+    earlier = submission.entered.get(name, ()) if setting and is_list(setting) else ()
+    texts = [*earlier, *(text for text in texts if text not in earlier)]
+    return replace(submission, entered={**submission.entered, name: tuple(texts)})
+
+
+def _entries(setting: Setting, texts: tuple[str, ...]) -> tuple[str, ...]:
+    """A list's items one by one, whichever controls they came from."""
+    if not is_list(setting):
+        return texts
+    # A comma with no space after it may be a decimal comma, so it does not part two numbers.
+    between = r"\s*\n\s*" if item_type(setting) is str else r"(?:[;\s]|,\s)+"
+    return tuple(item for text in texts for item in re.split(between, text.strip()) if item)
 
 
 def _texts(form: FormData, name: str) -> tuple[str, ...]:
@@ -111,9 +154,7 @@ def _value(setting: Setting, texts: tuple[str, ...]) -> Any:
     if setting.type is bool:
         return texts[0] == "yes"
     if is_list(setting):
-        # A comma with no space after it may be a decimal comma, so it does not part two numbers.
-        between = r"\s*\n\s*" if item_type(setting) is str else r"(?:[;\s]|,\s)+"
-        return [item for text in texts for item in re.split(between, text) if item]
+        return texts
     if get_origin(setting.type) is not tuple:
         return _number(setting, texts[0]) if setting.type in (int, float) else texts[0]
     if len(texts) != (count := len(get_args(setting.type))):

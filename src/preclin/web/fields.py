@@ -7,11 +7,12 @@ from typing import Literal, get_args, get_origin
 from preclin.core.options import Setting
 from preclin.core.vocabulary import ReadOptions
 from preclin.web.entries import NO_COLUMN, as_text, is_list, is_tick, item_type
-from preclin.web.submissions import Preview, Submission
+from preclin.web.submissions import Preview, SheetView, Submission
 from preclin.web.wording import HELP, PARTS, ROLE, label, words
 
 # What the file decides comes first, and the choice of method last.
 PLACES = {"control": -2, "start_day": -1, "published": 1}
+SHEETS_OPTION = "holds"  # the option that the sheets' menus stand for
 Choices = tuple[tuple[str, str], ...]  # the value and the text of each
 
 
@@ -36,6 +37,7 @@ class Form:
     rare: list[Field]
     reading: list[Field]
     roles: list[Field]
+    sheets: list[Field]  # a menu of what each holds
 
     @property
     def fields(self) -> list[Field]:
@@ -46,12 +48,18 @@ def form(submission: Submission, preview: Preview) -> Form:
     # A choice is kept even if the file could not be read far enough to show its role.
     chosen = (name.removeprefix(ROLE) for name in submission.entered if name.startswith(ROLE))
     roles = dict.fromkeys((*preview.roles, *chosen))
-    parts = Form([], [], [], [], [_role(role, submission, preview) for role in roles])
+    held = submission.entered.get(SHEETS_OPTION, ())
+    sheets = [_sheet(sheet, held) for sheet in preview.sheets]
+    parts = Form([], [], [], [], [_role(role, submission, preview) for role in roles], sheets)
+    # What a sheet's own menu offers is not repeated in the field for typing it.
+    offered = {value for menu in sheets for value, _ in menu.choices}
+    entered = {**submission.entered, SHEETS_OPTION: tuple(t for t in held if t not in offered)}
+    submission = replace(submission, entered=entered)
     planning = submission.planning
     places = {} if planning else PLACES
     for setting in sorted(submission.settings, key=lambda setting: places.get(setting.name, 0)):
         name = setting.name
-        given = name in submission.entered or name in submission.attached
+        given = bool(entered.get(name)) or name in submission.attached
         idle = name in PLACES and preview.menus.get(name) == ()  # the file has no such column
         if hasattr(ReadOptions, name):
             part = parts.common if name in places and not idle else parts.reading
@@ -89,7 +97,7 @@ def _field(setting: Setting, submission: Submission, preview: Preview) -> Field:
         return replace(field, kind="menu", choices=_including(choices, values), hints=hints)
     if is_list(setting) and item_type(setting) is str:
         return replace(field, kind="lines", values=("\n".join(entered),))
-    return field
+    return replace(field, values=(" ".join(entered),)) if is_list(setting) else field
 
 
 def _hints(setting: Setting) -> tuple[str, ...]:
@@ -122,6 +130,13 @@ def _choices(setting: Setting, preview: Preview) -> Choices:
         default = f"{preview.control} (automatic)" if guessed else "Automatic"
         return ("", default), *((name, name) for name in found)
     return ()
+
+
+def _sheet(sheet: SheetView, held: tuple[str, ...]) -> Field:
+    choices = {f"{sheet.name}={kind}": words(kind) for kind in sheet.choices}
+    value = next((text for text in reversed(held) if text in choices), "")
+    guess = "Automatic" if value else f"{words(sheet.holds)} (automatic)"
+    return Field(sheet.place, sheet.name, "menu", (value,), choices=(("", guess), *choices.items()))
 
 
 def _role(role: str, submission: Submission, preview: Preview) -> Field:

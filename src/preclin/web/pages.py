@@ -11,8 +11,10 @@ from preclin.presentation.wording import count, listed
 from preclin.web.entries import command
 from preclin.web.fields import form
 from preclin.web.jobs import Job
+from preclin.web.messages import Message, message
 from preclin.web.submissions import MOST_UPLOAD, JobResult, Preview, Submission
 from preclin.web.voice import PageVoice
+from preclin.web.wording import USES
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("preclin.web"),
@@ -20,13 +22,13 @@ _TEMPLATES = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.globals.update(catalog=CATALOG, megabytes=MOST_UPLOAD // 10**6)
+_TEMPLATES.globals.update(catalog=CATALOG, count=count, megabytes=MOST_UPLOAD // 10**6)
 TITLES = {404: "Nothing here", 413: "That is too large", 429: "preclin is busy"}
 
 
 def start(entry: Entry, problem: str = "") -> HTMLResponse:
-    status = 422 if problem else 200
-    return _page("start", status, entry=entry, problem=problem.splitlines())
+    problems = [Message(problem)] if problem else []
+    return _page("start", 422 if problem else 200, entry=entry, problems=problems)
 
 
 def options(submission: Submission, job: Job | None = None) -> HTMLResponse:
@@ -35,6 +37,8 @@ def options(submission: Submission, job: Job | None = None) -> HTMLResponse:
     preview = result.preview or Preview()
     shown = form(submission, preview)
     voice = PageVoice(shown)
+    problems = [message(text, submission, preview, voice, asks=True) for text in result.problems]
+    used = {use for sheet in preview.sheets for _, cells in sheet.rows for _, use, _ in cells}
     return _page(
         "plan" if submission.planning else "check",
         422 if result.problem else 200,
@@ -43,8 +47,12 @@ def options(submission: Submission, job: Job | None = None) -> HTMLResponse:
         preview=preview,
         form=shown,
         pasted=submission.pasted,
-        problem=[voice.html(line.removeprefix("- ")) for line in result.problem.splitlines()],
-        faulty=voice.named_in(result.problem),
+        problems=problems,
+        notes=[
+            (note.level, message(note.text, submission, preview, voice)) for note in preview.notes
+        ],
+        uses=[(use, name) for use, name in USES.items() if use in used],
+        faulty={name for problem in problems for name in problem.faulty},
         linked=voice.html,
     )
 

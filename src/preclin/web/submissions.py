@@ -85,6 +85,31 @@ class Submission:
         return Submission(self.entry, "check", self.files, entered, attached)
 
 
+@dataclass(frozen=True)
+class CellLink:
+    anchor: str
+    name: str  # such as D4
+
+
+@dataclass(frozen=True)
+class SheetView:
+    """The part of a `SheetGrid` that is shown. "…" stands for rows or columns that are not."""
+
+    place: str  # on the page
+    name: str
+    holds: str
+    choices: tuple[str, ...]
+    reason: str
+    shape: tuple[int, int]
+    letters: list[str]
+    rows: list[tuple[str, list[tuple[str, str, str]]]]  # a number; each cell's text, use and anchor
+    cited: bool  # whether a message names one of its cells
+
+    @property
+    def is_cut(self) -> bool:
+        return "…" in self.letters or any(number == "…" for number, _ in self.rows)
+
+
 @dataclass
 class Preview:
     """What was understood of the files. Of one that could not be read, only headers are known."""
@@ -96,6 +121,8 @@ class Preview:
     menus: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by option
     control: str = ""  # the arm that the analysis takes by itself
     defaults: Mapping[str, Any] = field(default_factory=dict)  # what a scenario file gives
+    sheets: tuple[SheetView, ...] = ()
+    cells: Mapping[str, CellLink] = field(default_factory=dict)  # by the message that names each
     title: str = ""  # of the picture
     caption: str = ""
     svg: str = ""
@@ -109,3 +136,8 @@ class JobResult:
     problem: str = ""
     example: HeldFile | None = None
     cancelled: bool = False
+
+    @property
+    def problems(self) -> list[str]:
+        """The problem; or a heading, and then each of several."""
+        return [line.removeprefix("- ") for line in self.problem.splitlines()]

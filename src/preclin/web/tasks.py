@@ -7,6 +7,7 @@ import numpy as np
 
 from preclin.api.planning import planned
 from preclin.api.run import analyse, read_study, simulate_columns
+from preclin.api.study import Study
 from preclin.core.dataset import Dataset, HeldFile, Outline, ReadError
 from preclin.core.errors import InputError
 from preclin.core.options import build
@@ -19,6 +20,7 @@ from preclin.report.page import to_html
 from preclin.report.workbook import data_file
 from preclin.web.entries import as_text, flags
 from preclin.web.fields import form
+from preclin.web.sheets import with_sheets
 from preclin.web.submissions import JobResult, Preview, Submission
 from preclin.web.voice import PageVoice
 
@@ -36,32 +38,49 @@ MOST_CHOICES = 400
 def carry_out(submission: Submission, preview: Preview | None, form_address: str) -> JobResult:
     """`preview` is given if the same files have been shown before."""
     done = JobResult(preview)  # a problem is shown beside as much as is known by then
+    result = outline = None
     try:
-        result = (_plan if submission.planning else _analysis)(submission, done)
+        if submission.planning:
+            result = _plan(submission, done)
+        else:
+            study = _read(submission, done)
+            outline = study.dataset.outline
+            result = _analysis(submission, study, done)
     except InputError as error:
         done.problem = error.message
         if isinstance(error, ReadError):
-            done.preview = _outlined(error.outline)
-        return done
+            outline, done.preview = error.outline, _outlined(error.outline)
+    shown = done.preview or Preview()
+    if outline and not submission.planning and (done.problem or not shown.sheets):
+        messages = [*done.problems, *(note.text for note in shown.notes)]
+        done.preview = shown = with_sheets(shown, outline, messages)
     if result is not None:
-        advance("Drawing the report", 0, 0)
-        voice = PageVoice(form(submission, done.preview or Preview()), form_address)
-        plain = result.worded(voice.plain)
-        figures = draw_all(plain)
-        done.report = result_files(plain, figures)
-        page = to_html(result.worded(voice.linked), figures)
-        done.article = page.partition("<main>")[2].rpartition("</main>")[0]
+        voice = PageVoice(form(submission, shown), form_address)
+        done.report, done.article = _drawn(result, voice)
     return done
 
 
-def _analysis(submission: Submission, done: JobResult) -> Result | None:
+def _drawn(result: Result, voice: PageVoice) -> tuple[dict[str, bytes], str]:
+    """The files to download, and the report to show."""
+    advance("Drawing the report", 0, 0)
+    plain = result.worded(voice.plain)
+    figures = draw_all(plain)
+    page = to_html(result.worded(voice.linked), figures)
+    return result_files(plain, figures), page.partition("<main>")[2].rpartition("</main>")[0]
+
+
+def _read(submission: Submission, done: JobResult) -> Study:
     entry, files = submission.entry, list(submission.files)
     if not files:
         content = data_file(simulate_columns(entry, {}), ".csv")
         done.example = HeldFile(f"simulated_{entry.name}.csv", content)
         files = [done.example]
     advance("Reading the file", 0, 0)
-    study = read_study(files, entry.vocabularies, flags(submission.for_reading))
+    return read_study(files, entry.vocabularies, flags(submission.for_reading))
+
+
+def _analysis(submission: Submission, study: Study, done: JobResult) -> Result | None:
+    entry = submission.entry
     if done.preview is None:
         done.preview = _described(study.dataset)
         chart = entry.analysis.preview(study.dataset)

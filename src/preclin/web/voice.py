@@ -3,17 +3,17 @@
 from markupsafe import Markup
 
 from preclin.api.catalog import CATALOG
-from preclin.core.mentions import Mention, mentions, worded
+from preclin.core.mentions import Mention, worded
 from preclin.presentation.wording import listed
-from preclin.web.entries import ROLES_OPTION, as_text
-from preclin.web.fields import Form
-from preclin.web.wording import ROLE, label
+from preclin.web.entries import ANALYSIS, ROLES_OPTION, as_text
+from preclin.web.fields import SHEETS_OPTION, Form
+from preclin.web.wording import ROLE, label, words
 
 # What stands for a command, and its place on a form.
 COMMANDS = {
     "inspect": ("Which column is which", "roles"),
     "plan": ("Plan a study", ""),
-    **{entry.name: (entry.title, "analysis") for entry in CATALOG},
+    **{entry.name: (entry.title, ANALYSIS) for entry in CATALOG},
 }
 ANY_HEADER = ("", "HEADER")
 
@@ -24,45 +24,59 @@ class PageVoice:
     def __init__(self, form: Form, address: str = "") -> None:
         self.fields = {field.name: field for field in form.fields}
         self.places = set(self.fields)
-        self.address = address
+        self.address, self._sheets = address, form.sheets
         if not form.scenario:  # a plan's form has neither
-            self.places |= {"analysis", "roles"} if form.roles else {"analysis"}
+            self.places |= {ANALYSIS, "roles"} if form.roles else {ANALYSIS}
 
     def plain(self, said: Mention) -> str:
-        return self._phrase(said)[0]
+        if said.is_command:
+            return (
+                f"“{COMMANDS[said.name][0] if said.name in COMMANDS else f'preclin {said.name}'}”"
+            )
+        name, title, shown = self._parts(said)
+        field = self.fields.get(name)
+        kind = "menu" if field and field.kind == "menu" else "field"
+        if said.values and said.values[0] is False:
+            return f"“{title}” switched off"
+        if shown:
+            return f"{shown} in the {kind} “{title}”"
+        return f"the menu “{title}”" if name.startswith(ROLE) else f"“{title}”"
+
+    def brief(self, said: Mention) -> str:
+        """For the button that enters it."""
+        _, title, shown = self._parts(said)
+        if said.name == ROLES_OPTION:  # it goes to its role's menu, even if that does not offer it
+            role, _, shown = said.values[0].partition("=")
+            title = words(role)
+        return f"{title}: {shown or 'no'}" if shown or said.values[0] is False else title
 
     def linked(self, said: Mention) -> str:
-        phrase, place = self._phrase(said)
-        if place not in self.places:
-            return phrase
-        return Markup('<a href="{}#{}">{}</a>').format(self.address, place, phrase)
+        if (place := self.place(said)) not in self.places:
+            return self.plain(said)
+        return Markup('<a href="{}#{}">{}</a>').format(self.address, place, self.plain(said))
 
     def html(self, text: str) -> str:
         return worded(text, self.linked)
 
-    def named_in(self, text: str) -> set[str]:
-        return {self._phrase(said)[1] for said in mentions(text)}
+    def place(self, said: Mention) -> str:
+        return COMMANDS.get(said.name, ("", ""))[1] if said.is_command else self._parts(said)[0]
 
-    def _phrase(self, said: Mention) -> tuple[str, str]:
-        """The words, and the place on the form that they stand for."""
-        if said.is_command:
-            title, place = COMMANDS.get(said.name, (f"preclin {said.name}", ""))
-            return f"“{title}”", place
+    def _parts(self, said: Mention) -> tuple[str, str, str]:
+        """An option's place on the form, its label, and its values in words."""
         name, values = self._as_menu(said) or (said.name, said.values)
         field = self.fields.get(name)
-        title = f"“{field.label if field else label(name)}”"
-        if values and isinstance(values[0], bool):
-            return title if values[0] else f"{title} switched off", name
-        if not values:
-            return f"the menu {title}" if name.startswith(ROLE) else title, name
         choices = dict(field.choices if field else ())
-        shown = listed(choices.get(text, text) for text in map(as_text, values))
-        return f"{shown} in the {'menu' if choices else 'field'} {title}", name
+        texts = (as_text(value) for value in values if not isinstance(value, bool))
+        shown = listed(choices.get(text, text) for text in texts)
+        return name, field.label if field else label(name), shown
 
     def _as_menu(self, said: Mention) -> tuple[str, tuple[str, ...]] | None:
-        """A role's own menu and the choice in it, if the form has both."""
-        if said.name != ROLES_OPTION or len(said.values) != 1:
+        """A role's or a sheet's own menu and the choice in it, if the form has both."""
+        if said.name not in (ROLES_OPTION, SHEETS_OPTION) or len(said.values) != 1:
             return None
+        if said.name == SHEETS_OPTION:
+            menus = (menu for menu in self._sheets if said.values[0] in dict(menu.choices))
+            return next(((menu.name, said.values) for menu in menus), None)
         role, _, header = said.values[0].partition("=")
         menu = self.fields.get(ROLE + role)
         if menu and header in ANY_HEADER:

@@ -1,10 +1,12 @@
 """The page's words for options."""
 
+from preclin.core.dataset import Use
 from preclin.presentation.wording import capital
 
 # Where a name will not do as a label by itself.
 LABELS = {
     "adjust": "Adjustment of p-values",
+    "as_written": "Keep as written",
     "bootstrap": "Bootstrap simulations",
     "change_point": "Day of change",
     "column": "Typed columns",
@@ -13,14 +15,17 @@ LABELS = {
     "decimal": "Decimal mark",
     "exclude": "Leave out",
     "factor": "Dose-modifying factor",
+    "fate_meaning": "Meaning of fates",
     "fates": "Table of fates",
     "fold": "Endpoint multiple",
     "hold": "Known parameters",
+    "holds": "What sheets hold",
     "horizon": "Predict up to day",
     "joint": "Joint models",
     "limit": "Smallest measurable size",
     "only": "Keep only",
     "pilot": "Earlier study",
+    "pool": "Columns to pool",
     "power": "Target power",
     "published": "Published method",
     "randomised": "Randomised on the first day",
@@ -44,7 +49,23 @@ PARTS = {
     "days": ("from", "to"),
     "window": ("from", "to"),
 }
+USES = {
+    Use.READING: "Reading",
+    Use.WEIGHT: "Body weight",
+    Use.TIME: "Time",
+    Use.LABEL: "Arm, animal or other name",
+    Use.FATE: "Fate",
+    Use.HEADER: "Header",
+    Use.TITLE: "Title or remark",
+    Use.OTHER: "Other column",
+    Use.DERIVED: "Derived, so not used",
+    Use.LEFT_OUT: "Left out",
+    Use.UNUSED: "Not used",
+}
 WORDS = {
+    "dmy": "day first",
+    "mdy": "month first",
+    "facts": "facts about the animals",
     "tumor": "tumour",
     **{w.lower(): w for w in ("TGI", "SD", "CV", "PDX", "REML", "ML", "CR2", "BH")},
 }

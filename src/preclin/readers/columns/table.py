@@ -87,7 +87,9 @@ def split_pair(option: str, text: str, example: str, last: bool = False) -> tupl
         part.strip() for part in (text.rpartition("=") if last else text.partition("="))
     )
     if not (name and equals and value):
-        raise InputError(f"{text!r} needs an equals sign, as in {mention(option, example)}.")
+        raise InputError(
+            f"{mention(option, text)} needs an equals sign, as in {mention(option, example)}."
+        )
     return name, value
 
 

@@ -21,6 +21,22 @@ if (drop) {
   });
 }
 
+// Not every browser unfolds the place that a link leads to.
+function unfold() {
+  const fold = document.getElementById(location.hash.slice(1))?.closest("details");
+  if (!fold || fold.open) return;
+  fold.open = true;
+  location.replace(location.hash);
+}
+addEventListener("hashchange", unfold);
+if (location.hash) unfold();
+
+// Each grid opens at the first cell that a message names, or else at its top.
+for (const grid of document.querySelectorAll(".grid")) {
+  const cell = grid.querySelector(":target") ?? grid.querySelector("td[id]");
+  if (cell) grid.scrollTo(cell.offsetLeft - grid.clientWidth / 2, cell.offsetTop - grid.clientHeight / 2);
+}
+
 const prefill = document.getElementById("prefill");
 if (prefill) {
   prefill.hidden = true;
