@@ -1,4 +1,4 @@
-"""Coverage, Dunnett error and power of the growth analysis over a grid of simulated studies."""
+"""Coverage, Dunnett error and power of the fitted curves' eGaIT over a grid of simulated studies."""
 
 from dataclasses import replace
 from itertools import product

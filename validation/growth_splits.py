@@ -7,6 +7,7 @@ import numpy as np
 
 import preclin
 from preclin.analyses.growth.estimate.curves import compare, fit_curves
+from preclin.analyses.growth.estimate.ratios import Ratios, leading_look
 from preclin.analyses.growth.plan import OPTIONS, welch
 from preclin.analyses.growth.prepare import GrowthBatch
 from preclin.core.analysis import Outcome
@@ -39,6 +40,16 @@ def assess(split, rng, replicates, methods):
         outcomes[method] = Outcome(
             truth, found.estimate, found.lower, found.upper, p, np.isnan(p[:, 0])
         )
+    looks = Ratios.of(study, OPTIONS["verdict"]).simultaneous()
+    stated = looks[leading_look(looks)]
+    outcomes["verdict"] = Outcome(
+        stated.se * np.nan,
+        stated.estimate,
+        stated.lower,
+        stated.upper,
+        stated.p_adjusted,
+        np.isnan(stated.p[:, 0]),
+    )
     return outcomes | {"welch": welch(_last_common_day(study))}
 
 
@@ -62,12 +73,16 @@ def run(quick, workers, out):
     most = 0.065 + quick * 3 * np.sqrt(0.05 * 0.95 / replicates)
     rows, missed = [], []
     for (name, aligned, mice, effect), result in zip(null + effects, results, strict=True):
-        rates = {method: result[method].rejection(0).value for method in [*NAMES, "welch"]}
+        rates = {
+            method: result[method].rejection(0).value for method in ["verdict", *NAMES, "welch"]
+        }
         cells = [f"{100 * rate:.1f}" for rate in rates.values()]
         days = "from each mouse's first" if aligned else "as recorded"
         rows.append([name, days, mice, effect or "none", *cells[:-1], cells[-1] if aligned else ""])
-        if not effect and max(rates["spline"], rates["randomised"]) > most:
+        if not effect and max(rates["verdict"], rates["spline"], rates["randomised"]) > most:
             missed.append(f"growth_splits: false positives for {name}, {days}, {mice} mice")
     print(f"Percent significant in {replicates} splits.\n")
-    print_table(["Mice from", "Days", "Per arm", "Effect", *NAMES.values(), "Welch"], rows)
+    print_table(
+        ["Mice from", "Days", "Per arm", "Effect", "Verdict", *NAMES.values(), "Welch"], rows
+    )
     return missed

@@ -13,7 +13,8 @@ from preclin.analyses.growth.prepare import prepare
 from preclin.core.errors import InputError
 from preclin.inference.ratios import fieller
 from preclin.tumours.curves import empirical_rates
-from preclin.tumours.limit import Limit, measurement_limit
+from preclin.tumours.limit import Limit
+from preclin.tumours.mice import Mice
 from preclin.tumours.responses import PPTP, UNCLASSED, pptp_class
 
 DAYS = [0, 7, 14, 21]
@@ -37,10 +38,9 @@ def endpoints(table, value=None, **options):
     reading = {"value": value} if value else {}
     chosen = Options(**options)
     prepared = prepare(preclin.read(table, "growth", **reading).dataset, chosen)
-    limit = chosen.limit or measurement_limit(prepared.volume)[0]
-    return customary(
-        prepared, chosen, Limit(limit, bool(chosen.limit)), (table.day.min(), table.day.max())
-    )
+    limit = Limit.of(prepared.volume, chosen.limit)
+    everyone = Mice.of(prepared.dataset, prepared.everyone, limit, prepared.control)
+    return customary(prepared, everyone, chosen, limit)
 
 
 def numbers(found, without=()):

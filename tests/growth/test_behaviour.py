@@ -67,7 +67,7 @@ def test_a_rate_at_the_limit_is_a_bound(cured):
     assert (egait.loc[STRONG].upper < 0).all()
     assert egait.loc["Vehicle"].lower.notna().all()
     assert {"limit", "rate_is_bound"} <= codes(result)
-    assert "or faster" in result.verdict[1].detail
+    assert "or less on day 28" in result.verdict[1].headline
 
 
 def test_equal_starting_volumes_are_not_a_floor(study):
@@ -110,7 +110,9 @@ def test_an_arm_lost_early_is_compared_on_its_own_days(study):
     assert egait.subset.tolist() == ["days 0 to 7", "", ""]
     forced = preclin.growth(study, window=(0, 21))
     assert "extrapolated" in codes(forced)
-    assert [finding.tone for finding in forced.verdict].count("doubt") == 1
+    assert "on day 7" in forced.verdict[1].headline
+    published = preclin.growth(study.drop(columns="fate"), window=(0, 21), published=True)
+    assert "extrapolates" in published.verdict[1].detail
 
 
 @pytest.mark.parametrize(("visits", "curve"), [(2, "linear"), (3, "piecewise"), (4, "spline")])
@@ -197,7 +199,9 @@ DEGENERATE = {
 @pytest.mark.parametrize("options", [{}, {"published": True}, {"curve": "piecewise"}], ids=str)
 @pytest.mark.parametrize("name", DEGENERATE)
 def test_degenerate_studies_give_a_sound_result_or_a_refusal(study, name, options):
-    refused = {"one mouse in every arm", "one reading", "one day", "all zero", "identical volumes"}
+    refused = {"one mouse in every arm", "one reading", "all zero", "identical volumes"}
+    if options:  # mice that were measured once have no curves
+        refused.add("one day")
     try:
         result = preclin.growth(DEGENERATE[name](study), **options)
     except InputError:
@@ -239,9 +243,9 @@ def test_several_models_are_not_pooled(study):
 
 
 def test_the_verdict_counts_tumours_that_regrew(cured):
-    assert preclin.growth(cured).verdict[1].headline == "Shrank the tumours."
+    assert preclin.growth(cured).verdict[1].headline.endswith("8 of 8 tumour-free.")
     cured.loc[cured.animal.isin(["M09", "M10"]) & (cured.day == 28), "volume"] = 150
-    assert preclin.growth(cured).verdict[1].headline == "Shrank the tumours; 2 of 8 regrew."
+    assert preclin.growth(cured).verdict[1].headline.endswith("6 of 8 tumour-free; 2 of 8 regrew.")
 
 
 def test_an_effect_that_outlasts_the_study_has_no_upper_bound(cured):

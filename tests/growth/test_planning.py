@@ -32,11 +32,12 @@ def test_doubling_ratio_divides_the_rate():
     np.testing.assert_allclose(gain[:2, 0], [np.log(2), np.log(2) / 3])
 
 
-def test_the_planner_runs_the_commands_own_analysis():
+@pytest.mark.parametrize(("method", "quantity"), [("verdict", "verdict"), ("spline", "egait")])
+def test_the_planner_runs_the_commands_own_analysis(method, quantity):
     scenario = Scenario(size_limit=900)
-    planned = PLANNING.assess(scenario, np.random.default_rng(3), 1, ["spline"])["spline"]
+    planned = PLANNING.assess(scenario, np.random.default_rng(3), 1, [method])[method]
     table = pd.DataFrame(tabulate(simulate(scenario, np.random.default_rng(3), 1)))
-    rows = preclin.growth(table).estimates.query("quantity == 'egait' and versus == 'Vehicle'")
+    rows = preclin.growth(table).estimates.query("quantity == @quantity and versus == 'Vehicle'")
     np.testing.assert_allclose(rows.p_adjusted, planned.p[0], rtol=0.02)  # the file is rounded
 
 
@@ -58,3 +59,11 @@ def test_a_sharply_bent_arm_is_not_smoothed_flat():
     found = outcome(scenario, compare(fit_curves(study, options), study, options))
     error = (found.estimate - found.truth)[:, 0]
     assert abs(error.mean()) < 0.45 * error.std()
+
+
+@pytest.mark.parametrize("shape", ["straight", "slowing"])
+def test_mice_removed_for_size_stay_in_the_verdict(shape):
+    """Half of the controls are gone by the last day compared. Leaving them out would hide the effect."""
+    scenario = Scenario(arms=2, tgi=60, rate_sd=0.02, size_limit=1000, shape=shape)
+    found = PLANNING.assess(scenario, np.random.default_rng(1), 1000, ["verdict"])["verdict"]
+    assert np.mean(found.estimate) == pytest.approx(np.mean(found.truth), rel=0.05)

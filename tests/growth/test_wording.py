@@ -81,22 +81,24 @@ def test_lines_on_a_window_say_what_they_leave_out(study):
 def test_a_tumour_that_never_shrank_did_not_regrow(cured):
     own = cured.animal == "M09"
     cured.loc[own, "volume"] = 200 * np.exp(0.05 * cured.day[own])
-    assert finding(preclin.growth(cured), STRONG).headline.endswith("tumours; 1 of 8 grew instead.")
+    assert finding(preclin.growth(cured), STRONG).headline.endswith(
+        "tumour-free; 1 of 8 grew instead."
+    )
 
 
 def test_a_tumour_that_regrew_is_no_non_responder(cured):
     cured.loc[(cured.animal == "M09") & (cured.day == 28), "volume"] = 900
-    assert "1 of them after halving" in notes(preclin.growth(cured))["split_response"]
+    assert "7 vanished and 1 regrew" in notes(preclin.growth(cured))["split_response"]
 
 
 def test_an_arm_that_shrank_less_did_not_grow_faster(cured):
     result = preclin.growth(cured, contrasts="tukey")
-    assert finding(result, f"{MIDDLE} against {STRONG}").headline == "Shrank less."
+    assert finding(result, f"{MIDDLE} against {STRONG}").headline.startswith("Shrank less:")
 
 
 def test_all_pairs_read_the_same_wherever_the_control_stands(study):
     first, last = (preclin.growth(table, contrasts="tukey") for table in (study, study[::-1]))
-    assert finding(last, STRONG).headline == "Slowed growth."
+    assert finding(last, STRONG).headline.startswith("Slowed growth:")
     assert finding(last, STRONG).detail == finding(first, STRONG).detail
 
 
@@ -109,20 +111,15 @@ def test_the_verdict_on_many_pairs_keeps_to_the_control():
 
 def test_an_arm_that_is_never_measurable_has_no_pace(cured):
     result = preclin.growth(cured, window=(21, 28))
-    assert finding(result, STRONG).detail.startswith("Too small to measure")
-
-
-def test_zeros_straight_after_a_large_tumour_are_queried(study, cured):
-    assert "sudden_zeros" not in notes(preclin.growth(cured))
-    study.loc[(study.animal == "M02") & (study.day > 17), "volume"] = 0
-    assert "M02 (Vehicle)" in notes(preclin.growth(study))["sudden_zeros"]
+    assert "On average" not in finding(result, STRONG).detail
+    assert "too small to measure" in set(result.tables["rates"].Pace)
 
 
 def test_arms_without_common_days_give_no_verdict_on_a_combination(study):
     study = study[((study.group != MIDDLE) | (study.day < 8))]
     study = study[(study.group != WEAK) | (study.day > 15)]
     result = preclin.growth(study, combination=(STRONG, MIDDLE, WEAK))
-    assert result.verdict[-1].headline == "Cannot be judged."
+    assert result.verdict[-1].headline.endswith("synergy cannot be judged.")
     assert "Lost early or begun late" in notes(result)["arm_lost_early"]
 
 
@@ -130,7 +127,5 @@ def test_a_late_effect_is_pointed_out_and_early_losses_are_not_taken_for_size(da
     """The paper's second case: the arms part after day 21, and mice were lost in the first week."""
     path = data / "growth/case2_palbociclib.csv"
     result = preclin.growth(path, control="palb_200")
-    assert "late_effect" in {note.code for note in result.notes}
+    assert result.verdict[1].headline.startswith("Shrank the tumours from day 2")
     assert float(result.tables["tgi"].Day[0]) > 21
-    after = preclin.growth(path, control="palb_200", window=(21, 42))
-    assert "late_effect" not in {note.code for note in after.notes}

@@ -8,6 +8,8 @@ from typing import Any, Literal
 from preclin.core.chart import Chart
 from preclin.core.mentions import Voice, worded
 
+Tone = Literal["benefit", "harm", "neutral", "doubt"]
+
 
 @dataclass(frozen=True)
 class Note:
@@ -62,7 +64,7 @@ class Finding:
     subject: str
     headline: str
     detail: str = ""
-    tone: Literal["benefit", "harm", "neutral", "doubt"] = "neutral"
+    tone: Tone = "neutral"
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """A batch of estimates, which tests, adjusts and turns itself into rows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
@@ -62,6 +62,12 @@ class Estimates:
         (a, var_a, n_a), (b, var_b, n_b) = sample_moments(first), sample_moments(second)
         parts = var_a / n_a, var_b / n_b
         return cls.wald(a - b, np.sqrt(sum(parts)), welch_df(*parts, (n_a, n_b)))
+
+    @classmethod
+    def joined(cls, parts: Sequence["Estimates"]) -> "Estimates":
+        """Side by side on the last axis."""
+        numbers = zip(*(vars(part).values() for part in parts), strict=True)
+        return cls(*(np.concatenate(arrays, axis=-1) for arrays in numbers))
 
     def __getitem__(self, index: Any) -> "Estimates":
         return Estimates(*(np.asarray(array[index]) for array in vars(self).values()))

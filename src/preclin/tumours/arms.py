@@ -17,6 +17,12 @@ PLAIN_WORDS = frozenset(
     | {"po", "ip", "iv", "sc", "qd", "bid", "qw", "biw", "mg", "ml", "kg", "ul", "μl", "mpk"}
     | {"q", "d", "w", "x", "n", "tiw", "daily", "weekly", "days", "weeks"}
 )
+_INERT = re.compile(
+    r"(rat |mouse |human |hamster )?[hmr]?igg ?\d?[a-c]?"
+    r"|(sh|si|sg)[ _-]?(ctrl|control|nt|nc|scr\w*)|scrambled?|empty vector",
+    re.IGNORECASE,
+)
+_WORD = re.compile(r"\d+(?:[.,]\d+)?|[^\W\d_]+")
 
 
 def find_arm(arms: Sequence[str], name: str, option: str) -> int:
@@ -32,8 +38,9 @@ def find_arm(arms: Sequence[str], name: str, option: str) -> int:
 
 
 def plain_controls(arms: Sequence[str]) -> list[str]:
-    """The arms that are named as controls, or failing that those whose every dose is 0."""
-    return [arm for arm in arms if is_named_control(arm)] or [arm for arm in arms if _undosed(arm)]
+    """The arms that are named as controls; or failing that as inert, or with every dose 0."""
+    rules = is_named_control, lambda arm: _INERT.fullmatch(arm.strip()), _undosed
+    return next(filter(None, ([arm for arm in arms if rule(arm)] for rule in rules)), [])
 
 
 def find_control(arms: Sequence[str], name: str | None) -> int:
@@ -66,3 +73,33 @@ def _undosed(arm: str) -> bool:
 
 def _quoted(arms: Sequence[str]) -> str:
     return listed(map(repr, arms), most=60)
+
+
+def named_combinations(arms: Sequence[str], control: int) -> list[list[int]]:
+    """Each arm that is named as a combination of two or three others, followed by those."""
+    treated = [place for place in range(len(arms)) if place != control]
+    parts = {
+        place: re.split(r"\s*[+&]\s*|\s(?:plus|and)\s", arms[place].casefold()) for place in treated
+    }
+    singles = [place for place in treated if len(parts[place]) == 1]
+    found = []
+    for place in treated:
+        if re.fullmatch(r"combo|comb(ination|ined)?|both", arms[place].casefold().strip()):
+            drugs = [single for single in singles if single != place]
+        else:
+            drugs = [a for part in parts[place] for a in _arm_of_drug(arms, singles, part)]
+            drugs = drugs if len(drugs) == len(parts[place]) else []
+        if len(drugs) == len(set(drugs)) and (
+            len(drugs) == 2 or len(parts[place]) == len(drugs) == 3
+        ):
+            found.append([place, *drugs])
+    return found
+
+
+def _arm_of_drug(arms: Sequence[str], singles: list[int], drug: str) -> list[int]:
+    """The one arm of that name, or else the one whose name only adds a dose to it."""
+    words = {place: _WORD.findall(arms[place].casefold()) for place in singles}
+    wanted = _WORD.findall(drug)
+    same = [place for place in singles if words[place] == wanted]
+    longer = [place for place in singles if wanted and words[place][: len(wanted)] == wanted]
+    return same[:1] or (longer if len(longer) == 1 else [])

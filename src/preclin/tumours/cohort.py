@@ -17,8 +17,8 @@ ONLY_ARM = "All animals"
 def gather(dataset: Dataset, role: str = "volume", keep: Array | None = None) -> Cohort:
     """The curves of one column, from the rows in `keep` (by default those from the baseline on).
 
-    An ear tag that is used again in another arm or model is another animal. Body weight belongs
-    to the mouse, so it gives one curve however many tumours there are.
+    An ear tag that is used again in another arm, model or experiment is another animal. Body weight
+    belongs to the mouse, so it gives one curve however many tumours there are.
     """
     if keep is None:
         keep = dataset["day"] >= (-np.inf if dataset.start_day is None else dataset.start_day)
@@ -28,12 +28,12 @@ def gather(dataset: Dataset, role: str = "volume", keep: Array | None = None) ->
             f"No {role.replace('_', ' ')} readings are left to analyse. "
             "Check the file, and any options that set its days."
         )
-    model, group, animal, tumor = (
+    experiment, model, group, animal, tumor = (
         dataset.text(name, ONLY_ARM if name == "group" else "")[rows]
-        for name in ("model", "group", "animal", "tumor")
+        for name in ("experiment", "model", "group", "animal", "tumor")
     )
     arm, arm_rows = encode(group)
-    mouse, _ = encode(model, group, animal)
+    mouse, _ = encode(experiment, model, group, animal)
     curve, first = encode(mouse) if role == "body_weight" else encode(mouse, tumor)
     label = animal[first]
     if len(first) > mouse.max() + 1:
@@ -53,18 +53,20 @@ def gather(dataset: Dataset, role: str = "volume", keep: Array | None = None) ->
         row=rows[first],
         label=label,
         reason=reason,
-        fate=_fates(reason, last_reading(days), visit),
+        fate=_fates(reason, last_reading(days), visit, encode(experiment[first])[0]),
         day=days,
         value=pad(dataset[role][rows][order], *index),
         visit=visit,
     )
 
 
-def _fates(reason: Array, last_day: Array, visit: float) -> Array:
-    """A mouse with no reason recorded reached the end if it lasted until the last visit."""
+def _fates(reason: Array, last_day: Array, visit: float, experiment: Array) -> Array:
+    """A mouse with no reason recorded reached the end if it lasted until its experiment's last visit."""
     fate = np.array([fate_of(words) for words in reason], dtype=object)
+    end = np.full(experiment.max() + 1, -np.inf)
+    np.maximum.at(end, experiment, last_day)
     # A last visit a day or two before the others' is still the end of the study.
-    lasted = (last_day > last_day.max() - visit) | (last_day == last_day.max())
+    lasted = (last_day > end[experiment] - visit) | (last_day == end[experiment])
     return np.where((fate == Fate.NONE) & lasted, Fate.END, fate)
 
 

@@ -46,6 +46,10 @@ class Coverage:
                 f"{mention('window')} goes beyond the readings, which run from day {start:g} to "
                 f"day {end:g}. Choose days within those."
             )
+        if not ((day > window[0]) & (day <= window[1])).any():
+            raise InputError(
+                f"{mention('window')} holds no reading after its first day, {window[0]:g}. Widen it."
+            )
         return cls(read, covered, np.tile(window, (len(day), 1)), True)
 
     def whole(self) -> "Coverage":

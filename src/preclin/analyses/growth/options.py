@@ -29,7 +29,11 @@ class Options(CommonOptions):
         None, "The smallest measurable size. By default it is taken from the data.", above=0
     )
     combination: tuple[str, str, str] | list[str] | None = option(
-        None, "A combination arm and its two single agents, to test for synergy."
+        None,
+        "A combination arm and its two single agents, unless their names show it, as A+B does.",
+    )
+    third_drug: str | None = option(
+        None, "The third single agent of a triple combination.", rare=True
     )
     curve: Literal["spline", "linear", "piecewise", "polynomial"] = option(
         "spline", "The shape of each arm's curve.", rare=True
@@ -126,6 +130,10 @@ class Options(CommonOptions):
                 "The published model has no shared baseline. Drop one of "
                 f"{mention('published', True)} and {mention('randomised', True)}."
             )
+        if self.third_drug and not self.combination:
+            raise InputError(
+                f"{mention('third_drug')} adds to {mention('combination')}. Give both."
+            )
         if self.limit is not None and self.offset is not None:
             raise InputError(
                 f"{mention('limit')} and {mention('offset')} are two ways to treat zeros. Give one."
@@ -156,9 +164,10 @@ class Scenario:
     length: float = option(28.0, "Days from the first reading to the last.", least=2, most=365)
     visits: int = option(9, "Readings of each mouse, evenly spaced.", least=2, most=100)
     size_limit: float = option(2000.0, "The volume at which a mouse is removed.", above=0)
-    shape: Literal["straight", "slowing", "dip"] = option(
+    shape: Literal["straight", "slowing", "dip", "late"] = option(
         "straight",
-        "Steady growth; growth that slows in all arms; or treated arms that dip and regrow.",
+        "Steady growth; growth that slows in all arms; treated arms that dip and regrow; or an "
+        "effect that begins halfway.",
         rare=True,
     )
     start_volume: float = option(200.0, "The typical first volume.", rare=True, above=0)

@@ -1,41 +1,63 @@
 """From the table to the arrays that the model takes."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from preclin.analyses.growth.options import Options
-from preclin.core.arrays import Array, pad, positions
+from preclin.core.arrays import Array, encode, pad, positions
 from preclin.core.cohort import Cohort
 from preclin.core.dataset import Dataset
 from preclin.core.errors import InputError
 from preclin.core.mentions import mention, mention_command
+from preclin.core.options import changed
 from preclin.core.result import Note
 from preclin.presentation.wording import listed
 from preclin.tumours.arms import find_control
-from preclin.tumours.baseline import from_treatment
+from preclin.tumours.baseline import from_own_start, from_treatment
 from preclin.tumours.cohort import gather, require_one_model
 
 MOST_ARMS = 100
+CAGE_HOLDS = 5
+WITHOUT_CURVES = {"control", "seed", "limit", "contrasts", "adjust", "combination", "third_drug"}
 MOST_CELLS = 3e7  # arms × the most mice in one × (the most readings of one)², which sets memory
 
 
 @dataclass(frozen=True)
 class GrowthBatch:
-    """`day` and `volume` are (replicates, arms, mice, tumours, readings), with NaN for none."""
+    """`day` and `volume` are (replicates, arms, mice, tumours, readings), with NaN for none.
+
+    `experiment` and `cage` number those of each mouse (arms, mice), if the study has them.
+    """
 
     arms: tuple[str, ...]
     control: int
     day: Array
     volume: Array
+    experiment: Array | None = field(default=None, kw_only=True)
+    cage: Array | None = field(default=None, kw_only=True)
+
+    @property
+    def read_once(self) -> bool:
+        return self.day.shape[-1] == 1
+
+    @property
+    def blocks(self) -> Array:
+        return np.zeros(self.day.shape[1:3], int) if self.experiment is None else self.experiment
+
+    @property
+    def cages(self) -> Array:
+        return self.blocks if self.cage is None else self.cage
 
 
 @dataclass(frozen=True)
 class GrowthStudy(GrowthBatch):
-    """A batch of one, with the file that it came from."""
+    """A batch of one, with its file. `everyone` is `cohort` before any arm or reading was cut."""
 
     dataset: Dataset
     cohort: Cohort
+    everyone: Cohort
+    experiments: tuple[str, ...]
     notes: tuple[Note, ...]
 
 
@@ -46,12 +68,18 @@ def prepare(dataset: Dataset, options: Options) -> GrowthStudy:
         days[0] >= 0 for days in (options.window, options.days) if days
     ):
         dataset, early = from_treatment(dataset)
+        dataset, shifted = from_own_start(dataset)
+        early += shifted
     # A tumour can vanish, but a mouse that weighs 0 was not weighed.
     usable = (dataset["volume"] != 0) | (dataset.measure != "body weight")
     start = -np.inf if dataset.start_day is None else dataset.start_day
     whole = gather(dataset, keep=usable & (dataset["day"] >= start))
     control = whole.arms[find_control(whole.arms, options.control)]
-    cohort, notes = _cut(dataset, usable, whole, control, options)
+    if whole.day.shape[1] == 1 and len(whole.arms) > 1:
+        _refuse_curve_options(options)
+        cohort, notes = whole, tuple[Note, ...]()
+    else:
+        cohort, notes = _cut(dataset, usable, whole, control, options)
     arms = cohort.arms
     mice = np.unique(cohort.mouse, return_index=True)[1]
     index = cohort.arm, positions(cohort.arm[mice])[cohort.mouse], positions(cohort.mouse)
@@ -69,7 +97,60 @@ def prepare(dataset: Dataset, options: Options) -> GrowthStudy:
             f"Analyse fewer arms at a time, or fewer days with {mention('days')}."
         )
     day, volume = (pad(values, *index)[None] for values in (cohort.day, cohort.value))
-    return GrowthStudy(arms, arms.index(control), day, volume, dataset, cohort, (*early, *notes))
+    experiments, experiment = _experiments(dataset, cohort, mice)
+    cage = _cages(dataset.text("cage")[cohort.row[mice]], experiment, cohort.arm[mice])
+    places = index[0][mice], index[1][mice]
+    return GrowthStudy(
+        arms,
+        arms.index(control),
+        day,
+        volume,
+        dataset,
+        cohort,
+        whole,
+        experiments,
+        (*early, *notes),
+        experiment=pad(experiment, *places, fill=0) if len(experiments) > 1 else None,
+        cage=None if cage is None else pad(cage, *places, fill=0),
+    )
+
+
+def _refuse_curve_options(options: Options) -> None:
+    given = [name for name in changed(options) if name not in WITHOUT_CURVES]
+    if given or options.contrasts == "identity":
+        raise InputError(
+            f"Each mouse was measured once, so there are no curves for "
+            f"{listed(map(mention, given or ['contrasts']))} to act on. Leave that out."
+        )
+
+
+def _experiments(dataset: Dataset, cohort: Cohort, mice: Array) -> tuple[tuple[str, ...], Array]:
+    """The blocks' names, and each mouse's. Mice that were measured once compare only within a day."""
+    names = dataset.text("experiment")[cohort.row[mice]]
+    if cohort.day.shape[1] == 1:
+        names = np.array(
+            [
+                f"{name} day {day:g}".strip()
+                for name, day in zip(names, cohort.day[mice, 0], strict=True)
+            ]
+        )
+    codes, first = encode(names)
+    return tuple(str(name) or "Not named" for name in names[first]), codes
+
+
+def _cages(labels: Array, experiment: Array, arm: Array) -> Array | None:
+    """Each mouse's cage, or None if no two mice are known to share one.
+
+    The mice of an arm whose cage is blank count as one cage. A label that more mice share than a
+    cage holds is a number within each arm.
+    """
+    within_arm = encode(experiment, labels, arm)[0]
+    cage = encode(experiment, labels, np.where(labels == "", arm, -1))[0]
+    if np.bincount(
+        cage[labels != ""], minlength=1
+    ).max() > CAGE_HOLDS and within_arm.max() + 1 < len(arm):
+        cage = within_arm
+    return cage if np.bincount(cage[labels != ""], minlength=1).max() > 1 else None
 
 
 def _cut(
@@ -105,11 +186,11 @@ def _cut(
     if unweighed := int((~usable).sum()):
         notes.append(Note("info", "zero_weight", f"Weights of 0, taken as missing: {unweighed}."))
     if short:
-        text = f"Left out, as no animal has readings on two days: {listed(short)}."
+        text = f"Left out of the curves, as no animal has readings on two days: {listed(short)}."
         notes.append(Note("warning", "arm_left_out", text))
     if dropped := np.isfinite(whole.value).sum() - np.isfinite(cohort.value).sum():
         notes.append(Note("info", "readings_cut", f"Readings left out of the fit: {dropped}."))
-    return _in_order(cohort, whole.arms), tuple(notes)
+    return in_order(cohort, tuple(arm for arm in whole.arms if arm in cohort.arms)), tuple(notes)
 
 
 def _last_day_with(ends: Array, animals: float) -> float:
@@ -118,8 +199,7 @@ def _last_day_with(ends: Array, animals: float) -> float:
     return np.sort(ends)[-needed] if needed <= len(ends) else -np.inf
 
 
-def _in_order(cohort: Cohort, order: tuple[str, ...]) -> Cohort:
-    """A cut must not change the order of the arms, which sequential contrasts follow."""
-    arms = tuple(arm for arm in order if arm in cohort.arms)
+def in_order(cohort: Cohort, arms: tuple[str, ...]) -> Cohort:
+    """With its arms numbered as in `arms`. A cut must not change the order that contrasts follow."""
     places = np.array([arms.index(arm) for arm in cohort.arms])
     return replace(cohort, arms=arms, arm=places[cohort.arm])

@@ -35,7 +35,9 @@ def _growth(scenario: Scenario, days: Array) -> Array:
 
 
 def _response(scenario: Scenario, days: Array) -> Array:
-    """How the effect builds up: in step with growth, or all in the first two weeks."""
+    """How the effect builds up: in step with growth, all in the first two weeks, or late."""
+    if scenario.shape == "late":
+        return np.maximum(days - (scenario.tgi_day or scenario.length) / 2, 0)
     if scenario.shape == "dip":
         return -np.expm1(-((days / DIP_DAYS) ** 2))
     return _growth(scenario, days)

@@ -6,19 +6,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from preclin.analyses.growth.estimate.curves import Comparison, FittedCurves, Summary
+from preclin.analyses.growth.estimate.multiplicity import stepwise_p
 from preclin.analyses.growth.options import Options
 from preclin.analyses.growth.prepare import GrowthBatch
 from preclin.core.arrays import Array
 from preclin.core.errors import InputError
 from preclin.core.mentions import mention
 from preclin.core.result import Estimate
-from preclin.inference.adjust import step_down
-from preclin.inference.contrasts import ALPHA, Family
-from preclin.inference.estimates import Estimates
 from preclin.tumours.arms import find_arm
 from preclin.tumours.limit import MANY_AT_LIMIT
-
-MOST_CONSTRAINED = 10  # comparisons that the Shaffer and Westfall adjustments take
 
 
 @dataclass(frozen=True)
@@ -73,7 +69,7 @@ class Effects:
     def arms(self, comparison: Comparison) -> list[Effect]:
         if comparison.family_name == "identity":
             return self.contrasts(comparison)
-        return self._rows(comparison, comparison.arms)
+        return self.rows(comparison, comparison.arms)
 
     def differences(self, comparison: Comparison) -> list[Effect]:
         return [] if comparison.family_name == "identity" else self.contrasts(comparison)
@@ -85,11 +81,10 @@ class Effects:
         method, values = self.options.adjust, summary.values
         if method != "none":
             values = values.simultaneous(comparison.family)
-        if method in ("free", "shaffer", "westfall"):
-            values = replace(values, p_adjusted=self._step_down(comparison, summary)[None])
-        elif method != "single-step":
-            values = values.adjusted(method)
-        return self._rows(comparison, replace(summary, values=values))
+        if method != "single-step":
+            p = stepwise_p(values, method, comparison.family_of, summary.weights)
+            values = replace(values, p_adjusted=p)
+        return self.rows(comparison, replace(summary, values=values))
 
     def custom(self, comparison: Comparison) -> list[Effect]:
         if not self.options.custom:
@@ -99,57 +94,7 @@ class Effects:
         summary = comparison.curves.summarise(comparison.quantity, weights)
         return self.contrasts(replace(comparison, contrasts=summary, family_name="custom"))
 
-    def combination(self, primary: Comparison) -> list[Effect]:
-        """Bliss independence, and the combination against the better of its single agents."""
-        if not self.options.combination:
-            return []
-        places = [find_arm(self.study.arms, n, "combination") for n in self.options.combination]
-        if len({*places, self.study.control}) < 4:
-            raise InputError(
-                f"{mention('combination')} needs three different arms other than the control."
-            )
-        both, a, b, control = np.eye(len(self.study.arms))[[*places, self.study.control]]
-        weights = np.array([both - a - b + control, both - a, both - b])
-        summary = primary.curves.summarise(primary.quantity, weights)
-        bliss, *singles = self._rows(primary, summary)
-        # To beat the better agent it must beat both. To be worse, either will do: two chances.
-        found = summary.values
-        halved = Estimates.wald(found.estimate, found.se, found.df, ALPHA / 2)
-        wide = self._rows(primary, replace(summary, values=halved))[1:]
-        better = max(singles, key=lambda single: single.row.estimate)
-        worse = [2 * single.row.p for single in singles if single.row.estimate > 0]
-        hsa = replace(
-            better.row,
-            quantity="hsa",
-            lower=max(single.row.lower for single in wide),
-            upper=max(single.row.upper for single in singles),
-            p=min(*worse, 1.0) if worse else max(single.row.p for single in singles),
-        )
-        names = [self.study.arms[place] for place in places]
-        expected = f"{names[1]} and {names[2]} acting independently"
-        independent = replace(bliss.row, quantity="bliss", group=names[0], versus=expected)
-        return [replace(bliss, row=independent), replace(better, row=hsa)]
-
-    def _step_down(self, comparison: Comparison, summary: Summary) -> Array:
-        method, values, p = self.options.adjust, summary.values, summary.values.p[0]
-        weights = None if method == "free" else summary.weights
-        if weights is not None and MOST_CONSTRAINED < len(p) != np.linalg.matrix_rank(weights):
-            raise InputError(
-                f"{mention('adjust', method)} takes at most {MOST_CONSTRAINED} linked comparisons, "
-                f"and there are {len(p)}. Use {mention('adjust', 'free')}."
-            )
-        families: dict[tuple[int, ...], Family] = {}
-
-        def within(test: int, members: list[int]) -> float:
-            if method == "shaffer":
-                return p[test] * len(members)
-            if tuple(members) not in families:
-                families[tuple(members)] = comparison.family_of(members)
-            return values[:, [test]].tested_together(families[tuple(members)]).p_adjusted.item()
-
-        return step_down(p, within, weights)
-
-    def _rows(self, comparison: Comparison, summary: Summary) -> list[Effect]:
+    def rows(self, comparison: Comparison, summary: Summary) -> list[Effect]:
         effects = []
         common = tuple(comparison.curves.coverage.window[0])
         for i, weights in enumerate(summary.weights):

@@ -1,83 +1,127 @@
 """From estimates to the result that every output shows."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from preclin.analyses.growth.estimate import GrowthEstimates
-from preclin.analyses.growth.estimate.effects import Effect
-from preclin.analyses.growth.explain import charts, tables
-from preclin.analyses.growth.explain.diagnostics import diagnostics, late_effects
+from preclin.analyses.growth.estimate.model import CurveEstimates
+from preclin.analyses.growth.explain import charts, ratios, tables
+from preclin.analyses.growth.explain.combination import combination_finding, synergy_charts
+from preclin.analyses.growth.explain.diagnostics import diagnostics
 from preclin.analyses.growth.explain.endpoints import customary
-from preclin.analyses.growth.explain.methods import methods
-from preclin.analyses.growth.explain.verdict import combination_verdict, verdict
+from preclin.analyses.growth.explain.methods import model_methods, verdict_methods
+from preclin.analyses.growth.explain.verdict import Verdict, leading
 from preclin.analyses.growth.options import Options
 from preclin.analyses.growth.prepare import GrowthStudy
-from preclin.core.result import Result, Section
-from preclin.presentation.wording import count
-
-MOST_PAIRS = 28  # those of eight arms
+from preclin.core.chart import Chart
+from preclin.core.result import Result, Section, Table
+from preclin.presentation.wording import capital, count, paragraph
 
 
 def explain(study: GrowthStudy, estimates: GrowthEstimates, options: Options) -> Result:
-    arms, contrasts = estimates.arms, estimates.differences
-    all_arms, all_contrasts = ([e for part in parts for e in part] for parts in (arms, contrasts))
-    custom, combination, fitted = estimates.custom, estimates.combination, estimates.from_curves
-    start, end = estimates.curves.coverage.window[0]
-    endpoints = customary(study, options, estimates.curves.scale.first_limit, (start, end))
-    control, together = study.arms[study.control], options.adjust != "none"
-    leading = _leading(contrasts[0], control, options)
-    findings = verdict(study, estimates, arms[0], leading)
-    findings += [combination_verdict(*combination)] if combination else []
-    by_arm, all_curves = charts.curve_charts(study, estimates)
-    forest = charts.effects(study, arms[0], leading, together)
-    overview = tables.overview(study, arms[0], leading, together)
-    further = tables.contrasts("combination", combination, False)
-    further += tables.contrasts("custom", custom, together)
-    details = [tables.rates(all_arms), *tables.contrasts("differences", all_contrasts, together)]
-    turned = (effect.against(control).row for effect in all_contrasts)
+    verdict, combinations = Verdict(study, estimates, options), estimates.combinations
+    rows = [*(line.row for line in verdict.lines), *ratios.ratio_rows(study, estimates.ratios)]
+    rows += [
+        row
+        for found in combinations
+        if not options.published
+        for row in (found.bliss, found.single)
+    ]
+    result = Result(
+        analysis="growth",
+        title=capital(study.dataset.measure),
+        summary=_summary(verdict),
+        verdict=[
+            *verdict.findings(),
+            *(combination_finding(c, verdict.lines) for c in combinations),
+        ],
+        estimates=rows,
+        sections=[Section("Effects", _effects(verdict))] if estimates.ratios else [],
+        methods=verdict_methods(study, estimates, options),
+        notes=study.notes,
+    )
+    if estimates.model is None:
+        dots = Section("The readings", [ratios.single_readings(study, estimates.limit.size)])
+        return replace(result, sections=[dots, *result.sections])
+    return _with_curves(result, verdict, estimates.model)
+
+
+def _effects(verdict: Verdict) -> list[Chart | Table]:
+    study, found = verdict.study, verdict.estimates.ratios
+    return [
+        ratios.verdict_table(verdict),
+        ratios.ratio_forest(study, found, verdict.options.adjust != "none"),
+        *ratios.course_charts(study, found),
+        *synergy_charts(verdict.estimates.combinations),
+        *ratios.experiment_tables(study, found),
+    ]
+
+
+def _with_curves(result: Result, verdict: Verdict, model: CurveEstimates) -> Result:
+    """Adds the fitted curves and the customary endpoints."""
+    study, options, control = verdict.study, verdict.options, verdict.control
+    together = options.adjust != "none"
+    arms, contrasts = (
+        [e for part in parts for e in part] for parts in (model.arms, model.differences)
+    )
+    first = leading(model.differences[0], control, options)
+    combined = [rate for found in verdict.estimates.combinations for rate in found.rates]
+    turned = (effect.against(control).row for effect in contrasts)
     slowed = {row.group for row in turned if row.versus == control and row.upper < 0}
-    residuals = charts.residuals(estimates)
+    by_arm, all_curves = charts.curve_charts(study, model)
+    rates = [
+        tables.overview(study, model.arms[0], first, together),
+        *tables.contrasts("custom", model.custom, together),
+    ]
+    details = [tables.rates(arms), *tables.contrasts("differences", contrasts, together)]
+    details += tables.contrasts("combination", combined, False)
+    fitted: list[Chart | Table] = [all_curves, tables.fitted(study, model.from_curves, slowed)]
+    effects = result.sections
+    if effects:
+        fitted += rates
+    else:
+        effects = [
+            Section("Effects", [charts.effects(study, model.arms[0], first, together), *rates])
+        ]
+    endpoints = customary(study, verdict.mice, options, verdict.estimates.limit)
     sections = [
         Section("Growth curves", [by_arm]),
-        Section("Effects", [forest, overview, *further]),
-        Section("What the fitted curves show", [all_curves, tables.fitted(study, fitted, slowed)]),
+        *effects,
+        Section("What the fitted curves show", fitted),
         *endpoints.sections,
         Section("All rates and comparisons", details, folded=True),
-        Section("Checks of the model", [residuals, tables.variation(estimates.curves)]),
+        Section("Checks of the model", [charts.residuals(model), tables.variation(model.curves)]),
     ]
-    modelled = [effect.row for effect in all_arms + all_contrasts + custom + combination]
+    modelled = [effect.row for effect in arms + contrasts + model.custom + combined]
     measure = study.dataset.measure
-    return Result(
-        analysis="growth",
+    return replace(
+        result,
         title="Tumour growth" if measure == "tumour volume" else f"Change in {measure}",
-        summary=_summary(study, estimates),
-        verdict=findings,
-        estimates=[*modelled, *fitted, *endpoints.estimates],
+        estimates=[*result.estimates, *modelled, *model.from_curves, *endpoints.estimates],
         sections=sections,
-        methods=f"{methods(study, estimates, options)} {endpoints.methods}".strip(),
-        notes=[
-            *study.notes,
-            *late_effects(all_contrasts),
-            *diagnostics(study, estimates, options),
-            *endpoints.notes,
-        ],
+        methods=paragraph(result.methods, model_methods(study, model, options), endpoints.methods),
+        notes=[*study.notes, *diagnostics(study, model, options), *endpoints.notes],
         sheets=endpoints.sheets,
     )
 
 
-def _leading(contrasts: list[Effect], control: str, options: Options) -> list[Effect]:
-    """The comparisons for the first screen: of very many pairs, only those with the control."""
-    turned = [effect.against(control) for effect in contrasts]
-    turned.sort(key=lambda effect: options.contrasts == "tukey" and effect.row.versus != control)
-    crowded = options.contrasts == "tukey" and len(turned) > MOST_PAIRS
-    return [effect for effect in turned if effect.row.versus == control or not crowded]
-
-
-def _summary(study: GrowthStudy, estimates: GrowthEstimates) -> str:
-    cohort, (start, end) = study.cohort, estimates.curves.coverage.window[0]
-    mice = count(int(cohort.animals.sum()), "mouse", "mice")
+def _summary(verdict: Verdict) -> str:
+    study, model = verdict.study, verdict.estimates.model
+    cohort = study.everyone
+    text = count(int(cohort.animals.sum()), "mouse", "mice")
     if len(cohort.arm) > cohort.animals.sum():
-        mice += f" with {len(cohort.arm)} tumours"
+        text += f" with {len(cohort.arm)} tumours"
+    text += f" in {count(len(cohort.arms), 'arm')}"
+    if model is None:
+        return f"{text}, each measured once."
+    if len(study.experiments) > 1:
+        text += f" and {len(study.experiments)} experiments"
+    spans = [
+        (r.course.start, r.days[1]) for r in verdict.estimates.ratios if np.isfinite(r.days[1])
+    ]
+    starts, ends = np.array(spans or model.curves.coverage.window).T
     return (
-        f"{mice} in {count(len(study.arms), 'arm')}, read from day {np.nanmin(cohort.day):g} to "
-        f"{np.nanmax(cohort.day):g}. Growth is judged over days {start:g} to {end:g}."
+        f"{text}, read from day {np.nanmin(cohort.day):g} to {np.nanmax(cohort.day):g}. "
+        f"Growth is judged over days {starts.min():g} to {ends.max():g}."
     )

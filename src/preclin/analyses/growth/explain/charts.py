@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from preclin.analyses.growth.estimate import GrowthEstimates
 from preclin.analyses.growth.estimate.effects import Effect
+from preclin.analyses.growth.estimate.model import CurveEstimates
 from preclin.analyses.growth.explain.tables import in_percent
 from preclin.analyses.growth.prepare import GrowthStudy
 from preclin.core.chart import Axis, Chart, Mark, Panel
@@ -14,7 +14,7 @@ from preclin.presentation.forest import forest, intervals
 from preclin.presentation.residuals import residual_chart
 
 
-def curve_charts(study: GrowthStudy, estimates: GrowthEstimates) -> tuple[Chart, Chart]:
+def curve_charts(study: GrowthStudy, estimates: CurveEstimates) -> tuple[Chart, Chart]:
     """Every animal under its arm's curve, and all the curves together."""
     curves = Curves(study.dataset, study.cohort, estimates.curves.scale.first_limit.size)
     coverage, lines, stripe = estimates.curves.coverage, estimates.lines, []
@@ -57,7 +57,7 @@ def effects(
     return forest("effects", title, x, labels, [Panel(marks)], caption)
 
 
-def residuals(estimates: GrowthEstimates) -> Chart:
+def residuals(estimates: CurveEstimates) -> Chart:
     fit, scale = estimates.curves.fit, estimates.curves.scale
     seen = np.isfinite(fit.y[0])
     residual = estimates.curves.errors.animals.residual[0].reshape(seen.shape)[seen]

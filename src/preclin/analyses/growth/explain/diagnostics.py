@@ -1,43 +1,47 @@
 """What a reader should know before relying on the result."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 
-from preclin.analyses.growth.estimate import GrowthEstimates
-from preclin.analyses.growth.estimate.effects import Effect, Effects
+from preclin.analyses.growth.estimate.effects import Effects
+from preclin.analyses.growth.estimate.model import CurveEstimates
 from preclin.analyses.growth.options import Options
 from preclin.analyses.growth.prepare import GrowthStudy
 from preclin.core.arrays import Array
 from preclin.core.cohort import Fate
 from preclin.core.mentions import mention, mention_command
 from preclin.core.result import Note
-from preclin.inference.contrasts import ALPHA, two_sided_p
+from preclin.inference.contrasts import two_sided_p
 from preclin.presentation.wording import count, listed, number
+from preclin.tumours import outcomes
+from preclin.tumours.curves import last_reading
+from preclin.tumours.mice import Mice
 
-SPLIT = 5.0  # SDs between two clusters of mice that make them responders and non-responders
+SPLIT_LEVEL = 0.02  # how often a uniform arm may look like two clusters
 
 
-def diagnostics(study: GrowthStudy, estimates: GrowthEstimates, options: Options) -> list[Note]:
+def diagnostics(study: GrowthStudy, estimates: CurveEstimates, options: Options) -> list[Note]:
     effects = Effects(study, estimates.curves, options)
-    checks = (_model, _window, _limit, _padding, _responders, _removals, _baseline, _few_animals)
+    checks = (_model, _blocks, _window, _limit, _responders, _removals, _baseline, _few_animals)
     return [note for check in checks for note in check(study, effects)]
 
 
-def late_effects(contrasts: Sequence[Effect]) -> Iterator[Note]:
-    """eGaIT weights the early days, so it can miss curves that part only late."""
-    p = {(e.row.quantity, e.row.group, e.row.versus): e.row.p_adjusted for e in contrasts}
-    late = [
-        f"{group} and {versus}"
-        for (quantity, group, versus), own in p.items()
-        if quantity == "edot" and own < ALPHA / 5 and p["egait", group, versus] >= ALPHA
+def _blocks(study: GrowthStudy, effects: Effects) -> Iterator[Note]:
+    ignored = [
+        name
+        for name, codes in (("experiments", study.experiment), ("cages", study.cage))
+        if codes is not None
     ]
-    if late:
+    if ignored and effects.options.published:
+        text = f"The published model ignores {listed(ignored)}, which can give false findings."
+        yield Note("warning", "blocks_ignored", text)
+    elif ignored:
         text = (
-            f"The curves of {'; '.join(late[:12])} are clearly apart by the end of the window (eDOT). "
-            "The verdict weights early days most, and so can miss an effect that comes late."
+            f"The verdict and the section Effects allow for {listed(ignored)}. The fitted curves and "
+            "the customary endpoints pool the mice, so do not rely on their intervals or p-values."
         )
-        yield Note("warning", "late_effect", text)
+        yield Note("warning", "blocks_ignored", text)
 
 
 def _model(study: GrowthStudy, effects: Effects) -> Iterator[Note]:
@@ -87,8 +91,9 @@ def _window(study: GrowthStudy, effects: Effects) -> Iterator[Note]:
             lines = effects.options.curve == "linear"
             used = "The lines use only those days" if lines else "All readings inform the curves"
             text = (
-                f"{'The other arms' if thin else 'Arms'} are compared on days {start:g} to {end:g}, "
-                f"when each had at least half of its mice. {used}. {mention('window')} sets other days."
+                f"{'The other curves' if thin else 'The curves'} are summarised on days {start:g} "
+                f"to {end:g}, when each had at least half of its mice. {used}. "
+                f"{mention('window')} sets other days."
             )
             yield Note("info", "window", text)
         return
@@ -137,22 +142,6 @@ def _limit(study: GrowthStudy, effects: Effects) -> Iterator[Note]:
         yield Note("warning", "rate_is_bound", text)
 
 
-def _padding(study: GrowthStudy, effects: Effects) -> Iterator[Note]:
-    """A cure shrinks first. Zeros straight after a full-sized tumour often fill a dead mouse's cells."""
-    value, limit = study.cohort.value, effects.curves.scale.limit[0]
-    final = value.shape[1] - 1 - (value[:, ::-1] > 0).argmax(axis=1)
-    size = value[np.arange(len(value)), final]
-    large = (size >= np.nanmax(value, axis=1) / 2) & (size >= value[:, 0]) & (size > 2 * limit)
-    if (sudden := large & (value[study.cohort.last] == 0) & (final > 0)).any():
-        pairs = zip(study.cohort.label[sudden], study.cohort.arm[sudden], strict=True)
-        names = listed((f"{label} ({study.arms[arm]})" for label, arm in pairs), 6)
-        text = (
-            f"Readings drop from near their largest straight to 0, and end there, in {names}. These "
-            "count as cures. If the zeros only fill the days after a death, leave those cells blank."
-        )
-        yield Note("warning", "sudden_zeros", text)
-
-
 def _unmeasured(early: float, late: float) -> str:
     return f"{late:.0%} of those after the first" if late > early else f"{early:.0%} of the first"
 
@@ -160,27 +149,20 @@ def _unmeasured(early: float, late: float) -> str:
 def _responders(study: GrowthStudy, effects: Effects) -> Iterator[Note]:
     if study.dataset.measure == "body weight":
         return
-    cohort, limit = study.cohort, effects.curves.scale.limit[0]
-    first, last = (
-        np.maximum(cohort.value[:, 0], limit),
-        np.maximum(cohort.value[cohort.last], limit),
-    )
-    days = cohort.day[cohort.last] - cohort.day[:, 0]
-    rate = np.log(last / first) / np.where(days > 0, days, np.nan)
-    split = []
+    mice = Mice.of(study.dataset, study.cohort, effects.curves.scale.first_limit, study.control)
+    days, change = mice.last_day - mice.day[:, 0], last_reading(mice.floored) / mice.floored[:, 0]
+    rate, split = np.log(change) / np.where(days > 0, days, np.nan), []
+    gone, (regrew, _, grew) = outcomes.tumour_free(mice), outcomes.regrowth(mice)
     for place, arm in enumerate(study.arms):
-        own = cohort.arm == place
+        own = mice.arm == place
         # A tumour that was followed only briefly has a rate too noisy to class.
-        own &= days >= np.median(days[own]) / 4
-        gone = (last[own] <= limit) & (first[own] > limit)
-        grown = last[own] >= 2 * first[own]
-        relapsed = (grown & (np.nanmin(cohort.value[own], axis=1) <= first[own] / 2)).sum()
-        if responders := _lower_cluster(rate[own & (days > 0)]):
-            split.append(f"{arm} ({responders} of {own.sum()} grew far less than the rest)")
-        elif gone.any() and grown.any():
-            doubled = f"{grown.sum()} at least doubled"
-            doubled += f", {relapsed} of them after halving" if relapsed else ""
-            split.append(f"{arm} ({gone.sum()} of {own.sum()} vanished, {doubled})")
+        timed = own & (days >= np.median(days[own]) / 4) & (days > 0)
+        if responders := _lower_cluster(rate[timed]):
+            split.append(f"{arm} ({responders} of {timed.sum()} grew far less than the rest)")
+        elif gone[own].any() and (change[own] >= 2).any():
+            counts = {"vanished": gone, "regrew": regrew, "grew throughout": grew}
+            parts = (f"{n} {what}" for what, which in counts.items() if (n := which[own].sum()))
+            split.append(f"{arm} (of {own.sum()}, {listed(parts)})")
     if split:
         text = (
             f"Tumours split into responders and non-responders or relapses in {listed(split)}. An "
@@ -191,14 +173,22 @@ def _responders(study: GrowthStudy, effects: Effects) -> Iterator[Note]:
 
 def _lower_cluster(rates: Array) -> int:
     """How many rates lie far under the rest and at most a third as high; 0 if there is no split."""
-    rates = np.sort(rates)
     if len(rates) < 6:
         return 0
-    cut = int(np.diff(rates)[1:-1].argmax()) + 2
-    low, high = rates[:cut], rates[cut:]
-    within = np.sqrt((low.var() * len(low) + high.var() * len(high)) / (len(rates) - 2))
-    apart = high.mean() - low.mean() > SPLIT * within
+    uniform = np.random.default_rng(0).standard_normal((2000, len(rates)))
+    shares = _split_shares(np.sort(np.vstack([rates, uniform])))
+    cut = int(shares[0].argmax()) + 2
+    low, high = np.split(np.sort(rates), [cut])
+    apart = np.mean(shares[1:].max(axis=1) >= shares[0].max()) < SPLIT_LEVEL
     return cut if apart and high.min() > 0 and low.max() < high.mean() / 3 else 0
+
+
+def _split_shares(rising: Array) -> Array:
+    """The share of a sample's variance between its lowest 2, 3, … and the two or more others."""
+    size, centred = rising.shape[1], rising - rising.mean(axis=1, keepdims=True)
+    low = np.arange(2, size - 1)
+    between = centred.cumsum(axis=1)[:, low - 1] ** 2 * size / (low * (size - low))
+    return between / ((centred**2).sum(axis=1, keepdims=True) + 1e-300)
 
 
 def _removals(study: GrowthStudy, effects: Effects) -> Iterator[Note]:

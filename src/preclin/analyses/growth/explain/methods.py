@@ -3,6 +3,7 @@
 import numpy as np
 
 from preclin.analyses.growth.estimate import GrowthEstimates
+from preclin.analyses.growth.estimate.model import CurveEstimates
 from preclin.analyses.growth.options import Options
 from preclin.analyses.growth.prepare import GrowthStudy
 from preclin.presentation.wording import number
@@ -28,7 +29,39 @@ FAMILIES = {
 }
 
 
-def methods(study: GrowthStudy, estimates: GrowthEstimates, options: Options) -> str:
+def verdict_methods(study: GrowthStudy, estimates: GrowthEstimates, options: Options) -> str:
+    if not estimates.ratios:
+        return ""
+    measure = study.dataset.measure
+    sentences = [f"Arms were compared by the ratio of their geometric mean {measure} (T/C)."]
+    if not study.read_once:
+        sentences = [
+            f"Arms were compared by the ratio of their geometric mean {measure} (T/C), adjusted "
+            "for each tumour's first size, halfway through and at the end of the days on which "
+            "both had at least half of their mice; the two days were tested as one. Each "
+            "tumour's log size was carried on along its own trend if its "
+            "mouse left earlier, and its last value was lightly smoothed."
+        ]
+    sentences.append(
+        "Tests were t tests on the mice that let arms differ in spread, with Satterthwaite's df."
+    )
+    if len(study.experiments) > 1:
+        sentences.append("Experiments were fixed blocks.")
+    if study.cage is not None:
+        sentences.append("Cages were a random effect.")
+    sentences.append(_multiplicity(study, options))
+    sentences.append("Takes, tumour-free mice and deaths were compared by Fisher's exact test.")
+    return " ".join(sentences)
+
+
+def _multiplicity(study: GrowthStudy, options: Options) -> str:
+    family = FAMILIES[options.contrasts].format(control=study.arms[study.control])
+    adjusted = f"simultaneous 95% intervals and the {options.adjust} adjustment of p-values"
+    adjusted = "no adjustment for multiplicity" if options.adjust == "none" else adjusted
+    return f"{family} in two-sided tests, with {adjusted}."
+
+
+def model_methods(study: GrowthStudy, estimates: CurveEstimates, options: Options) -> str:
     scale, curves = estimates.curves.scale, estimates.curves
     model, (start, end) = curves.fit.model, curves.coverage.window[0]
     value = (
@@ -61,15 +94,12 @@ def methods(study: GrowthStudy, estimates: GrowthEstimates, options: Options) ->
         f"Each arm's growth was summarised by {summary} over days {start:g} to {end:g}{own_days}.",
         ERRORS[curves.errors.method],
     ]
-    if len(study.arms) > 1 or options.contrasts == "identity":
-        family = FAMILIES[options.contrasts].format(control=study.arms[study.control])
-        adjusted = f"simultaneous 95% intervals and the {options.adjust} adjustment of p-values"
-        adjusted = "no adjustment for multiplicity" if options.adjust == "none" else adjusted
-        sentences.append(f"{family} in two-sided tests, with {adjusted}.")
+    if options.contrasts == "identity" or (options.published and len(study.arms) > 1):
+        sentences.append(_multiplicity(study, options))
     return " ".join(sentences)
 
 
-def _readings_used(study: GrowthStudy, estimates: GrowthEstimates, options: Options) -> str:
+def _readings_used(study: GrowthStudy, estimates: CurveEstimates, options: Options) -> str:
     model = estimates.curves.fit.model
     cut = any(note.code == "readings_cut" for note in study.notes)
     text = "Mice that left the study early contributed all their readings."

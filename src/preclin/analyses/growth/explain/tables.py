@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from preclin.analyses.growth.estimate import FittedCurves
+from preclin.analyses.growth.estimate.curves import FittedCurves
 from preclin.analyses.growth.estimate.effects import Effect
 from preclin.analyses.growth.prepare import GrowthStudy
 from preclin.core.result import Estimate, Table
@@ -27,10 +27,13 @@ CONTRASTS = {
 
 
 def in_percent(row: Estimate) -> Estimate:
-    """A rate on the log scale as the specific growth rate, in percent per day."""
+    """A rate on the log scale as the percentage gained or lost in a day."""
     if row.unit != "log per day":
         return row
-    estimate, lower, upper = (100 * value for value in (row.estimate, row.lower, row.upper))
+    estimate, lower, upper = (
+        value if math.isinf(value) else 100 * math.expm1(min(value, 30))
+        for value in (row.estimate, row.lower, row.upper)
+    )
     return replace(row, estimate=estimate, lower=lower, upper=upper, unit="% per day")
 
 
@@ -95,7 +98,7 @@ def rates(effects: Sequence[Effect]) -> Table:
             NAMES.get(e.row.quantity, e.row.quantity),
             *(e.row.group, e.days, e.row.estimate, e.row.se, e.row.df, span(e.row)),
             in_percent(e.row).estimate if e.row.unit == "log per day" else None,
-            pace(e.row),
+            "" if e.row.quantity == "egait" else pace(e.row),
         ]
         for e in effects
     ]

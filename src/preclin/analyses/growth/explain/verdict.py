@@ -1,139 +1,197 @@
-"""Each comparison in plain words."""
+"""The verdict: one line for each arm, with its row of estimates."""
 
 import math
-from collections.abc import Sequence
-from typing import Literal
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from preclin.analyses.growth.estimate import GrowthEstimates
 from preclin.analyses.growth.estimate.effects import Effect
-from preclin.analyses.growth.explain.tables import in_percent, pace, span, writer
+from preclin.analyses.growth.estimate.verdict import MOST_PAIRS
+from preclin.analyses.growth.explain.fates import Fates
+from preclin.analyses.growth.explain.statements import (
+    FromRatio,
+    Statement,
+    difference,
+    direction,
+    from_model,
+)
+from preclin.analyses.growth.explain.tables import in_percent, pace
+from preclin.analyses.growth.options import Options
 from preclin.analyses.growth.prepare import GrowthStudy
+from preclin.core.arrays import encode
 from preclin.core.mentions import mention
-from preclin.core.result import Estimate, Finding
-from preclin.inference.contrasts import ALPHA
-from preclin.presentation.wording import number, p_equals
+from preclin.core.result import Estimate, Finding, Tone
+from preclin.presentation.wording import number, p_equals, paragraph
+from preclin.tumours import outcomes
+from preclin.tumours.mice import Mice
 
-Tone = Literal["benefit", "harm", "neutral", "doubt"]
-
-
-def verdict(
-    study: GrowthStudy,
-    estimates: GrowthEstimates,
-    arms: Sequence[Effect],
-    contrasts: Sequence[Effect],
-) -> list[Finding]:
-    if not contrasts:
-        return [_alone(study, effect) for effect in arms]
-    control = arms[study.control]
-    findings = [_compared(study, estimates, effect, arms[effect.arm].row) for effect in contrasts]
-    return [Finding(control.row.group, "Control.", _rate(study, control.row)), *findings]
+TONES: dict[int, Tone] = {-1: "benefit", 0: "neutral", 1: "harm"}
 
 
-def combination_verdict(bliss: Effect, single: Effect) -> Finding:
-    subject = f"{bliss.row.group} as a combination"
-    if not math.isfinite(bliss.row.estimate):
-        detail = "The four arms have too few readings on the same days."
-        return Finding(subject, "Cannot be judged.", detail, "doubt")
-    beats = _direction(single.row, single.row.p)
-    synergy = _direction(bliss.row, bliss.row.p)
-    headline = {
-        -1: "Better than either drug alone",
-        0: "Not shown to be better than both drugs alone",
-        1: "Worse than one of its drugs alone",
-    }[beats]
-    headline += {
-        -1: "; more than their effects add up to (synergy).",
-        0: "; synergy is not shown.",
-        1: "; less than their effects add up to.",
-    }[synergy]
-    detail = f"Against the better drug, {_difference(single.row, single.row.p)} "
-    detail += f"Against Bliss independence, {_difference(bliss.row, bliss.row.p)}"
-    if bliss.row.subset:
-        detail += f" Synergy is judged on {bliss.row.subset} only, which all four arms cover."
-    return Finding(subject, headline, detail, _tone(beats))
+@dataclass(frozen=True)
+class Line:
+    finding: Finding
+    row: Estimate
+    fates: Fates
 
 
-def _direction(row: Estimate, p: float) -> int:
-    return int(math.copysign(1, row.estimate)) if p < ALPHA else 0
+@dataclass(frozen=True)
+class Verdict:
+    study: GrowthStudy
+    estimates: GrowthEstimates
+    options: Options
 
+    @cached_property
+    def mice(self) -> Mice:
+        """Every mouse over all its days, so that no cut can hide a death."""
+        study = self.study
+        control = study.everyone.arms.index(study.arms[study.control])
+        return Mice.of(study.dataset, study.everyone, self.estimates.limit, control)
 
-def _tone(direction: int) -> Tone:
-    return "benefit" if direction < 0 else "harm" if direction > 0 else "neutral"
+    @property
+    def control(self) -> str:
+        return self.study.arms[self.study.control]
 
+    @cached_property
+    def lines(self) -> list[Line]:
+        statements = list(self._statements())
+        for arm in self.mice.arms:
+            if arm not in self.study.arms:
+                row = Estimate("verdict", "observed", group=arm, versus=self.control)
+                detail = "No mouse has readings on two of the analysed days."
+                statements.append(Statement(row, "Growth cannot be judged", "", [detail], True))
+        return [self._line(statement, len(statements)) for statement in statements]
 
-def _rate(study: GrowthStudy, row: Estimate) -> str:
-    if not math.isfinite(row.estimate):
-        return ""
-    if not span(row):
-        return "Too small to measure on these days."
-    if study.dataset.measure == "body weight" and (shown := in_percent(row)) is not row:
-        change = "gaining" if row.estimate > 0 else "losing"
-        return f"On average {change} {number(abs(shown.estimate), decimals=2)}% a day."
-    return f"On average {pace(row) or f'changing by {number(row.estimate)} {row.unit}'}."
+    def findings(self) -> list[Finding]:
+        found = [line.finding for line in self.lines]
+        if any(finding.subject == self.control for finding in found):
+            return found
+        own = self.mice.arm == self.mice.control
+        free = int((outcomes.tumour_free(self.mice) & own).sum())
+        cured = f"{free} of {own.sum()} became tumour-free." if free else ""
+        detail = paragraph(self._pace(self.control), cured)
+        return [Finding(self.control, "Control.", detail), *found]
 
+    def _statements(self) -> Iterator[Statement]:
+        study, model, ratios = self.study, self.estimates.model, self.estimates.ratios
+        if ratios or model is None:
+            yield from (FromRatio(study, ratio, len(ratios)).statement() for ratio in ratios)
+        elif not model.differences[0]:
+            yield from map(self._alone, model.arms[0])
+        else:
+            read = model.curves.coverage.read[0]
+            for effect in leading(model.differences[0], self.control, self.options):
+                yield from_model(study, effect, model.arms[0][effect.arm].row, read)
 
-def _difference(row: Estimate, p: float) -> str:
-    shown = in_percent(row)
-    unit = "% a day" if shown.unit == "% per day" else f" {shown.unit}"
-    return f"{writer(shown)(shown.estimate)}{unit} (95% interval {span(shown)}; {p_equals(p)})."
+    def _alone(self, effect: Effect) -> Statement:
+        row = effect.row
+        row = row if math.isfinite(row.p_adjusted) else replace(row, p_adjusted=row.p)
+        if not math.isfinite(row.estimate) or np.isinf([row.lower, row.upper]).all():
+            return Statement(row, "No estimate", "", ["It has too few readings to measure."], True)
+        words = {-1: "Shrank", 0: "No clear change", 1: "Grew"}[direction(row)]
+        return Statement(row, words, details=[f"Growth (eGaIT): {difference(row)}"])
 
-
-def _alone(study: GrowthStudy, effect: Effect) -> Finding:
-    row = effect.row
-    if not math.isfinite(row.estimate):
-        return Finding(row.group, "No estimate.", "It has too few readings on these days.", "doubt")
-    if not span(row):
-        return Finding(row.group, "No estimate.", _rate(study, row), "doubt")
-    p = row.p_adjusted if math.isfinite(row.p_adjusted) else row.p
-    headline = {-1: "Shrank.", 0: "No clear change.", 1: "Grew."}[_direction(row, p)]
-    return Finding(row.group, headline, f"{_rate(study, row)} Growth: {_difference(row, p)}")
-
-
-def _shrank(study: GrowthStudy, estimates: GrowthEstimates, effect: Effect) -> str:
-    """From the window's start on. A tumour has regrown if it shrank, then ended at twice that size."""
-    cohort = study.cohort
-    read = cohort.day >= effect.window[0]
-    own = (cohort.arm == effect.arm) & (read.sum(axis=1) > 1)
-    volume = np.maximum(cohort.value, estimates.curves.scale.limit[0])
-    first = volume[own, read[own].argmax(axis=1)]
-    least = np.where(read, volume, np.inf)[own].min(axis=1)
-    grown = volume[cohort.last][own] >= 2 * least
-    counts = {"regrew": grown & (least < first), "grew instead": grown & (least == first)}
-    others = (f"; {n.sum()} of {len(n)} {what}" for what, n in counts.items() if n.any())
-    return f"Shrank the tumours{''.join(others)}."
-
-
-def _compared(
-    study: GrowthStudy, estimates: GrowthEstimates, effect: Effect, own: Estimate
-) -> Finding:
-    row = effect.row
-    with_control = row.versus == study.arms[study.control]
-    subject = row.group if with_control else f"{row.group} against {row.versus}"
-    if not math.isfinite(row.estimate):
-        detail = (
-            f"The two arms have too few readings on the same days. Try another {mention('window')}."
+    def _line(self, growth: Statement, comparisons: int) -> Line:
+        mice, row = self.mice, growth.row
+        experiment = encode(self.study.dataset.text("experiment")[mice.row])[0]
+        fates = Fates(mice, experiment, *map(mice.arms.index, (row.group, row.versus or row.group)))
+        if row.versus and fates.judged_by_takes and not self.options.published:
+            growth = self._by_takes(growth.row, fates, comparisons)
+        lost, lost_detail, clear = fates.losses()
+        counts = fates.sentences() if row.versus else []
+        speed = self._pace(row.group) if growth.steady else ""
+        detail = paragraph(*growth.details, lost_detail, *counts, speed, self._baseline(fates.arm))
+        subject = (
+            row.group if row.versus in ("", self.control) else f"{row.group} against {row.versus}"
         )
-        return Finding(subject, "Cannot be compared.", detail, "doubt")
-    direction = _direction(row, row.p_adjusted)
-    headline = {-1: "Slowed growth.", 0: "No clear difference.", 1: "Grew faster."}[direction]
-    tone = _tone(direction)
-    if study.dataset.measure == "body weight":
-        headline = {-1: "Gained less weight.", 0: headline, 1: "Gained more weight."}[direction]
-        headline = "Lost weight." if direction < 0 and own.upper < 0 else headline
-        headline = "Lost less weight." if direction > 0 and own.estimate < 0 else headline
-        tone = "harm" if direction < 0 else "neutral"
-    elif direction < 0 and own.upper < 0:
-        headline = _shrank(study, estimates, effect) if with_control else "Shrank more."
-    elif direction > 0 and own.estimate < 0:
-        headline = "Shrank less."
-    detail = f"{_rate(study, own)} Growth against {'control' if with_control else row.versus}: "
-    detail += _difference(row, row.p_adjusted)
-    if row.subset:
-        detail += f" On {row.subset} only, which both arms cover."
-    first, last = estimates.curves.coverage.read[0, effect.weights != 0].T
-    if effect.window[0] < first.max() or effect.window[1] > last.min():
-        detail += " This extrapolates a curve beyond its readings."
-        tone = "doubt"
-    return Finding(subject, headline, detail, tone)
+        tone = TONES[growth.direction] if row.versus else "neutral"
+        if self.study.dataset.measure == "body weight":
+            tone = "harm" if tone == "benefit" else "neutral"
+        cures_alone = tone == "neutral" and fates.tumour_free.excess > 0
+        if clear or (lost and tone == "harm"):
+            tone = "harm"
+        elif lost or growth.doubtful or cures_alone:
+            tone = "doubt"
+        finding = Finding(subject, paragraph(lost, _headline(growth, fates)), detail, tone)
+        return Line(finding, replace(growth.row, quantity="verdict"), fates)
+
+    def _by_takes(self, row: Estimate, fates: Fates, comparisons: int) -> Statement:
+        takes = fates.takes
+        gap = takes.events / takes.mice - takes.reference_events / takes.reference_mice
+        p = takes.p if self.options.adjust == "none" else min(takes.p * comparisons, 1.0)
+        row = Estimate(
+            "verdict",
+            "takes",
+            "",
+            row.group,
+            row.versus,
+            100 * gap,
+            p=takes.p,
+            p_adjusted=p,
+            unit="% of mice",
+        )
+        words = {
+            -1: "Fewer tumours took",
+            0: "No clear difference in takes",
+            1: "More tumours took",
+        }
+        allowing = f", allowing for {comparisons} comparisons" if p > takes.p else ""
+        return Statement(
+            row, words[direction(row)], takes.both, [f"Fisher's {p_equals(p)}{allowing}."]
+        )
+
+    def _pace(self, arm: str) -> str:
+        """The doubling time from the first day compared to the last, where one describes the arm."""
+        model, mice = self.estimates.model, self.mice
+        rates = [
+            e for part in (model.arms if model else []) for e in part if e.row.quantity == "edot"
+        ]
+        rate = next(
+            (e for e in rates if e.row.group == arm and math.isfinite(e.row.estimate)), None
+        )
+        own = mice.arm == mice.arms.index(arm)
+        if rate is None or rate.row.unit != "log per day":
+            return ""
+        if self.study.dataset.measure == "body weight":
+            change = number(abs(in_percent(rate.row).estimate), decimals=2)
+            return f"On average {'gaining' if rate.row.estimate > 0 else 'losing'} {change}% a day."
+        unmeasured = (mice.value[own] == 0) & (mice.day[own] <= rate.window[1])
+        turned = outcomes.regrowth(mice)[0][own].mean() >= 0.5
+        if unmeasured.any(axis=1).mean() > 0.1 or turned or not rate.row.p < 0.05:
+            return ""
+        return f"On average {pace(rate.row)}."
+
+    def _baseline(self, arm: int) -> str:
+        """Where days count from implantation, the first reading need not be the start of treatment."""
+        dataset = self.study.dataset
+        chosen = dataset.start_day is not None or self.options.window or self.study.read_once
+        if chosen or not dataset.days_from:
+            return ""
+        first = self.mice.day[self.mice.arm == arm, 0]
+        return (
+            f"Days count from {dataset.days_from}, and the baseline is the first reading, day "
+            f"{np.quantile(first, 0.5, method='lower'):g}. If treatment began later, give that day with "
+            f"{mention('start_day')}."
+        )
+
+
+def _headline(growth: Statement, fates: Fates) -> str:
+    free = fates.tumour_free
+    cures = [f"{free.own} tumour-free"] if free.excess > 0 else []
+    said = f"{growth.words}: {growth.figure}" if growth.figure else growth.words
+    # Where a good share is cured and the rest are untouched, the arm's mean describes no mouse.
+    if cures and growth.others_unmoved and 5 * free.events > free.mice:
+        overall = growth.figure if growth.direction else said[0].lower() + said[1:]
+        return f"{cures[0]}; the others did not respond. Over all mice, {overall}."
+    return "; ".join([said, *cures, *(fates.regrowth() if growth.shrank else [])]) + "."
+
+
+def leading(contrasts: list[Effect], control: str, options: Options) -> list[Effect]:
+    """The curves' comparisons for the first screen: of very many pairs, those with the control."""
+    turned = [effect.against(control) for effect in contrasts]
+    turned.sort(key=lambda effect: options.contrasts == "tukey" and effect.row.versus != control)
+    crowded = options.contrasts == "tukey" and len(turned) > MOST_PAIRS
+    return [effect for effect in turned if effect.row.versus == control or not crowded]

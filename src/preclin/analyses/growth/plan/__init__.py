@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from preclin.analyses.growth.estimate.curves import Comparison, compare, fit_curves
+from preclin.analyses.growth.estimate.ratios import Ratios, leading_look
 from preclin.analyses.growth.options import Options, Scenario
 from preclin.analyses.growth.plan.pilot import from_pilot
 from preclin.analyses.growth.prepare import GrowthBatch
@@ -15,10 +16,12 @@ from preclin.inference.contrasts import ALPHA, Family
 from preclin.inference.estimates import Estimates
 from preclin.models.growth_curves import SIMPSON
 from preclin.presentation.wording import number
+from preclin.tumours.limit import limits
 
 OPTIONS = {
-    "spline": Options(),
+    "verdict": Options(),
     "randomised": Options(randomised=True),
+    "spline": Options(),
     "published": Options(published=True),
 }
 
@@ -27,12 +30,30 @@ def assess(
     scenario: Scenario, rng: np.random.Generator, replicates: int, methods: Sequence[str]
 ) -> Mapping[str, Outcome]:
     study = simulate(scenario, rng, replicates)
-    return {
-        method: welch(study)
-        if method == "welch"
-        else outcome(scenario, compare(fit_curves(study, OPTIONS[method]), study, OPTIONS[method]))
-        for method in methods
-    }
+
+    def judged(method: str) -> Outcome:
+        if method == "welch":
+            return welch(study)
+        options = OPTIONS[method]
+        if method in ("verdict", "randomised"):
+            return verdict_outcome(scenario, Ratios.of(study, options))
+        return outcome(scenario, compare(fit_curves(study, options), study, options))
+
+    return {method: judged(method) for method in methods}
+
+
+def verdict_outcome(scenario: Scenario, ratios: Ratios) -> Outcome:
+    """The verdict's p-values, and log T/C on the last day against that of the true mean curves."""
+    floor = np.maximum(limits(ratios.study.volume, None), max(scenario.limit, 1e-300))
+    floor = floor[:, None, None, None]
+    days = np.concatenate([ratios.sizes.start[..., None], ratios.days], axis=-1)[:, :, None]
+    means = population(scenario).expected(days, floor, np.log(floor))
+    gains = np.take_along_axis(means[..., 1:] - means[..., :1], ratios.arms[None, :, :, None], 2)
+    truth, looks, last = ratios.weights @ gains, ratios.simultaneous(), ratios.last_look(ALPHA)
+    covered = ((looks.lower <= truth) & (truth <= looks.upper)).all(axis=(1, 2))
+    p = looks[leading_look(looks)].p_adjusted
+    failed = np.isnan(p.sum(axis=1))
+    return Outcome(truth[..., 1], last.estimate, last.lower, last.upper, p, failed, covered)
 
 
 def outcome(scenario: Scenario, comparison: Comparison) -> Outcome:
@@ -102,8 +123,9 @@ def describe(scenario: Scenario) -> str:
 PLANNING = Planning(
     assess=assess,
     methods=(
+        Method("verdict", "T/C allowing for starting size, halfway and on the last day"),
+        Method("randomised", "The same for mice that are known to be randomised"),
         Method("spline", "eGaIT from the mixed model of all readings"),
-        Method("randomised", "The same with a shared baseline, as for randomised mice"),
         Method("published", "The model of Forrest et al."),
         Method("welch", "Welch's test of the last volumes before any mouse is removed"),
     ),
@@ -121,7 +143,8 @@ PLANNING = Planning(
     published="published",
     paper="the growth and variability of the studies in Forrest et al. (2020)",
     comparisons=lambda scenario: [
-        f"Arm at {(scenario.arms - arm) / (scenario.arms - 1):.0%} of the effect, per day"
+        f"Arm at {(scenario.arms - arm) / (scenario.arms - 1):.0%} of the effect (log T/C; eGaIT "
+        "per day)"
         for arm in range(1, scenario.arms)
     ],
     effect=("tgi", "doubling_ratio"),

@@ -13,42 +13,35 @@ from preclin.analyses.growth.explain.endpoints.responses import responses
 from preclin.analyses.growth.explain.endpoints.sheets import mouse_sheet, prism_sheet
 from preclin.analyses.growth.explain.endpoints.welfare import body_weight, removals
 from preclin.analyses.growth.options import Options
-from preclin.analyses.growth.prepare import GrowthStudy
+from preclin.analyses.growth.prepare import GrowthStudy, in_order
 from preclin.core.arrays import Array
-from preclin.core.cohort import Cohort
+from preclin.core.dataset import Dataset
 from preclin.core.errors import InputError
 from preclin.core.mentions import mention
 from preclin.core.result import Note
 from preclin.presentation.wording import count, listed
-from preclin.tumours.cohort import ONLY_ARM, gather
+from preclin.tumours.cohort import gather
 from preclin.tumours.limit import Limit
 from preclin.tumours.mice import Mice
 
 
-def customary(
-    study: GrowthStudy, options: Options, limit: Limit, window: tuple[float, float]
-) -> Endpoints:
-    """`window` holds the days that the model compares."""
-    dataset = study.dataset
-    mice = _mice(study, study.cohort, limit)
-    # Cuts choose what is fitted. They must not hide a removal or a loss of weight.
-    rows = _own_rows(study)
-    everyone = _mice(study, gather(dataset, keep=rows), limit)
+def customary(study: GrowthStudy, everyone: Mice, options: Options, limit: Limit) -> Endpoints:
+    """`everyone` is free of the cuts that choose what is fitted, which must not hide a removal."""
+    dataset, mice = study.dataset, Mice.of(study.dataset, study.cohort, limit, study.control)
     role = "volume" if dataset.measure == "body weight" else "body_weight"
     weights = Endpoints()
-    if role in dataset and (weighed := rows & (dataset[role] > 0)).any():
-        weights = body_weight(_mice(study, gather(dataset, role, weighed), Limit()))
+    if role in dataset and (weighed := _analysed(dataset) & (dataset[role] > 0)).any():
+        cohort = in_order(gather(dataset, role, weighed), everyone.arms)
+        weights = body_weight(Mice.of(dataset, cohort, Limit(), everyone.control))
     readings = prism_sheet(mice, "prism_readings", f"Each mouse's {dataset.measure}", mice.written)
     rest = weights + removals(everyone) + Endpoints(sheets=[readings])
-    return rest if role == "volume" else _of_tumours(study, mice, options, limit, window) + rest
+    return rest if role == "volume" else _of_tumours(study, mice, options) + rest
 
 
-def _of_tumours(
-    study: GrowthStudy, mice: Mice, options: Options, limit: Limit, window: tuple[float, float]
-) -> Endpoints:
+def _of_tumours(study: GrowthStudy, mice: Mice, options: Options) -> Endpoints:
     dataset, unit = study.dataset, study.dataset.units.get("volume", "")
-    latest = window[1] if options.window else np.inf
-    parts = inhibition(mice, options.endpoint_day, latest, dataset.measure)
+    start, latest = options.window or (-np.inf, np.inf)
+    parts = inhibition(_from_day(mice, start), options.endpoint_day, latest, dataset.measure)
     later = mice if options.from_day is None else _from_day(mice, options.from_day)
     # The classes' thresholds were set for volumes, and mean nothing for light or a diameter.
     if dataset.measure == "tumour volume":
@@ -60,18 +53,8 @@ def _of_tumours(
     return parts + Endpoints(notes=notes, sheets=[mouse_sheet(mice, parts.by_mouse), relative])
 
 
-def _own_rows(study: GrowthStudy) -> Array:
-    dataset = study.dataset
-    start = -np.inf if dataset.start_day is None else dataset.start_day
-    arms = set(study.arms)
-    analysed = np.array([group in arms for group in dataset.text("group", ONLY_ARM)])
-    return analysed & (dataset["day"] >= start)
-
-
-def _mice(study: GrowthStudy, cohort: Cohort, limit: Limit) -> Mice:
-    places = np.array([study.arms.index(arm) for arm in cohort.arms])
-    cohort = replace(cohort, arms=study.arms, arm=places[cohort.arm])
-    return Mice.of(study.dataset, cohort, limit, study.control)
+def _analysed(dataset: Dataset) -> Array:
+    return dataset["day"] >= (-np.inf if dataset.start_day is None else dataset.start_day)
 
 
 def _from_day(mice: Mice, first: float) -> Mice:

@@ -143,7 +143,7 @@ def inhibition(mice: Mice, asked: float | None, latest: float, measure: str) -> 
         rows.append([pair.name, pair.when, pair.treated.count, pair.control.count, *cells])
     reasons = [f"Not defined for {listed(arms)}, as {why}." for why, arms in declined.items()]
     columns = ["Arm", "Day", "Mice", "Controls", *HEADINGS.values()]
-    table = Table("tgi", "T/C and TGI", columns, rows, " ".join([*reasons, _caption(asked)]))
+    table = Table("tgi", "T/C and TGI", columns, rows, " ".join([*reasons, _caption(asked, first)]))
     notes = [Note("info", "tgi_declined", f"T/C and TGI. {reason}") for reason in reasons]
     section = Section("Tumour growth inhibition from the readings", [table, *chart])
     methods = (
@@ -161,16 +161,16 @@ def _estimate(quantity: str, ratio: Ratio, pair: DayComparison, control: str) ->
     return replace(row, estimate=100 - value, lower=100 - upper, upper=100 - lower)
 
 
-def _caption(asked: float | None) -> str:
+def _caption(asked: float | None, first: float) -> str:
     day = (
         f"The day is the last before either arm lost a mouse for size; {mention('endpoint_day')} "
         "sets another. "
     )
     return (day if asked is None else "") + (
-        "T and C are the treated and control means on that day, and T0 and C0 the same mice's first "
-        "readings. TGI from change is 1 − (T − T0)/(C − C0), and passes 100% when tumours shrink. "
-        "Relative TGI is 1 − (T/T0)/(C/C0). TGI from area compares the areas under T − T0 and C − C0. "
-        "The 95% intervals are for one arm at a time."
+        "T and C are the treated and control means on that day, and T0 and C0 the same mice's "
+        f"readings at the baseline, day {first:g}. TGI from change is 1 − (T − T0)/(C − C0), and "
+        "passes 100% when tumours shrink. Relative TGI is 1 − (T/T0)/(C/C0). TGI from area "
+        "compares the areas under T − T0 and C − C0. The 95% intervals are for one arm at a time."
     )
 
 

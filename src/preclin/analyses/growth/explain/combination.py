@@ -1,0 +1,86 @@
+"""Combinations in the verdict, and their synergy over time."""
+
+import math
+from collections.abc import Sequence
+
+from preclin.analyses.growth.estimate.combination import Combination
+from preclin.analyses.growth.estimate.verdict import UNIT
+from preclin.analyses.growth.explain.ratios import course_marks
+from preclin.analyses.growth.explain.statements import difference, direction
+from preclin.analyses.growth.explain.verdict import TONES, Line
+from preclin.core.chart import Axis, Chart, Panel
+from preclin.core.result import Finding, Tone
+from preclin.presentation.wording import paragraph
+
+SYNERGY = {
+    -1: "more than their effects add up to (synergy)",
+    0: "synergy is not shown",
+    1: "less than their effects add up to",
+}
+
+
+def combination_finding(found: Combination, lines: Sequence[Line]) -> Finding:
+    bliss, single = found.bliss, found.single
+    subject = f"{bliss.group} as a combination"
+    if not math.isfinite(single.p_adjusted) and not math.isfinite(bliss.p_adjusted):
+        return Finding(
+            subject,
+            "Cannot be judged.",
+            "Its arms have too few readings on the same days.",
+            "doubt",
+        )
+    each, every = (
+        ("either drug", "both drugs") if found.drugs == 2 else ("each drug", "all its drugs")
+    )
+    beats = {
+        -1: f"Better than {each} alone",
+        0: f"Not shown to be better than {every} alone",
+        1: "Worse than one of its drugs alone",
+    }[direction(single)]
+    judged = math.isfinite(bliss.p_adjusted)
+    synergy = SYNERGY[direction(bliss)] if judged else "synergy cannot be judged"
+    tone: Tone = TONES[direction(single)]
+    lost = any(line.row.group == bliss.group and line.fates.losses()[0] for line in lines)
+    caution = "It also lost more mice than the control." if lost else ""
+    detail = paragraph(_against_single(found), _against_bliss(found), caution)
+    return Finding(
+        subject, f"{beats}; {synergy}.", detail, "doubt" if lost and tone == "benefit" else tone
+    )
+
+
+def _against_single(found: Combination) -> str:
+    row = found.single
+    if not math.isfinite(row.p_adjusted):
+        return ""
+    if row.unit != UNIT:
+        return f"Growth against the better drug: {difference(row)}"
+    return f"Size over the better drug's ({row.versus}) on {row.subset}: {difference(row)}"
+
+
+def _against_bliss(found: Combination) -> str:
+    row = found.bliss
+    if not math.isfinite(row.p_adjusted):
+        return "There are no two visits at which all of its arms' tumours could be measured."
+    if found.course is None:
+        return f"Growth against Bliss independence: {difference(row)}"
+    text = f"Size over what independent drugs would give (Bliss) on {row.subset}: {difference(row)}"
+    if found.cut_short:
+        days = f"{found.course.start:g} to {found.course.days[-1]:g}"
+        text += f" Synergy is judged on days {days} only, when every tumour could be measured."
+    return text
+
+
+def synergy_charts(combinations: Sequence[Combination]) -> list[Chart]:
+    panels = [
+        Panel(course_marks(found.course, 0), found.bliss.group)
+        for found in combinations
+        if found.course is not None and len(found.course.days) > 1
+    ]
+    caption = (
+        "The combination's tumours over the size that its drugs would give if they acted independently "
+        "(Bliss). Under 100% is synergy. The 95% band is for one day at a time."
+    )
+    y = Axis("Size, % of expected", log=True)
+    return (
+        [Chart("synergy", "Synergy over time", panels, Axis("Day"), y, caption)] if panels else []
+    )
