@@ -42,7 +42,7 @@ class Estimates:
         estimate: Array | float,
         se: Array | float,
         df: Array | float = np.inf,
-        alpha: float = ALPHA,
+        alpha: Array | float = ALPHA,
     ) -> "Estimates":
         """With Student's intervals and two-sided tests against 0."""
         margin = t_critical(df, alpha) * se

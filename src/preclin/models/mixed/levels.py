@@ -49,7 +49,7 @@ class Selection:
     response has the highest place.
     """
 
-    effects: Correlated | None
+    effects: Correlated | Smoothing | None
     places: Array
 
     @property
