@@ -20,6 +20,7 @@ from benchmarks.harness import (
 )
 from preclin.analyses.trial.estimate.joint import joint
 from preclin.analyses.trial.estimate.mixed import fit_mixed
+from preclin.analyses.trial.estimate.paired import paired_effects
 from preclin.analyses.trial.options import Options
 from preclin.analyses.trial.prepare import prepare
 
@@ -77,9 +78,17 @@ def nested(folder):
     with warnings.catch_warnings(action="ignore"):
         theirs = seconds(lambda: mixedlm.lmer(FORMULA, table), repeats=1)
     yield against("The same", ours, "mixedlm without df", theirs, least=1)
-    default = Options(change_point="28")
-    ours = seconds(lambda: fit_mixed(study, default).rates)
-    yield within("The same, random-treatment structure", ours, ours / yardstick(), "yardsticks")
+    free, default = (
+        Options(change_point="28", structure="random-treatment"),
+        Options(change_point="28"),
+    )
+    for title, work in {
+        "The same, random-treatment structure": lambda: fit_mixed(study, free).rates,
+        "The same, default rates": lambda: fit_mixed(study, default).rates,
+        "The same, the verdict": lambda: paired_effects(study, default),
+    }.items():
+        ours = seconds(work)
+        yield within(title, ours, ours / yardstick(), "yardsticks")
 
 
 def joint_models():

@@ -30,6 +30,7 @@ def test_a_simulated_file_runs_with_no_flags(command, tmp_path):
     assert "Slowed growth" in output
     assert not re.search(r"\bnan\b", (tmp_path / "out/report.html").read_text(), re.IGNORECASE)
     figures = {"curves", "effects", "model_responses", "waterfall", "incidence", "residuals"}
+    figures |= {"comparisons", "residuals_joint_classical"}
     assert {path.stem for path in (tmp_path / "out/figures").iterdir()} == figures
 
 
@@ -100,7 +101,7 @@ def test_one_shared_model_gives_no_interval(small, numbers):
 
 @pytest.mark.parametrize("errors", ["satterthwaite", "robust"])
 def test_subgroup_test_is_that_of_the_difference_between_effects(small, numbers, errors):
-    found = numbers(preclin.trial(small, errors=errors, **QUICK))
+    found = numbers(preclin.trial(small, errors=errors, structure="by-arm", **QUICK))
     a, b = (
         found.loc["slope_1", "mixed", name, "Drug 20 mg/kg", "Vehicle"] for name in ("HR", "TNBC")
     )
@@ -205,6 +206,16 @@ def test_hazard_covariates_and_empty_pieces(small):
         (lambda t: t, {"change_point": "soon"}, "a day, none or auto"),
         (lambda t: t, {"hazard": ("age",)}, "no spare column 'age'"),
         (lambda t: t[t.model == "PDX01"], {"structure": "nested"}, "several PDX models"),
+        (lambda t: t[t.group == "Vehicle"], {"structure": "by-arm"}, "several arms"),
+        (lambda t: t, {"hazard": ("group",), "joint": False}, "hazard= is for the joint"),
+        (
+            lambda t: t.drop(columns=["fate", "fate_day"]),
+            {"baseline": "piecewise"},
+            "recorded deaths",
+        ),
+        (lambda t: t, {"hide_above": 1e6}, "or none"),
+        (lambda t: t, {"hide_above": 1}, "hide all"),
+        (lambda t: t.assign(subgroup=t.model.str[-1].astype(int) * 1.37), {}, "a measurement"),
     ],
 )
 def test_bad_input_is_refused_by_name(small, change, options, message):
@@ -253,6 +264,7 @@ def test_real_trial_of_27_models(data, numbers):
     paired = slopes.groupby(["Model", "Trt"]).mean().unstack().eval("Centuximab - Vehicle")
     result = preclin.trial(path, change_point=14)
     assert result.verdict[1].headline == "They differ in their response."
+    assert f"{(paired < -0.08).sum()} of 27 by Centuximab" in result.verdict[1].detail
     row = numbers(result).loc["slope_1", "mixed", "", "Centuximab", "Vehicle"]
     assert row.estimate == pytest.approx(paired.mean(), abs=paired.sem())
     assert row.df == pytest.approx(26, abs=1)

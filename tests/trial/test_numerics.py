@@ -186,3 +186,28 @@ def test_stacks_of_three_by_three_matrices():
     inverse, logdet = inverse_and_logdet(matrices)
     assert inverse == pytest.approx(np.linalg.inv(matrices))
     assert logdet == pytest.approx(np.linalg.slogdet(matrices)[1])
+
+
+@pytest.mark.parametrize("baseline", ["weibull", "piecewise"])
+def test_joint_residuals_are_those_given_readings_and_fate(baseline):
+    """Against sampling each mouse's curve given its readings, weighted by the chance of its fate."""
+    batch = simulate(Scenario(design="strong", mice=60), np.random.default_rng(9), 1)
+    options = Options(change_point="none", baseline=baseline, cuts=(14,) * (baseline != "weibull"))
+    found = joint(fit_mixed(batch, options), options, "joint")
+    fit, rng = found.fit, np.random.default_rng(10)
+    time, event = batch.end.reshape(1, -1) / 7, batch.fate.reshape(1, -1) == Fate.DEAD
+    given, (coefficients, martingale) = fit.model.halves(fit.parameters)[0], fit.residuals()
+    alpha, first, second = fit.hazard[0]
+    for mouse in [*np.flatnonzero(event[0])[:3], *np.flatnonzero(~event[0])[:3]]:
+        curves = rng.multivariate_normal(given.mean[0, mouse], given.covariance[0, mouse], 20_000)
+        edges = np.linspace(0, time[0, mouse], 201)
+        if baseline == "weibull":
+            area = np.exp(first) * edges ** np.exp(second)
+        else:
+            area = np.exp(first) * np.minimum(edges, 2) + np.exp(second) * np.maximum(edges - 2, 0)
+        risk = np.exp(alpha * curves @ basis((edges[1:] + edges[:-1]) / 2, None).T)
+        total = risk @ np.diff(area)
+        weight = risk[:, -1] ** event[0, mouse] * np.exp(-total)
+        expected = event[0, mouse] - np.average(total, weights=weight)
+        assert martingale[0, mouse] == pytest.approx(expected, abs=0.02)
+        assert coefficients[0, mouse] == pytest.approx(np.average(curves, 0, weight), abs=0.01)

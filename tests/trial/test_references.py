@@ -147,7 +147,7 @@ def test_joint_models_match_jm(studies, fitted, reference, case, baseline):
 def test_the_command_gives_the_references_per_day(studies, reference, numbers):
     place = "HR", "high", "vehicle"
     for options, method, name, block in [
-        ({}, "mixed", "lmm_trial_nested_random_treatment", "REML"),
+        ({"structure": "random-treatment"}, "mixed", "lmm_trial_nested_random_treatment", "REML"),
         ({"published": True}, "mixed", "lmm_trial_nested", "ML"),
         ({"published": True}, "joint_classical", "joint_trial_all_deaths_weibull", None),
     ]:

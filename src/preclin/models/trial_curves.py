@@ -2,6 +2,10 @@
 
 A curve's coefficients are its rate in each period, after its baseline. A model's columns are a rate
 for each period that all its arms share (random only), its baseline, and each of its arms' rates.
+
+Flexible curves go beyond the paper's straight lines from one baseline. Each arm's baseline has an
+offset, and each model bends in a way that all its arms share, so that an arm is compared with the
+control on the same days. The offsets, then the bends, follow a model's other columns.
 """
 
 from dataclasses import dataclass, replace
@@ -10,13 +14,15 @@ from functools import cached_property
 import numpy as np
 
 from preclin.core.arrays import Array
-from preclin.models.mixed import Correlated, Curves, Fit, Level, MixedModel, fit
+from preclin.models.mixed import Correlated, Curves, Fit, Level, MixedModel, Smoothing, fit
 from preclin.models.mixed.levels import Selection
 from preclin.models.mixed.readings import Readings
 
 WEEK = 7.0
 MOUSE, CELL, MODEL = range(3)  # the levels
 BASELINE_SPREAD, RATE_SPREAD = 1.5, 0.6  # usual SDs over the error SD
+DEGREE = 3  # of the bends
+BEND_SD = 0.2  # of the first bend's column, which suits the engine's starting values
 STRUCTURES = ("one-level", "nested", "by-arm", "random-treatment")
 
 
@@ -48,12 +54,19 @@ class TrialLayout:
         places = len(self.run) + periods * order[..., None] + np.arange(periods)
         return np.where(self.run[..., None], places, -1)
 
-    def places(self, periods: int) -> Array:
-        """Of each model's columns among the fixed effects."""
+    def places(self, periods: int, bends: int | None = None) -> Array:
+        """Of each model's columns among the fixed effects. Flexible curves have a number of `bends`."""
         rates, models = self.rates(periods), len(self.arm)
-        own = np.where(self.arm[..., None] >= 0, rates[self.subgroup[:, None], self.arm], -1)
-        shared, response = np.full((models, periods), -1), np.full(models, rates.max() + 1)
-        return np.column_stack([shared, self.subgroup, own.reshape(models, -1), response])
+        cells, present = (self.subgroup[:, None], self.arm), self.arm >= 0
+        own = np.where(present[..., None], rates[cells], -1).reshape(models, -1)
+        columns = [np.full((models, periods), -1), self.subgroup, own]
+        if bends is not None:
+            later = self.run & (self.run.cumsum(axis=1) > 1)  # a subgroup's first arm has no offset
+            offsets = rates.max() + later.cumsum().reshape(later.shape)
+            columns.append(np.where(present & later[cells], offsets[cells], -1))
+            columns.append(np.tile(offsets.max() + 1 + np.arange(bends), (models, 1)))
+        places = np.column_stack(columns)
+        return np.column_stack([places, np.full(models, places.max() + 1)])
 
 
 def basis(time: Array, change: float | None) -> Array:
@@ -63,38 +76,90 @@ def basis(time: Array, change: float | None) -> Array:
 
 
 @dataclass(frozen=True)
+class Bends:
+    """Smooth departures from the straight lines that fit them best, the largest first.
+
+    They are polynomials in t / (t + `middle`), so the few curves that run very long do not set them.
+    """
+
+    change: float | None
+    middle: float
+    weights: Array
+
+    @classmethod
+    def of(cls, time: Array, change: float | None) -> "Bends":
+        """From the `time` of every reading."""
+        raw = cls(change, float(time.mean()), np.eye((2 if change is None else 3) + DEGREE))
+        lines, powers = np.split(raw(time), [-DEGREE], axis=1)
+        rest = np.vstack([-np.linalg.lstsq(lines, powers)[0], np.eye(DEGREE)])
+        variances, axes = np.linalg.eigh(np.cov(raw(time) @ rest, rowvar=False))
+        kept = np.flatnonzero(variances > 1e-9)[::-1]
+        return replace(raw, weights=rest @ axes[:, kept] * BEND_SD / np.sqrt(variances.max()))
+
+    @property
+    def count(self) -> int:
+        return self.weights.shape[1]
+
+    def __call__(self, time: Array) -> Array:
+        powers = (time / (time + self.middle))[..., None] ** np.arange(1, DEGREE + 1)
+        return np.concatenate([basis(time, self.change), powers], axis=-1) @ self.weights
+
+
+def _curve_columns(time: Array, change: float | None, bends: Bends | None) -> Array:
+    lines = basis(time, change)
+    return np.concatenate([lines, bends(time)], axis=-1) if bends else lines
+
+
+@dataclass(frozen=True)
 class TrialCurves:
     """The readings of a batch of trials, reduced once for one change point.
 
-    `centre` (replicates,) was taken from the log volumes.
+    `centre` (replicates,) was taken from the log volumes. Flexible curves have `bends`.
     """
 
     layout: TrialLayout
     change: float | None
+    bends: Bends | None
     mice: int
     bottom: Curves | Readings
     centre: Array
 
     @classmethod
-    def of(cls, layout: TrialLayout, time: Array, y: Array, change: float | None) -> "TrialCurves":
+    def of(
+        cls,
+        layout: TrialLayout,
+        time: Array,
+        y: Array,
+        change: float | None,
+        flexible: bool = False,
+    ) -> "TrialCurves":
         """`y` is (replicates, models, slots, mice, tumours, readings), and `time` broadcasts."""
         count, _, _, mice, tumours, readings = y.shape
         seen, centre = np.isfinite(y), np.nanmean(y.reshape(count, -1), axis=1)
-        design = basis(np.nan_to_num(time), change)
+        bends = Bends.of(np.broadcast_to(time, y.shape)[seen], change) if flexible else None
+        design = _curve_columns(np.nan_to_num(time), change, bends)
         rows = np.empty((*y.shape, design.shape[-1] + 1))
         rows[..., :-1], rows[..., -1] = design, y - centre.reshape(-1, 1, 1, 1, 1, 1)
         rows = rows.reshape(count, -1, tumours, readings, rows.shape[-1])
         seen = seen.reshape(rows.shape[:-1])
         if tumours > 1:
-            bottom = Curves.of(rows, seen, _curve_effects(design.shape[-1] - 1))
-            return cls(layout, change, mice, bottom, centre)
-        return cls(layout, change, mice, Readings.of(rows[:, :, 0], seen[:, :, 0]), centre)
+            bottom = Curves.of(rows, seen, _curve_effects(1 if change is None else 2))
+            return cls(layout, change, bends, mice, bottom, centre)
+        return cls(layout, change, bends, mice, Readings.of(rows[:, :, 0], seen[:, :, 0]), centre)
 
     @property
     def periods(self) -> int:
         return 1 if self.change is None else 2
 
-    def _levels(self, structure: str) -> tuple[Level, Level, Selection]:
+    @property
+    def flexible(self) -> bool:
+        return self.bends is not None
+
+    def columns(self, time: Array) -> Array:
+        """Of a mouse's curve, along a new last axis."""
+        return _curve_columns(time, self.change, self.bends)
+
+    def _levels(self, structure: str) -> tuple[Level | Selection, ...]:
         periods, slots = self.periods, self.layout.arm.shape[1]
         rates = (RATE_SPREAD,) * periods
         # With one mouse in a cell, its own effects already hold the cell's.
@@ -106,11 +171,13 @@ class TrialCurves:
             model = Correlated(columns, (BASELINE_SPREAD, *rates * slots))
         elif structure != "one-level":
             model = Correlated(slice(0, periods + 1), (*rates, BASELINE_SPREAD))
-        return (
-            Level(_curve_effects(periods), self.mice),
-            Level(cell, slots, cell_design(periods, slots)),
-            Selection(model, self.layout.places(periods)),
-        )
+        bends = self.bends.count if self.bends else None
+        design, places = cell_design(periods, slots, bends), self.layout.places(periods, bends)
+        lower = Level(_curve_effects(periods), self.mice), Level(cell, slots, design)
+        if not bends:
+            return *lower, Selection(model, places)
+        last = places.shape[1] - 1
+        return *lower, Level(model, 1), Selection(Smoothing(slice(last - bends, last), 1), places)
 
     @cached_property
     def _rank(self) -> Array:
@@ -122,6 +189,20 @@ class TrialCurves:
 
     def model(self, structure: str, reml: bool) -> MixedModel:
         return MixedModel(self.bottom, self._levels(structure), reml, self._rank)
+
+    def by_mouse(self) -> MixedModel:
+        """Of flexible curves with one model to a subgroup: the mice as the last level's units.
+
+        Robust errors then take them as the replicates. Each subgroup's bends are fixed effects.
+        """
+        assert self.bends
+        arm, bends = np.repeat(self.layout.arm, self.mice, axis=1), self.bends.count
+        subgroup = np.repeat(self.layout.subgroup, arm.shape[1])
+        places = TrialLayout(subgroup, arm.reshape(-1, 1)).places(self.periods, bends)
+        places[:, -1 - bends : -1] += bends * subgroup[:, None]
+        places[:, -1] += bends * subgroup.max()
+        mouse = Level(_curve_effects(self.periods), 1, cell_design(self.periods, 1, bends))
+        return MixedModel(self.bottom, (mouse, Selection(None, places)))
 
     def fit(
         self, structure: str, reml: bool, near: Fit | None = None, tolerance: float = 1e-8
@@ -136,9 +217,14 @@ def _curve_effects(periods: int) -> Correlated:
     return Correlated(slice(0, periods + 1), (BASELINE_SPREAD, *(RATE_SPREAD,) * periods))
 
 
-def cell_design(periods: int, slots: int) -> Array:
+def cell_design(periods: int, slots: int, bends: int | None = None) -> Array:
     """Each arm's curve from its model's columns."""
-    design = np.zeros((slots, periods + 2, periods * (slots + 1) + 2))
+    straight = periods * (slots + 1) + 1
+    more = 0 if bends is None else slots + bends
+    design = np.zeros((slots, periods + (bends or 0) + 2, straight + more + 1))
+    if bends is not None:
+        design[:, 0, straight : straight + slots] = np.eye(slots)
+        design[:, periods + 1 : -1, straight + slots : -1] = np.eye(bends)
     slot, period = np.indices((slots, periods))
     design[:, 0, periods] = design[:, -1, -1] = 1
     design[slot, 1 + period, period] = 1
@@ -151,9 +237,9 @@ def within_models(model: MixedModel) -> MixedModel:
 
     Otherwise a drug that was tried only in slow models would seem to slow them.
     """
-    top = model.levels[MODEL]
-    assert isinstance(top, Selection)
-    if top.effects is None:
+    levels, top = list(model.levels), model.levels[MODEL]
+    if not isinstance(top.effects, Correlated):
         return model
     wide = replace(top.effects, spread=tuple(30 * spread for spread in top.effects.spread))
-    return replace(model, levels=(*model.levels[:MODEL], replace(top, effects=wide)))
+    levels[MODEL] = replace(top, effects=wide)
+    return replace(model, levels=tuple(levels))

@@ -7,7 +7,7 @@ from typing import Literal
 
 from preclin.core.errors import InputError
 from preclin.core.mentions import mention
-from preclin.core.options import CommonOptions, option
+from preclin.core.options import CommonOptions, changed, option
 from preclin.core.vocabulary import TUMOURS
 
 VOCABULARIES = (TUMOURS,)
@@ -27,12 +27,12 @@ class Options(CommonOptions):
         None, "The smallest measurable size. By default it is taken from the data.", above=0
     )
     structure: Structure | None = option(
-        None, "The random effects. By default, the fullest that the design can carry.", rare=True
+        None, "The random effects of a mixed model with the paper's straight lines.", rare=True
     )
     errors: Literal["satterthwaite", "robust"] | None = option(
         None,
-        "Standard errors from the model, or from the scatter of the PDX models. By default "
-        "robust where the random-treatment structure does not suit the design.",
+        "Standard errors from the model, or from the scatter of the PDX models or mice. By "
+        "default robust, unless a structure is named.",
         rare=True,
     )
     likelihood: Literal["reml", "ml"] | None = option(
@@ -59,14 +59,26 @@ class Options(CommonOptions):
     )
 
     def __post_init__(self) -> None:
-        if str(self.change_point).lower() not in ("auto", "none") and not math.isfinite(
-            self.change_day
-        ):
+        if self.change_rule not in ("auto", "none") and not math.isfinite(self.change_day):
             wanted = f"{mention('change_point')} needs a day, none or auto"
             raise InputError(f"{wanted}, not {self.change_point!r}.")
         if self.cuts and self.baseline != "piecewise":
             piecewise = mention("baseline", "piecewise")
             raise InputError(f"{mention('cuts')} sets the steps of a hazard. Give {piecewise} too.")
+        if self.joint_settings and not self.joint:
+            raise InputError(
+                f"{self.joint_settings} is for the joint models, which {mention('joint', False)} "
+                "leaves out. Drop one of them."
+            )
+
+    @property
+    def joint_settings(self) -> str:
+        """A mention of an option that only a joint model uses, or ""."""
+        return next((mention(name) for name in ("hazard", "baseline") if name in changed(self)), "")
+
+    @property
+    def change_rule(self) -> str:
+        return str(self.change_point).lower()
 
     @property
     def change_day(self) -> float:
@@ -79,7 +91,7 @@ class Options(CommonOptions):
 
 @dataclass(frozen=True)
 class Scenario:
-    """The defaults have the design of the trial of Savel et al. (2023). ArmRates are per day."""
+    """The defaults have the design of the trial of Savel et al. (2023). Rates are per day."""
 
     models: int = option(25, "PDX models in all.", least=2, most=1000)
     mice: int | None = option(
@@ -153,6 +165,10 @@ class Scenario:
             raise InputError(f"{mention('start_volume')} must lie under {mention('size_limit')}.")
         if self.models <= self.subgroups:
             raise InputError(f"{mention('models')} must be more than {mention('subgroups')}.")
+        unused = [name for name in changed(self) if name not in ("design", "mice", "found_dead")]
+        if self.design != "trial" and unused:
+            design = mention("design", self.design)
+            raise InputError(f"{mention(unused[0])} does not apply to {design}. Leave it out.")
         if self.design == "strong" and self.found_dead not in (10, 30, 50):
             strong = mention("design", "strong")
             raise InputError(f"With {strong}, {mention('found_dead')} must be 10, 30 or 50.")

@@ -31,6 +31,7 @@ class JointFit:
     finer quadrature agrees, the likelihood curves down in all of those, and no step would gain.
     """
 
+    model: JointModel
     parameters: Array
     loglik: Array
     covariance: Array
@@ -44,6 +45,13 @@ class JointFit:
     @property
     def hazard(self) -> Array:
         return self.parameters[:, self.fixed_effects : self.covariance.shape[-1]]
+
+    def residuals(self) -> tuple[Array, Array]:
+        """Each mouse's coefficients and martingale residual, given its readings and its fate."""
+        given, survival = self.model.halves(self.parameters)
+        # The fate tilts a normal curve, which moves its mean by its covariance times the tilt's slope.
+        coefficients = given.mean + np.vecdot(given.covariance, survival.by_mean[..., None, :])
+        return coefficients, survival.martingale
 
 
 @dataclass(frozen=True)
@@ -92,18 +100,19 @@ def fit_joint(mixed: Fit, hessian: Array, fates: EventTimes) -> JointFit:
             model = JointModel(mixed.model.take(which), fates.take(which).on(rule), fixed_effects)
             return _Scaled(model, origin[which], axes[which], height_sd[which])
 
-        z, criterion, curvature, settled = _refine(problem, count, origin.shape[1])
+        z, criterion, curvature, settled, finest = _refine(problem, count, origin.shape[1])
         inverse, lowest = _inverse(curvature)
         converged = settled & (lowest > -50 * FLAT) & _curved(curvature, main)
         covariance = 2 * axes[:, :main] @ inverse @ axes[:, :main].mT
         parameters = origin + np.vecdot(axes, z[:, None])
-    return JointFit(parameters, -criterion / 2, covariance, converged, fixed_effects)
+    model = problem(finest, np.arange(count)).model
+    return JointFit(model, parameters, -criterion / 2, covariance, converged, fixed_effects)
 
 
 def _refine(
     problem: Callable[[Nodes, Array], _Scaled], count: int, size: int
-) -> tuple[Array, Array, Array, Array]:
-    """Fit on ever finer rules until the next agrees: z, criterion, curvature and whether it did."""
+) -> tuple[Array, Array, Array, Array, Nodes]:
+    """Fit on ever finer rules until the next agrees: z, criterion, curvature, success, that rule."""
     z, criterion, settled = np.zeros((count, size)), np.empty(count), np.zeros(count, bool)
     curvature, going = np.tile(np.eye(size), (count, 1, 1)), np.arange(count)
     current = problem(RULES[0], going)
@@ -122,7 +131,7 @@ def _refine(
         if not again.size:
             break
         going, current = going[again], current.take(again)
-    return z, criterion, curvature, settled
+    return z, criterion, curvature, settled, finer
 
 
 def _start(mixed: Fit, hessian: Array, fates: EventTimes) -> tuple[Array, Array, Array]:

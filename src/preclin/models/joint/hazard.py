@@ -152,6 +152,7 @@ class Survival:
     scores: Array
     by_mean: Array
     by_covariance: Array
+    martingale: Array  # events less the expected cumulative hazard: the score of the hazard's level
 
 
 @dataclass(frozen=True)
@@ -185,9 +186,8 @@ class Hazard:
         by_shift = np.vecdot(by_weights, weights) + event
         scores = by_alpha[..., None], baseline_scores(by_weights, event)
         every = np.concatenate([*scores, by_shift[..., None] * self.covariates], axis=2)
-        return Survival(
-            (terms + event * (at_end + shift)).sum(axis=1), every, by_mean, by_covariance
-        )
+        loglik = (terms + event * (at_end + shift)).sum(axis=1)
+        return Survival(loglik, every, by_mean, by_covariance, by_shift)
 
 
 def _flat(array: Array) -> Array:

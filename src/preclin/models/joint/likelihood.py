@@ -15,7 +15,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from preclin.core.arrays import Array
-from preclin.models.joint.hazard import Hazard
+from preclin.models.joint.hazard import Hazard, Survival
 from preclin.models.mixed.engine import Ascent, Descent, MixedModel
 
 
@@ -54,16 +54,17 @@ class JointModel:
             self.mixed.take(replicates), self.hazard.take(replicates), self.fixed_effects
         )
 
+    def halves(self, parameters: Array) -> tuple[CurvePosterior, Survival]:
+        """The curves given the readings, and the fates given those."""
+        split = parameters.shape[1] - self.mixed.slices[-1].stop
+        fixed, risks, log_scale, x = np.split(parameters, [self.fixed_effects, split - 1, split], 1)
+        given = CurvePosterior.of(self.mixed, fixed, np.exp(log_scale[:, 0]), x)
+        return given, self.hazard(risks, given.mean, given.covariance)
+
     def criterion(self, parameters: Array) -> tuple[Array, Array]:
         """−2 log-likelihood and its gradient."""
-        split = parameters.shape[1] - self.mixed.slices[-1].stop
-        fixed, risks = (
-            parameters[:, : self.fixed_effects],
-            parameters[:, self.fixed_effects : split - 1],
-        )
-        scale, x = np.exp(parameters[:, split - 1]), parameters[:, split:]
-        given = CurvePosterior.of(self.mixed, fixed, scale, x)
-        survival = self.hazard(risks, given.mean, given.covariance)
+        given, survival = self.halves(parameters)
+        scale, x = given.scale, parameters[:, -self.mixed.slices[-1].stop :]
 
         spread = -2 * scale[:, None, None, None] * survival.by_covariance
         nudge = np.zeros_like(given.descent.moments[0])

@@ -49,20 +49,17 @@ class Sandwich:
         correction = np.eye(places.shape[1]) + own @ (root * gain[..., None, :]) @ root.mT
         return cls(places, unscaled, information, correction, score)
 
-    def __call__(self, rows: Array, units: Array) -> tuple[Array, Array]:
-        """The covariance of `rows` (contrasts, fixed), and the df of each.
-
-        Only `units` may inform these rows.
-        """
-        places = self.places[units]
+    def __call__(self, rows: Array) -> tuple[Array, Array]:
+        """The covariance of `rows` (contrasts, fixed), and the df of each."""
+        places = self.places
         reached, local = np.unique(places, return_inverse=True)
         local = local.reshape(places.shape)
         influence = (self.unscaled[..., :-1] @ rows.T)[:, places]
-        corrected = self.correction[:, units] @ influence
-        scores = (self.score[:, units, None] @ corrected)[:, :, 0]
+        corrected = self.correction @ influence
+        scores = (self.score[:, :, None] @ corrected)[:, :, 0]
 
         # The scores' own covariance is diag(own) − leak·C·leak'; the df follow from its spectrum.
-        pushed = self.information[:, units] @ corrected
+        pushed = self.information @ corrected
         own = (pushed * corrected).sum(axis=2).mT
         leak = np.zeros((*own.shape, len(reached)))
         leak[:, :, np.arange(len(places))[:, None], local] = pushed.transpose(0, 3, 1, 2)

@@ -1,4 +1,4 @@
-"""Every fit of one real trial. The planner calls `fit_mixed` and `joint`, which take batches."""
+"""Every fit of one real trial. The planner calls the parts that take batches."""
 
 from dataclasses import dataclass, replace
 from functools import cache
@@ -6,8 +6,9 @@ from functools import cache
 import numpy as np
 
 from preclin.analyses.trial.estimate import summaries
-from preclin.analyses.trial.estimate.joint import EVENTS, JointEstimates, joint
+from preclin.analyses.trial.estimate.joint import EVENTS, LEAST_EVENTS, JointEstimates, joint
 from preclin.analyses.trial.estimate.mixed import MixedFit, fit_mixed
+from preclin.analyses.trial.estimate.paired import PairedEffects, paired_effects
 from preclin.analyses.trial.estimate.rates import ArmRates
 from preclin.analyses.trial.estimate.selection import possible_structures
 from preclin.analyses.trial.options import Options
@@ -28,14 +29,16 @@ class TrialEstimates:
     `rates` are by method, of the fits that converged; `structures` are ML fits, from the plainest.
     """
 
+    paired: PairedEffects | None
     mixed: MixedFit
     joints: dict[str, JointEstimates]
+    joint_residuals: dict[str, tuple[Array, Array]]
     rates: dict[str, ArmRates]
     structures: dict[str, Fit]
     interactions: Estimates
-    model_effects: Estimates
     variation: summaries.Variation
-    fitted: Array
+    coefficients: Array
+    excess_deaths: Array
     baseline_p: float
 
 
@@ -55,17 +58,24 @@ def estimate(study: TrialStudy, options: Options) -> TrialEstimates:
             rates[method] = found.rates
             if found.beside.structure != mixed.structure:
                 rates["mixed_one_level"] = found.beside.rates
+    if options.joint_settings and not any(found.fit for found in joints.values()):
+        raise InputError(
+            f"{options.joint_settings} is for the joint models, which need {LEAST_EVENTS} recorded "
+            f"deaths or removals. Leave it out, or give {mention('fates')} or {mention('size_limit')}."
+        )
     if options.hide_above is not None:
         rates |= _hidden(mixed, options, options.hide_above)
     return TrialEstimates(
+        paired_effects(study, options) if study.compares else None,
         mixed,
         joints,
+        {method: f.fit.residuals() for method, f in joints.items() if f.fit and method in rates},
         rates,
         {name: by_ml(name).fit for name in possible_structures(study)} if study.has_models else {},
         summaries.interactions(mixed),
-        summaries.model_effects(mixed, len(study.mice.arm)),
         summaries.Variation.of(mixed),
-        summaries.fitted_values(mixed),
+        summaries.mouse_coefficients(mixed),
+        summaries.excess_deaths(study),
         summaries.baseline_test(mixed),
     )
 
@@ -74,10 +84,12 @@ def _hidden(mixed: MixedFit, options: Options, threshold: float) -> dict[str, Ar
     """The paper's perturbation. Each tumour keeps its first reading, and each mouse its fate."""
     batch, volume, change = mixed.batch, mixed.batch.volume.copy(), mixed.curves.change
     later = volume[..., 1:]
+    if not np.nanmin(later) <= threshold < np.nanmax(later):
+        raise InputError(
+            f"{mention('hide_above', threshold)} would hide all of the later readings, or none. Give "
+            f"a volume from {np.nanmin(later):g} to under {np.nanmax(later):g}."
+        )
     later[later > threshold] = np.nan
-    if np.isnan(later).all():
-        hiding = mention("hide_above", threshold)
-        raise InputError(f"{hiding} hides every reading but the first. Raise it.")
     day = "none" if change is None else str(batch.origin + WEEK * change)
     options = replace(options, limit=float(mixed.limit[0]) or None, change_point=day)
     hidden = fit_mixed(replace(batch, volume=volume), options)

@@ -83,14 +83,14 @@ def joint(
     if not papers:
         solution, wide = beside.fit.solution, primary.rates
         plain = FixedEffects.wald(solution.fixed, solution.covariance).rates(batch, primary.sizes)
-        effects = _widened(rates.effects, plain.effects, wide.effects, primary.within)
-        rates = ArmRates(_widened(rates.own, plain.own, wide.own, False), effects, wide.covariance)
+        own = _widened(rates.own, plain.own, wide.own)
+        rates = ArmRates(own, _widened(rates.effects, plain.effects, wide.effects), wide.covariance)
     return JointEstimates(events, converged, fit, rates, beside, cuts)
 
 
-def _widened(joint: Estimates, plain: Estimates, primary: Estimates, within: bool) -> Estimates:
+def _widened(joint: Estimates, plain: Estimates, primary: Estimates) -> Estimates:
     """Give the joint model the corrections that turn the ML mixed model into the primary one."""
-    estimate = joint.estimate + (primary.estimate - plain.estimate if within else 0)
+    estimate = joint.estimate + primary.estimate - plain.estimate
     se = joint.se * primary.se / plain.se
     return Estimates.wald(estimate, se, np.where(np.isfinite(se), primary.df, np.nan))
 

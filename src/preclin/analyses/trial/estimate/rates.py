@@ -13,8 +13,8 @@ from preclin.inference.estimates import Estimates
 from preclin.models.trial_curves import WEEK
 from preclin.tumours.limit import MANY_AT_LIMIT
 
-# From contrasts of the fixed effects and the models that inform them, to their covariance and df.
-Errors = Callable[[Array, Array], tuple[Array, Array]]
+# From contrasts of the fixed effects to their covariance and df.
+Errors = Callable[[Array], tuple[Array, Array]]
 
 
 @dataclass(frozen=True)
@@ -81,23 +81,26 @@ class SampleSizes:
 
 @dataclass(frozen=True)
 class FixedEffects:
-    """A fit's fixed effects, with the method for their errors. Those may be `robust`."""
+    """A fit's fixed effects, with the method for their errors.
+
+    Robust errors have `most_df`: 0 where one replicate gives no error, and −1 where there is none.
+    """
 
     values: Array
     errors: Errors
-    robust: bool = False
+    most_df: Array | float = np.inf
 
     @classmethod
     def wald(cls, values: Array, covariance: Array) -> "FixedEffects":
         """With a covariance that is taken as known."""
-        return cls(values, lambda rows, _: (rows @ covariance @ rows.T, np.array(np.inf)))
+        return cls(values, lambda rows: (rows @ covariance @ rows.T, np.array(np.inf)))
 
     def rates(
-        self, batch: TrialBatch, sizes: SampleSizes, within: "FixedEffects | None" = None
+        self, batch: TrialBatch, sizes: SampleSizes, effects: "FixedEffects | None" = None
     ) -> ArmRates:
-        """The effects may come from another fit, which compares arms `within` models."""
+        """The `effects` may come from another fit."""
         own = self._contrasts(batch, sizes, versus=False)[0]
-        return ArmRates(own, *(within or self)._contrasts(batch, sizes, versus=True))
+        return ArmRates(own, *(effects or self)._contrasts(batch, sizes, versus=True))
 
     def _contrasts(
         self, batch: TrialBatch, sizes: SampleSizes, versus: bool
@@ -110,18 +113,15 @@ class FixedEffects:
             arms = np.flatnonzero(run & ((np.arange(len(run)) != control) | (not versus)))
             if not arms.size or (versus and not run[control]):
                 continue
-            models = np.flatnonzero(batch.layout.subgroup == subgroup)
             for period, own in enumerate(places[subgroup].T):
                 rows = each[own[arms]] - versus * each[own[control]]
                 estimate[:, subgroup, period, arms] = self.values @ rows.T
                 with np.errstate(all="ignore"):
-                    found = self.errors(rows, models)
+                    found = self.errors(rows)
                 covariance[:, subgroup, period, arms[:, None], arms] = found[0]
                 df[:, subgroup, period, arms] = found[1]
         known = (sizes.mice > 0) & ((sizes.mice[..., [control]] > 0) | (not versus))
-        if self.robust:  # the models are the replicates: n of them give at most n − 1 df
-            models = sizes.shared if versus else sizes.models
-            known, df = models > 0, np.minimum(df, models - 1)
+        known, df = known & (self.most_df >= 0), np.minimum(df, self.most_df)
         variance = np.einsum("...ii->...i", covariance)
         tested = known & np.isfinite(variance) & (variance > 0) & (df > 0)
         variance, df = np.where(tested, [variance, np.maximum(df, 1)], np.nan)

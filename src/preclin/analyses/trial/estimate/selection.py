@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import special
 
-from preclin.analyses.trial.options import Options
+from preclin.analyses.trial.options import Options, Structure
 from preclin.analyses.trial.prepare import FEW_ARMS, TrialBatch
 from preclin.core.arrays import Array
 from preclin.core.errors import InputError
@@ -11,10 +11,15 @@ from preclin.core.mentions import mention, mention_command
 from preclin.core.progress import advance
 from preclin.models.mixed import Fit
 from preclin.models.trial_curves import WEEK, TrialCurves
+from preclin.presentation.wording import listed
 
 MOST_CANDIDATES = 8
 FOLLOWED = 0.25  # the share of mice, and of the control's, that must be read twice after a change
-MOST_FREE_COLUMNS = 9  # of the random-treatment structure as a default
+NEEDS = {
+    "nested": "a subgroup with several PDX models",
+    "by-arm": "several PDX models, with several arms of several mice",
+    "random-treatment": f"several PDX models, and from 2 to {FEW_ARMS} arms",
+}
 
 
 def parameters(fit: Fit) -> int:
@@ -42,7 +47,7 @@ def choose_change_point(
     A batch shares one change point.
     """
     time = batch.day / WEEK
-    if str(options.change_point).lower() != "auto":
+    if options.change_rule != "auto":
         return TrialCurves.of(batch.layout, time, y, _given(batch, options)), {}
     candidates: list[float | None] = [None, *_candidates(batch)]
     best, near = None, None
@@ -62,7 +67,7 @@ def choose_change_point(
 
 
 def _given(batch: TrialBatch, options: Options) -> float | None:
-    if str(options.change_point).lower() == "none":
+    if options.change_rule == "none":
         return None
     days = np.unique(batch.day[np.isfinite(batch.day)])
     day = options.change_day - batch.origin
@@ -100,27 +105,24 @@ def possible_structures(batch: TrialBatch) -> list[str]:
     return ["one-level", "nested", *(name for name, fits in fuller.items() if fits and arms > 1)]
 
 
-def choose_structure(batch: TrialBatch, periods: int, options: Options) -> tuple[str, bool]:
+def usual_structure(batch: TrialBatch, published: bool = False) -> Structure:
+    if "by-arm" in possible_structures(batch) and not published:
+        return "by-arm"
+    return "nested" if batch.has_models else "one-level"
+
+
+def choose_structure(batch: TrialBatch, options: Options, flexible: bool) -> tuple[str, bool]:
     """The structure, and whether its errors are robust."""
-    if not batch.has_models:
-        if options.structure not in (None, "one-level") or options.errors == "robust":
-            raise InputError(
-                f"That choice of {mention('structure')} or {mention('errors')} needs a subgroup with "
-                "several PDX models, and the file has none. Leave it out, or check the model column "
-                f"with {mention_command('inspect')}."
-            )
-        return "one-level", False
-    if options.structure == "random-treatment" and len(batch.arms) > FEW_ARMS:
+    structure = options.structure or usual_structure(batch, options.published)
+    if structure not in (possible := possible_structures(batch)):
         raise InputError(
-            f"{mention('structure', 'random-treatment')} takes at most {FEW_ARMS} arms, and the trial "
-            f"has {len(batch.arms)}. Leave it out, or choose arms with {mention('only')}."
+            f"{mention('structure', structure)} needs {NEEDS[structure]}. This trial can take "
+            f"{listed(possible)}; {mention_command('inspect')} shows how it was read."
         )
-    chosen, robust = options.structure or ("nested" if options.published else None), False
-    if chosen is None:
-        columns = 1 + periods * len(batch.arms)
-        carried = columns <= min(MOST_FREE_COLUMNS, len(batch.models) - len(batch.subgroups))
-        replicated = batch.volume.shape[3] > 1 and len(batch.arms) > 1
-        robust = not (carried and replicated and (batch.layout.arm >= 0).all())
-        robust |= len(batch.arms) > FEW_ARMS
-        chosen = "random-treatment" if not robust else "by-arm" if replicated else "nested"
-    return chosen, robust if options.errors is None else options.errors == "robust"
+    if options.errors == "robust" and not (batch.has_models or flexible):
+        raise InputError(
+            f"{mention('errors', 'robust')} needs {NEEDS['nested']}, and the file has none. Leave it "
+            f"out, or check the model column with {mention_command('inspect')}."
+        )
+    robust = flexible or (batch.has_models and not (options.published or options.structure))
+    return structure, options.errors == "robust" if options.errors else robust

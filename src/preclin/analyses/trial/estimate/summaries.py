@@ -1,15 +1,17 @@
-"""What one trial's mixed model says of its variation, models, subgroups and residuals."""
+"""What one trial's mixed model and its fates say of variation, subgroups and deaths."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
 
 from preclin.analyses.trial.estimate.mixed import MixedFit
+from preclin.analyses.trial.prepare import TrialStudy
 from preclin.core.arrays import Array
+from preclin.core.cohort import Fate
 from preclin.inference.estimates import Estimates
-from preclin.models.mixed.engine import RIDGE
-from preclin.models.trial_curves import CELL, MODEL, MOUSE, WEEK, basis, cell_design
+from preclin.models.survival import log_rank
+from preclin.models.trial_curves import CELL, MODEL, MOUSE, WEEK, cell_design
 
 
 @dataclass(frozen=True)
@@ -51,28 +53,6 @@ class Variation:
         return cls(float(np.sqrt(fit.solution.scale[0])), tumour, sd(MOUSE, each), model, response)
 
 
-def model_effects(mixed: MixedFit, mice: int) -> Estimates:
-    """(models, arms): each treated arm's first rate less its own model's control's.
-
-    Each model is fitted alone, with the whole trial's variation between mice.
-    """
-    batch, fit, periods, arms = mixed.batch, mixed.fit, mixed.curves.periods, mixed.batch.layout.arm
-    levels = fit.model.levels
-    alone = (levels[MOUSE], *(replace(level, effects=None) for level in levels[MOUSE + 1 :]))
-    cross = replace(fit.model, levels=alone).ascend(fit.optimum.x).shares[0, :, periods:, periods:]
-    unscaled = np.linalg.inv(cross[:, :-1, :-1] + RIDGE * np.eye(cross.shape[1] - 1))
-    rates, is_control = np.vecdot(unscaled, cross[:, None, :-1, -1]), arms == batch.control
-    model, slot = np.nonzero((arms >= 0) & ~is_control & is_control.any(axis=1, keepdims=True))
-    a, b = 1 + periods * slot, 1 + periods * is_control.argmax(axis=1)[model]
-    effect, variance = np.full((2, len(arms), len(batch.arms)), np.nan)
-    place = model, arms[model, slot]
-    effect[place] = rates[model, a] - rates[model, b]
-    variance[place] = unscaled[model, a, a] + unscaled[model, b, b] - 2 * unscaled[model, a, b]
-    se, df = np.sqrt(fit.solution.scale * variance), max(mice - (arms >= 0).sum(), len(arms))
-    known = (variance < 1e-4 / RIDGE) & batch.has_models
-    return Estimates.wald(effect / WEEK, se / WEEK, df).where(known)
-
-
 def interactions(mixed: MixedFit) -> Estimates:
     """(arms · periods): F tests that an effect is alike in all subgroups, with Holm's adjustment."""
     batch, effects, periods = mixed.batch, mixed.rates.effects, mixed.curves.periods
@@ -98,17 +78,27 @@ def _welch(found: Estimates) -> tuple[float, float, float]:
     return f, df, special.fdtrc(k - 1, df, f)
 
 
-def fitted_values(mixed: MixedFit) -> Array:
-    """The log volume on its own mouse's curve, for each reading of the trial."""
-    batch = mixed.batch
-    own = mixed.fit.coefficients(MOUSE).mean[0].reshape(*batch.end.shape[1:], -1)
-    seen = np.nonzero(np.isfinite(batch.volume[0]))
-    columns = basis(batch.day[0][seen] / WEEK, mixed.curves.change)
-    return np.vecdot(columns, own[seen[:3]]) + mixed.curves.centre
+def mouse_coefficients(mixed: MixedFit) -> Array:
+    """(models, slots, mice, columns): each mouse's own curve, less the centre."""
+    return mixed.fit.coefficients(MOUSE).mean[0].reshape(*mixed.batch.end.shape[1:], -1)
+
+
+def excess_deaths(study: TrialStudy) -> Array:
+    """(subgroups, arms): the log-rank p-value where an arm had more deaths than the control."""
+    p, follow_up = np.full(study.layout.run.shape, np.nan), study.follow_up
+    died = follow_up.fate == Fate.DEAD
+    for subgroup, arm in study.pairs:
+        own, control = study.among(subgroup, arm), study.among(subgroup, study.control)
+        if arm != study.control and control.any() and died[own].any():
+            both = own | control
+            test = log_rank(follow_up.end[both], died[both], own[both] * 1, follow_up.model[both])
+            if test.observed[1] > test.expected[1]:
+                p[subgroup, arm] = test.p
+    return p
 
 
 def baseline_test(mixed: MixedFit) -> float:
-    """The p-value of an F test that the arms of a model start alike, as the model takes them to."""
+    """The p-value of an F test that the arms of a model start alike."""
     batch = mixed.batch
     first = np.log(np.maximum(batch.volume[0, ..., 0, 0], mixed.limit[0]))
     model, slot, _ = seen = np.nonzero(np.isfinite(first) & (batch.day[0, ..., 0, 0] == 0))

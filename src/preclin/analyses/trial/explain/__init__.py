@@ -21,9 +21,11 @@ def explain(study: TrialStudy, estimates: TrialEstimates, options: Options) -> R
     report = TrialReport(study, estimates, options)
     shown, (rates, classes) = charts.featured(report), responses.rates(study)
     rows = [row for m in report.own for r in (report.own, report.effects) for row in r[m].values()]
+    if report.paired:
+        rows += [report.tests[place] for place in report.leading.values()]
     parts: dict[str, list[Chart | Table]] = {
         "Growth curves": [charts.curves(report, shown)],
-        "Effects": [*charts.forests(report), tables.overview(report)],
+        "Effects": [tables.comparisons(report), *charts.forests(report), tables.overview(report)],
         "Subgroups": [tables.subgroups(report)],
         "Responses": [*responses.charts(report, shown), classes],
         "Deaths and removals": [
@@ -31,7 +33,7 @@ def explain(study: TrialStudy, estimates: TrialEstimates, options: Options) -> R
             tables.by_method(report),
             tables.hazards(report),
         ],
-        "Checks of the model": [charts.residuals(report), *tables.checks(report)],
+        "Checks of the model": [*charts.residuals(report), *tables.checks(report)],
     }
     return Result(
         analysis="trial",

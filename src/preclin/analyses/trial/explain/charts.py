@@ -4,11 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from preclin.analyses.trial.explain.report import METHODS, TrialReport
+from preclin.analyses.trial.estimate.joint import EVENTS
+from preclin.analyses.trial.explain.report import METHODS, Rows, TrialReport
 from preclin.analyses.trial.prepare import TrialStudy
-from preclin.core.chart import Axis, Chart, Panel
+from preclin.core.arrays import Array
+from preclin.core.chart import Axis, Chart, Mark, Panel
 from preclin.core.cohort import Cohort, Fate
-from preclin.models.trial_curves import WEEK, basis
+from preclin.models.survival import kaplan_meier
+from preclin.models.trial_curves import WEEK, TrialCurves
 from preclin.presentation.curves import MOST_PANELS, Curves, FittedLine, arm_colour
 from preclin.presentation.forest import forest, intervals
 from preclin.presentation.residuals import residual_chart
@@ -16,21 +19,28 @@ from preclin.presentation.residuals import residual_chart
 MOST_ROWS = 16  # of one forest plot for all subgroups
 MOST_RANKED, MOST_FORESTS = 40, 10
 ROW = 5  # panels
-Pairs = list[tuple[int, int]]  # of subgroup and arm
+WINDOWS = ("The first days", "All the days compared")
+Pair = tuple[int, int]  # a subgroup and an arm
+Pairs = list[Pair]
 
 
 def featured(report: TrialReport) -> Pairs:
     """The pairs to draw: all, or each subgroup's control and strongest arms."""
-    study, effects = report.study, report.estimates.rates["mixed"].effects
+    study = report.study
     if len(study.pairs) <= MOST_PANELS:
         return study.pairs
-    strength = np.where(np.isfinite(effects.se), effects.estimate, np.nan)[0, :, 0]
-    tested = np.flatnonzero(np.isfinite(strength).any(axis=1))[:ROW].tolist() or [0]
-    strength = np.where(study.layout.run, np.nan_to_num(strength, nan=1e9), np.inf)
-    strength[:, study.control] -= np.where(study.layout.run[:, study.control], 2e9, 0)
-    each = ROW if len(tested) > 1 else 2 * ROW
-    ranked = [(g, arm) for g in tested for arm in np.argsort(strength[g])[:each].tolist()]
-    return [pair for pair in ranked if study.layout.run[pair]]
+    tested = ranked(report)
+    subgroups = sorted({subgroup for subgroup, _ in tested})[:ROW] or [0]
+    order = [*((g, study.control) for g in subgroups), *tested, *study.pairs]
+    pairs = [pair for pair in dict.fromkeys(order) if study.layout.run[pair]]
+    each = ROW if len(subgroups) > 1 else 2 * ROW
+    return [pair for g in subgroups for pair in [pair for pair in pairs if pair[0] == g][:each]]
+
+
+def ranked(report: TrialReport) -> Pairs:
+    """Those that the verdict tests, from the slowest."""
+    rows = {pair: report.tests[place] for pair, place in report.leading.items()}
+    return sorted((p for p in rows if np.isfinite(rows[p].se)), key=lambda p: rows[p].estimate)
 
 
 def arm_colours(study: TrialStudy, shown: Pairs) -> dict[int, int]:
@@ -66,7 +76,7 @@ def curves(report: TrialReport, shown: Pairs) -> Chart:
         marks += drawing.fitted(_line(report, subgroup, arm, end), colours[arm], control)
         panels.append(Panel(marks, study.label(subgroup, arm)))
     caption = (
-        "Thin lines are single tumours. The thick line is the mixed model's typical tumour, which "
+        "Thin lines are single tumours. The thick line is the mean of their fitted curves, which "
         "allows for the mice that left, and so can run above those that stayed. The numbers along "
         "the bottom are the mice still on study."
     )
@@ -78,69 +88,103 @@ def curves(report: TrialReport, shown: Pairs) -> Chart:
 
 
 def _line(report: TrialReport, subgroup: int, arm: int, end: float) -> FittedLine:
-    """An arm's fitted curve, while it has readings."""
-    study, curves, fixed = report.study, report.mixed.curves, report.mixed.fit.solution.fixed[0]
-    coefficients = fixed[[subgroup, *study.layout.rates(curves.periods)[subgroup, arm]]]
-    last = study.follow_up.last[study.among(subgroup, arm)].max()
+    """The mean of an arm's fitted curves, while it has a quarter of its mice."""
+    study, curves = report.study, report.mixed.curves
+    own = (study.layout.subgroup[:, None] == subgroup) & (study.layout.arm == arm)
+    mice = own[..., None] & np.isfinite(study.volume[0]).any(axis=(3, 4))
+    last = np.quantile(study.follow_up.last[study.among(subgroup, arm)], 0.75, method="higher")
     days = np.linspace(0, min(last, end - study.origin), 60)
-    height = basis(days / WEEK, curves.change) @ coefficients + curves.centre[0]
-    return FittedLine(days + study.origin, np.exp(height))
+    height = curves.columns(days / WEEK) @ report.estimates.coefficients[mice].mean(axis=0)
+    return FittedLine(days + study.origin, np.exp(height + curves.centre[0]))
 
 
 def forests(report: TrialReport) -> list[Chart]:
-    """The effects by method; in a large trial, one chart for each subgroup with its arms ranked."""
-    study, rows = report.study, report.main["mixed"]
-    first = {(subgroup, arm): row for (subgroup, period, arm), row in rows.items() if not period}
+    """The verdict and the rates by method; in a large trial, each subgroup's verdict, ranked."""
+    study, charts = report.study, []
+    methods = {"paired": report.tests} if report.paired else report.main
     title = "Effects on growth" if report.effects["mixed"] else "Growth"
-    if len(first) <= MOST_ROWS:
-        return [_forest(report, "effects", title, {pair: study.label(*pair) for pair in first})]
-    tested = [pair for pair in first if np.isfinite(first[pair].se)]
-    tested.sort(key=lambda pair: first[pair].estimate)
-    charts = []
+    if len(report.leading) <= MOST_ROWS:
+        labels = {pair: study.label(*pair) for pair in report.leading}
+        if report.paired:
+            charts.append(_forest(report, "comparisons", title, methods, labels))
+        return [*charts, _forest(report, "effects", f"{title} by period", report.main, labels)]
     for subgroup, name in enumerate(study.subgroups[:MOST_FORESTS]):
-        pairs = [pair for pair in tested if pair[0] == subgroup]
+        pairs = [pair for pair in ranked(report) if pair[0] == subgroup]
         heading = f"{title} in {name}" if len(study.subgroups) > 1 else title
         if len(pairs) > MOST_RANKED:
             heading += f": the first {MOST_RANKED} arms"
-        if labels := {pair: study.arms[pair[1]] for pair in pairs[:MOST_RANKED]}:
-            charts.append(_forest(report, f"effects_{subgroup + 1}", heading, labels))
+        labels = {pair: study.arms[pair[1]] for pair in pairs[:MOST_RANKED]}
+        charts.append(_forest(report, f"effects_{subgroup + 1}", heading, methods, labels))
     return charts
 
 
-def _forest(report: TrialReport, key: str, title: str, labels: dict[tuple[int, int], str]) -> Chart:
-    methods, panels = report.main, []
-    x, caption = Axis("Growth, % per day"), "95% intervals."
+def _forest(
+    report: TrialReport, key: str, title: str, methods: dict[str, Rows], labels: dict[Pair, str]
+) -> Chart:
+    x, caption, panels = Axis("Growth, % per day"), "95% intervals.", []
     if report.effects["mixed"]:
         x = Axis(f"Growth against {report.study.arms[report.study.control]}, % per day")
-        scope = (
-            "each on its own" if report.options.published else "for all arms of a subgroup at once"
-        )
-        caption = f"Left of the line is slower growth. The 95% intervals hold {scope}."
+        scope = "hold for all arms of a subgroup and period at once"
+        if report.options.published or "paired" in methods:
+            scope = "are those of the verdict"
+        caption = f"Left of the line is slower growth. The 95% intervals {scope}."
     room = 2 if len(methods) > 2 else 1  # a blank row makes room for the methods, one under another
     offsets = (np.arange(len(methods)) - (len(methods) - 1) / 2) * room / (len(methods) + 1.5)
-    for period, days in enumerate(report.periods):
-        places, marks = [(subgroup, period, arm) for subgroup, arm in labels], []
+    for period, days in enumerate(WINDOWS if "paired" in methods else report.periods):
+        places = [(subgroup, period, arm) for subgroup, arm in labels]
+        marks: list[Mark] = []
         for (method, rows), offset in zip(methods.items(), offsets, strict=True):
             known = np.flatnonzero([place in rows for place in places])
-            mark = intervals(
-                [rows[places[i]] for i in known], room * known + room - 1 + offset, 100
-            )
-            label = METHODS[method] if len(methods) > 1 else ""
-            marks.append(replace(mark, colour=list(METHODS).index(method), label=label))
-        panels.append(Panel(marks, days if report.change_day is not None else "", x=x))
+            heights = room * known + room - 1 + offset
+            look = {"colour": len(marks), "label": METHODS[method] if len(methods) > 1 else ""}
+            marks.append(intervals([rows[places[i]] for i in known], heights, 100, **look))
+        if any(len(mark.x) for mark in marks):
+            panels.append(Panel(marks, days, x=x))
     names = [*labels.values()]
     if room > 1:
         names = ["", *(row for name in names for row in (name, ""))]
-    return forest(
-        key, f"{title}, by method" if len(methods) > 1 else title, x, names, panels, caption
-    )
+    return forest(key, title, x, names, panels, caption)
 
 
-def residuals(report: TrialReport) -> Chart:
-    study, fitted = report.study, report.estimates.fitted
-    seen = np.isfinite(study.volume)
-    residual = np.log(np.maximum(study.volume[seen], report.mixed.limit)) - fitted
-    day, meaning = study.day[seen], "Each reading against its own mouse's fitted curve, in SDs."
-    return residual_chart(
-        residual / residual.std(), day + study.origin, np.exp(fitted), True, meaning
-    )
+def residuals(report: TrialReport) -> list[Chart]:
+    """The mixed model's, then each joint model's."""
+    charts = [_readings(report, report.mixed.curves, report.estimates.coefficients)]
+    end, curves = report.mixed.batch.end[0], report.mixed.straight
+    for method, (coefficients, martingale) in report.estimates.joint_residuals.items():
+        own = coefficients.reshape(*end.shape, -1)
+        size = np.exp(np.vecdot(curves.columns(end / WEEK), own) + curves.centre[0])[end > 0]
+        event = np.isin(report.mixed.batch.fate[0], EVENTS[method])[end > 0]
+        fates = _fates(martingale.reshape(end.shape)[end > 0], event, size)
+        chart = _readings(report, curves, own)
+        panels = [*(replace(panel, y=chart.y) for panel in chart.panels), *fates]
+        caption = (
+            f"{chart.caption} A martingale residual is a mouse's deaths, 0 or 1, less those expected: "
+            "look for a trend. If the hazard fits, the last panel's steps follow its line."
+        )
+        title = f"Residuals: {METHODS[method].lower()}"
+        charts.append(Chart(f"residuals_{method}", title, panels, caption=caption))
+    return charts
+
+
+def _readings(report: TrialReport, curves: TrialCurves, coefficients: Array) -> Chart:
+    batch = report.mixed.batch
+    seen = np.nonzero(np.isfinite(batch.volume[0]))
+    day, meaning = batch.day[0][seen], "Each reading against its own mouse's fitted curve, in SDs."
+    fitted = np.vecdot(curves.columns(day / WEEK), coefficients[seen[:3]]) + curves.centre
+    left = np.log(np.maximum(batch.volume[0][seen], report.mixed.limit)) - fitted
+    return residual_chart(left / left.std(), day + batch.origin, np.exp(fitted), True, meaning)
+
+
+def _fates(martingale: Array, event: Array, size: Array) -> list[Panel]:
+    """The martingale residuals, and the survival curve of the Cox-Snell residuals."""
+    points = Mark("points", size, martingale, colour=0, style="faint")
+    found = kaplan_meier(event - martingale, event)
+    grid = np.linspace(0, found.time[-1], 40)
+    steps = Mark("step", np.r_[0, found.time], np.r_[1, found.survival], colour=0)
+    line = Mark("line", grid, np.exp(-grid), style="dashed")
+    return [
+        Panel(
+            [Mark("rule", y=[0]), points], "", Axis("Last fitted value", True), Axis("Martingale")
+        ),
+        Panel([line, steps], "", Axis("Cox-Snell residual"), Axis("Share surviving")),
+    ]

@@ -33,6 +33,12 @@ def _model(report: TrialReport) -> Iterator[Note]:
             f"intervals can be far too narrow. They hold without {listed(map(mention, chosen))}."
         )
         yield Note("warning", "published" if report.options.published else "models_alike", text)
+    if report.paired and not mixed.curves.flexible:
+        text = (
+            f"With {mention('structure')} the growth rates are the paper's straight lines from one "
+            "baseline, which mislead if curves bend or arms start apart. The verdict is not affected."
+        )
+        yield Note("info", "straight_lines", text)
     if len(mixed.tried) > 1 and report.change_day is not None:
         text = (
             f"The change point, day {report.change_day:g}, was chosen from the data. If the protocol "
@@ -54,15 +60,19 @@ def _design(report: TrialReport) -> Iterator[Note]:
         text = f"There is {one}, so the mice are the replicates and the result holds for it alone."
         yield Note("info", "single_study", text)
     elif mixed.robust:
-        text = "The models that share a comparison are its replicates: their scatter sets its interval."
+        text = "The models that share a comparison are its replicates, and set its interval."
         if mixed.within:
             text += " Arms are compared within models."
         yield Note("info", "robust", text)
     if report.estimates.baseline_p < 0.001:
+        harm = (
+            "Each arm has its own baseline, but tumours of another size may grow at another rate."
+            if mixed.curves.flexible
+            else "The model takes them to start alike, so one that starts larger seems to grow faster."
+        )
         text = (
-            "The arms' first readings differ by more than chance would allow, but the model takes "
-            "them to start alike. That biases the effects: an arm that starts larger seems to grow "
-            f"faster. Give the day of randomisation with {mention('start_day')}."
+            f"The arms' first readings differ by more than chance would allow. {harm} If the mice "
+            f"were randomised on a later day, give it with {mention('start_day')}."
         )
         yield Note("warning", "baselines_differ", text)
 
@@ -72,7 +82,7 @@ def _sample_sizes(report: TrialReport) -> Iterator[Note]:
     treated = study.layout.run & (np.arange(len(study.arms)) != study.control)
     untested = treated & ~np.isfinite(report.estimates.rates["mixed"].effects.se[0, :, 0])
     if names := study.labels(untested):
-        why = "under two models share them" if report.mixed.robust else "they share no readings"
+        why = f"too few {'models' if study.has_models else 'mice'} share readings"
         text = f"Not tested, as {why} with the control: {listed(names, 6)}."
         yield Note("warning", "not_tested", text)
     if report.change_day is None:

@@ -7,14 +7,17 @@ import numpy as np
 
 from preclin.analyses.trial.estimate import TrialEstimates
 from preclin.analyses.trial.estimate.mixed import MixedFit
+from preclin.analyses.trial.estimate.paired import PairedEffects
 from preclin.analyses.trial.options import Options
 from preclin.analyses.trial.prepare import TrialStudy
 from preclin.core.result import Estimate
+from preclin.inference.contrasts import ALPHA
 from preclin.inference.estimates import Estimates
 from preclin.models.trial_curves import WEEK
 from preclin.presentation.wording import number
 
 METHODS = {
+    "paired": "Mouse against mouse",
     "mixed": "Mixed model",
     "joint": "Joint, cause-specific",
     "mixed_one_level": "Mixed, no PDX effects",
@@ -22,7 +25,7 @@ METHODS = {
     "mixed_hidden": "Mixed, large readings hidden",
     "joint_classical_hidden": "Classical, large readings hidden",
 }
-Rows = dict[tuple[int, int, int], Estimate]  # by subgroup, period and arm
+Rows = dict[tuple[int, int, int], Estimate]  # by subgroup, period or window, and arm
 
 
 @dataclass(frozen=True)
@@ -79,14 +82,52 @@ class TrialReport:
         """The effects, or the rates themselves where nothing can be compared."""
         return self.effects if self.effects["mixed"] else self.own
 
+    @property
+    def paired(self) -> PairedEffects | None:
+        """The comparisons that the verdict rests on, unless that is the mixed model."""
+        return None if self.options.published else self.estimates.paired
+
+    @cached_property
+    def tests(self) -> Rows:
+        """The rows of the verdict."""
+        if self.paired is None:
+            return self.main["mixed"]
+        return self._rows("paired", self.paired.adjusted, self.study.arms[self.study.control])
+
+    def p(self, row: Estimate) -> float:
+        """The p-value that the report goes by."""
+        return row.p_adjusted if row.versus and not self.options.published else row.p
+
+    def direction(self, row: Estimate | None) -> int:
+        """The sign of a clear estimate, and otherwise 0."""
+        return int(np.sign(row.estimate)) if row and self.p(row) < ALPHA else 0
+
+    @cached_property
+    def leading(self) -> dict[tuple[int, int], tuple[int, int, int]]:
+        """Each arm's place in `tests`: the whole window or first period, or else a clear one."""
+        places = sorted(self.tests, key=lambda place: -place[1] if self.paired else place[1])
+        found: dict[tuple[int, int], tuple[int, int, int]] = {}
+        for place in sorted(places, key=lambda place: not self.direction(self.tests[place])):
+            found.setdefault(place[::2], place)
+        return dict(sorted(found.items()))
+
+    def days(self, place: tuple[int, int, int]) -> str:
+        """Those of a row of `tests`, for a table."""
+        if self.paired is None:
+            return self.spans[place[1]]
+        return f"{self.study.origin:g}–{self.study.origin + self.paired.end[0][place]:.4g}"
+
     def _rows(self, method: str, found: Estimates, versus: str = "") -> Rows:
-        study, floored, rows = self.study, self.mixed.sizes.floored, {}
+        study, rows = self.study, {}
+        paired = self.paired if method == "paired" else None
+        floored = (paired or self.mixed.sizes).floored
         control = floored[..., [study.control]] & bool(versus)
         lower = np.where(floored & ~control & (found.lower < 0), -np.inf, found.lower)
         upper = np.where(control & ~floored & (found.upper > 0), np.inf, found.upper)
         found = replace(found, lower=lower, upper=upper)[0]
         for subgroup, period, arm in np.argwhere(np.isfinite(found.estimate)).tolist():
-            names = self._quantity("slope", period), method, study.subgroups[subgroup]
+            quantity = "verdict" if paired else self._quantity("slope", period)
+            names = quantity, method, study.subgroups[subgroup]
             place = subgroup, period, arm
             rows[place] = found[place].row(*names, study.arms[arm], versus, "log per day")
         return rows

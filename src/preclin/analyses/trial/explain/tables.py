@@ -23,6 +23,32 @@ def percents(rate: float) -> str:
     return number(100 * rate, 2)
 
 
+def comparisons(report: TrialReport) -> Table:
+    """Empty if the verdict is the mixed model's."""
+    study, paired, rows = report.study, report.paired, []
+    for place in sorted(report.tests if paired else (), key=lambda place: place[::2]):
+        row, models = report.tests[place], int(paired.models[0][place]) if paired else 0
+        numbers = 100 * row.estimate, bounds(row, percents), row.p, row.p_adjusted
+        rows.append([study.label(*place[::2]), report.days(place), models, *numbers])
+    columns = [
+        "Arm",
+        "Days",
+        "Models",
+        "Less control, % per day",
+        "95% interval",
+        "p",
+        "Adjusted p",
+    ]
+    caption = (
+        "Each treated mouse against each control of its own model, on the days that both were "
+        "measured. The longer window lasts while the arm and the control both have half of their "
+        "mice. The adjusted p-values allow for every row at once, and the intervals are widened to "
+        "agree with them."
+    )
+    formats = {columns[3]: ".2f", "p": "p", "Adjusted p": "p"}
+    return Table("comparisons", "Growth against the control", columns, rows, caption, formats)
+
+
 def overview(report: TrialReport) -> Table:
     """Each arm's rate beside its difference from the control."""
     study, sizes, effects, rows = report.study, report.mixed.sizes, report.effects["mixed"], []
@@ -37,12 +63,17 @@ def overview(report: TrialReport) -> Table:
         if effects:
             less = effects.get(place, Estimate("", ""))
             row |= {"Less control": 100 * less.estimate, "Its 95% interval": bounds(less, percents)}
-            row["Adjusted p"] = less.p_adjusted
+            row["p" if report.options.published else "Adjusted p"] = report.p(less)
         rows.append(row)
     caption = "From the mixed model. Growth of 10% per day doubles a tumour in a week."
     if report.change_day is not None:
         caption += " The counts are of those with readings in the period."
-    formats = {"Growth, % per day": ".2f", "Less control": ".2f", "Adjusted p": "p"}
+    if report.paired:
+        caption += (
+            " Each subgroup and period is adjusted by itself here, so the verdict, which allows for "
+            "them all, is the test to quote."
+        )
+    formats = {"Growth, % per day": ".2f", "Less control": ".2f", "p": "p", "Adjusted p": "p"}
     return Table("rates", "Growth rates", [*row], [[*r.values()] for r in rows], caption, formats)
 
 
@@ -116,9 +147,9 @@ def _structures(report: TrialReport) -> Table:
         rows.append([label, meanings[name], parameters(fit), loglik, aic(fit), *test])
     columns = ["Structure", "Meaning", "Parameters", "Log-likelihood", "AIC", "χ²", "df", "p"]
     caption = (
-        "Maximum-likelihood fits, each tested against the row above; such tests of variances are "
-        "cautious. The default is not chosen by them: a difference in response that is too small to "
-        "show here can still make false positives."
+        "Maximum-likelihood fits of straight lines, each tested against the row above; such tests "
+        "of variances are cautious. The default is not chosen by them: a difference in response "
+        "that is too small to show here can still make false positives."
     )
     formats = {"Log-likelihood": ".2f", "AIC": ".1f", "χ²": ".1f", "p": "p"}
     return Table("structures", "Random structures compared", columns, rows, caption, formats)

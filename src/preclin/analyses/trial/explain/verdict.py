@@ -3,23 +3,30 @@
 import math
 from typing import Literal
 
+import numpy as np
+
+from preclin.analyses.trial.estimate.paired import WHOLE
 from preclin.analyses.trial.estimate.selection import likelihood_ratio
 from preclin.analyses.trial.explain.report import TrialReport
 from preclin.analyses.trial.explain.tables import percents
-from preclin.core.result import Estimate, Finding
+from preclin.core.cohort import Fate
+from preclin.core.result import Finding
 from preclin.inference.contrasts import ALPHA
-from preclin.presentation.wording import bounds, count, listed, p_equals
+from preclin.presentation.wording import bounds, capital, count, listed, p_equals, paragraph
 
 MOST_FINDINGS = 12
-Tone = Literal["benefit", "harm", "neutral", "doubt"]
-TONES: dict[int, Tone] = {-1: "benefit", 0: "neutral", 1: "harm"}
+FAR = 4.5  # SDs from its subgroup's effect, at which a model is named
+DEADLY = 0.01  # the p-value under which an arm's deaths are named
+TONES: dict[int, Literal["benefit", "harm", "neutral"]] = {-1: "benefit", 0: "neutral", 1: "harm"}
+Place = tuple[int, int, int]
 
 
 def verdict(report: TrialReport) -> list[Finding]:
     study = report.study
     treated = [pair for pair in study.pairs if pair[1] != study.control]
-    if not report.effects["mixed"]:
-        found = [_arm(report, *pair) for pair in study.pairs[:MOST_FINDINGS]]
+    if not any(row.versus for row in report.tests.values()):
+        found = [_arm(report, *pair) for pair in (treated if report.paired else study.pairs)]
+        del found[MOST_FINDINGS:]
     elif len(treated) <= MOST_FINDINGS:
         found = [_arm(report, *pair) for pair in treated]
     else:
@@ -28,103 +35,156 @@ def verdict(report: TrialReport) -> list[Finding]:
         found.append(_interaction(report))
     fits = report.estimates.structures
     if "by-arm" in fits and (p := likelihood_ratio(fits["nested"], fits["by-arm"])[2]) < ALPHA:
-        detail = f"The effects above are averages: see each model's own response ({p_equals(p)})."
+        averages = f"The effects above are averages: see each model's own response ({p_equals(p)})."
+        detail = paragraph(averages, _responders(report))
         found.append(Finding("Models", "They differ in their response.", detail))
-    return found
+    return [*found, *_unusual(report)]
 
 
-def _interaction(report: TrialReport) -> Finding:
-    named, clear = [], []
-    for (_, period), row in sorted(report.interactions.items(), key=lambda test: test[1].p):
-        when = "" if report.change_day is None else f", {report.periods[period].lower()}"
-        named.append(f"{row.group}{when} ({p_equals(row.p_adjusted)})")
-        if row.p_adjusted < ALPHA:
-            clear.append(named[-1])
-    if clear:
-        return Finding("Subgroups", "They respond differently.", f"To {listed(clear, 4)}.")
-    detail = f"The nearest of {len(named)} tests: {named[0]}." if named[1:] else f"{named[0]}."
-    return Finding("Subgroups", "Not shown to respond differently.", detail)
+def _responders(report: TrialReport) -> str:
+    """How many models respond beyond doubt, each taken alone: a mean can hide that it is a few."""
+    if report.paired is None:
+        return ""
+    own = report.paired.by_model[0, :, WHOLE]
+    models = np.isfinite(own.p).sum(axis=0)
+    clear = ((own.p * models.sum() < ALPHA) & (own.estimate < 0)).sum(axis=0)
+    arms = np.argsort(-clear, kind="stable")[: np.count_nonzero(clear)]
+    shares = [f"{clear[arm]} of {models[arm]} by {report.study.arms[arm]}" for arm in arms]
+    return f"Clearly slowed: {listed(shares, 4)}." if shares else ""
 
 
-def _p(report: TrialReport, row: Estimate) -> float:
-    return row.p_adjusted if row.versus and not report.options.published else row.p
+def _when(report: TrialReport, place: Place) -> str:
+    """The days of a row of the verdict, for a sentence; "" if that is the only period."""
+    if report.paired:
+        return f" over days {report.days(place)}"
+    return "" if report.change_day is None else f" {report.periods[place[1]].lower()}"
 
 
-def _direction(report: TrialReport, row: Estimate | None) -> int:
-    return int(math.copysign(1, row.estimate)) if row and _p(report, row) < ALPHA else 0
-
-
-def _rate(report: TrialReport, row: Estimate) -> str:
-    text = f"{percents(row.estimate)}% a day"
+def _rate(report: TrialReport, place: Place) -> str:
+    row = report.tests[place]
+    text = f"{percents(row.estimate)}% a day{_when(report, place)}"
     if not math.isfinite(row.se):
-        return f"{text} (no interval, as one model cannot speak for others)"
-    return f"{text} (95% interval {bounds(row, percents)}; {p_equals(_p(report, row))})"
-
-
-def _by_period(report: TrialReport, rows: list[Estimate | None]) -> str:
-    if len(rows) == 1 and rows[0]:
-        return _rate(report, rows[0])
-    parts = [
-        f"{_rate(report, row) if row else 'no readings to compare'} {period.lower()}"
-        for row, period in zip(rows, report.periods, strict=True)
-    ]
-    return ", and ".join(parts)
+        return f"{text}, with no interval"
+    return f"{text} (95% interval {bounds(row, percents)}; {p_equals(report.p(row))})"
 
 
 def _arm(report: TrialReport, subgroup: int, arm: int) -> Finding:
     """Its effect, or its own growth if the trial has nothing to compare."""
-    places = [(subgroup, period, arm) for period in range(len(report.periods))]
-    subject, compared = report.study.label(subgroup, arm), bool(report.effects["mixed"])
-    rows, joint = ([report.main.get(m, {}).get(p) for p in places] for m in ("mixed", "joint"))
-    if not any(rows):
-        detail = "It has too few readings, or shares no model with the control."
+    places = [place for place in report.tests if place[::2] == (subgroup, arm)]
+    subject, deaths = report.study.label(subgroup, arm), _deaths(report, subgroup, arm)
+    if not places:
+        detail = paragraph("It has too few readings, or shares no model with the control.", deaths)
         return Finding(subject, "No estimate.", detail, "doubt")
-    detail = f"{'Growth against control' if compared else 'Growth'}: {_by_period(report, rows)}."
-    if not any(row and math.isfinite(row.se) for row in rows):
-        return Finding(subject, "Too few models to judge.", detail, "doubt")
-    directions, with_deaths = ([_direction(report, row) for row in r] for r in (rows, joint))
-    if not compared:
+    lead = report.tests[report.leading[subgroup, arm]]
+    rates = ", and ".join(_rate(report, place) for place in places)
+    detail = paragraph(deaths, f"{'Growth against control' if lead.versus else 'Growth'}: {rates}.")
+    if not any(math.isfinite(report.tests[place].se) for place in places):
+        replicates = "models" if report.study.has_models else "mice"
+        return Finding(subject, f"Too few {replicates} to judge.", detail, "doubt")
+    if not lead.versus:
         words = {-1: "shrank", 0: "no clear change", 1: "grew"}
-        course = dict.fromkeys(words[_direction(report, row)] for row in rows if row)
-        return Finding(subject, f"{', then '.join(course).capitalize()}.", detail)
-    tone = TONES[next(filter(None, directions), 0)]
-    # The published joint models have another structure, so they differ for other reasons too.
-    if any(joint) and with_deaths != directions and not report.options.published:
-        detail += f" Allowing for deaths changes this: {_by_period(report, joint)}."
-        tone = "doubt"
-    own = [report.own["mixed"].get(place) for place in places]
-    return Finding(subject, _headline(report, directions, own), detail, tone)
+        course = dict.fromkeys(words[report.direction(report.tests[place])] for place in places)
+        return Finding(subject, f"{capital(', then '.join(course))}.", detail)
+    headline = _headline(report, places)
+    if deaths:
+        return Finding(subject, f"More mice died; {headline}.", detail, "doubt")
+    return Finding(subject, f"{capital(headline)}.", detail, TONES[report.direction(lead)])
 
 
-def _headline(report: TrialReport, directions: list[int], own: list[Estimate | None]) -> str:
-    words = []
-    for direction, rate in zip(directions, own, strict=True):
-        slower = "shrank the tumours" if rate and rate.upper < 0 else "slowed growth"
-        words.append({-1: slower, 0: "", 1: "grew faster"}[direction])
-    if len(set(words)) == 1:
-        return f"{(words[0] or 'no clear difference').capitalize()}."
-    timed = zip(words, report.periods, strict=True)
-    return f"{', and '.join(f'{word} {days}' for word, days in timed if word).capitalize()}."
+def _headline(report: TrialReport, places: list[Place]) -> str:
+    words = {-1: "slowed growth", 1: "grew faster"}
+    directions, phrases = [report.direction(report.tests[place]) for place in places], {}
+    for place, direction in zip(places, directions, strict=True):
+        when = " overall" if report.paired and place[1] == WHOLE else _when(report, place)
+        if direction:
+            alike = len(set(directions)) == 1 and (
+                report.paired or len(places) == len(report.periods)
+            )
+            phrases["" if alike else when] = words[direction]
+    if -1 in directions and (when_shrank := _shrank(report, *places[0][::2])) is not None:
+        phrases[when_shrank] = "shrank the tumours"
+    return ", and ".join(word + when for when, word in phrases.items()) or "no clear difference"
+
+
+def _shrank(report: TrialReport, subgroup: int, arm: int) -> str | None:
+    """When an arm's tumours clearly shrank: "" for throughout, and None for never."""
+    own = (
+        report.own["mixed"].get((subgroup, period, arm)) for period in range(len(report.periods))
+    )
+    shrank = {days: row.upper < 0 for days, row in zip(report.periods, own, strict=True) if row}
+    if not any(shrank.values()):
+        return None
+    return "" if all(shrank.values()) else f" {max(shrank, key=shrank.__getitem__).lower()}"
+
+
+def _deaths(report: TrialReport, subgroup: int, arm: int) -> str:
+    study, p = report.study, report.estimates.excess_deaths[subgroup, arm]
+    if not p < DEADLY:
+        return ""
+    own, control = (study.follow_up.fate[study.among(subgroup, a)] for a in (arm, study.control))
+    return (
+        f"{(own == Fate.DEAD).sum()} of {len(own)} mice died or were removed for a reason other than "
+        f"size, against {(control == Fate.DEAD).sum()} of {len(control)} controls ({p_equals(p)})."
+    )
 
 
 def _subgroup(report: TrialReport, subgroup: int) -> Finding:
-    """One line for all the arms of a subgroup, in the first period."""
-    subject, effects = report.study.subgroups[subgroup] or "All models", report.effects["mixed"]
-    rows = {
-        p: row for p, row in effects.items() if p[:2] == (subgroup, 0) and math.isfinite(row.se)
-    }
-    if not rows:
+    """One line for all the arms of a subgroup."""
+    study, rows = report.study, report.tests
+    subject = study.subgroups[subgroup] or "All models"
+    places = [p for p in report.leading.values() if p[0] == subgroup and math.isfinite(rows[p].se)]
+    if not places:
         detail = "Fewer than two models share one with the control."
         return Finding(subject, "No arm can be judged.", detail, "doubt")
-    ranked = sorted(rows, key=lambda place: rows[place].estimate)
-    slowed, faster = ([p for p in ranked if _direction(report, rows[p]) == way] for way in (-1, 1))
-    when = "" if report.change_day is None else f" {report.periods[0].lower()}"
-    share = f"{len(slowed) or 'None'} of {count(len(rows), 'treatment')}"
+    places.sort(key=lambda place: rows[place].estimate)
+    slowed, faster = ([p for p in places if report.direction(rows[p]) == way] for way in (-1, 1))
+    shrank = {rows[place].group: _shrank(report, subgroup, place[2]) for place in slowed}
+    deadly = np.flatnonzero(report.estimates.excess_deaths[subgroup] < DEADLY)
     parts = {
-        "Strongest": [f"{rows[p].group} ({percents(rows[p].estimate)}% a day)" for p in slowed[:3]],
-        "Shrank the tumours": [rows[p].group for p in slowed if report.own["mixed"][p].upper < 0],
-        "Grew faster than the control": [rows[place].group for place in faster],
+        "Strongest": [
+            f"{rows[p].group} ({percents(rows[p].estimate)}% a day{_when(report, p)})"
+            for p in slowed[:3]
+        ],
+        "Shrank the tumours": [name + when for name, when in shrank.items() if when is not None],
+        "Grew faster than the control": [rows[p].group + _when(report, p) for p in faster],
+        "More mice died": [study.arms[arm] for arm in deadly],
     }
+    share = f"{len(slowed) or 'None'} of {count(len(places), 'treatment')}"
     detail = " ".join(f"{label}: {listed(names, 5)}." for label, names in parts.items() if names)
-    tone = TONES[-1 if slowed else 0]
-    return Finding(subject, f"{share} clearly slowed growth{when}.", detail, tone)
+    tone = TONES[-1 if slowed else 1 if faster else 0]
+    return Finding(subject, f"{share} clearly slowed growth.", detail, tone)
+
+
+def _interaction(report: TrialReport) -> Finding:
+    """Only an arm with a clear effect somewhere can differ, so this is no further chance to err."""
+    active = {row.group for row in report.tests.values() if report.direction(row)}
+    named, clear = [], []
+    for (_, period), row in sorted(report.interactions.items(), key=lambda test: test[1].p):
+        when = "" if report.change_day is None else f" {report.periods[period].lower()}"
+        if row.group in active:
+            named.append(f"{row.group}{when} ({p_equals(row.p_adjusted)})")
+            if row.p_adjusted < ALPHA:
+                clear.append(named[-1])
+    if clear:
+        return Finding("Subgroups", "They respond differently.", f"To {listed(clear, 4)}.")
+    detail = f"The nearest: {named[0]}." if named else "No arm has a clear effect in any."
+    return Finding("Subgroups", "Not shown to respond differently.", detail)
+
+
+def _unusual(report: TrialReport) -> list[Finding]:
+    """The models that would carry a comparison if they were let."""
+    if report.paired is None:
+        return []
+    models, lost = np.array(report.study.models), report.mixed.left_out[0]
+    kinds = {"Control tumours vanished by themselves (left out of the growth rates)": lost * 1}
+    for sign, how in ((-1, "more"), (1, "less")):
+        far = (sign * report.paired.distance[0] > FAR).any(axis=1)
+        kinds[f"Responded far {how} than the rest"] = far.sum(axis=1) * ~lost
+    detail = " ".join(
+        f"{kind}: {listed(models[np.argsort(-arms, kind='stable')][: np.count_nonzero(arms)], 5)}."
+        for kind, arms in kinds.items()
+        if arms.any()
+    )
+    unusual = count(int(np.any([*kinds.values()], axis=0).sum()), "model")
+    headline = f"{unusual} stood apart, and could not carry the verdict."
+    return [Finding("Unusual models", headline, detail)] if detail else []

@@ -8,6 +8,7 @@ import numpy as np
 
 from preclin.analyses.trial.estimate.joint import EVENTS, LEAST_EVENTS, joint
 from preclin.analyses.trial.estimate.mixed import MixedFit, fit_mixed
+from preclin.analyses.trial.estimate.paired import EARLY, WHOLE, paired_effects
 from preclin.analyses.trial.estimate.rates import ArmRates
 from preclin.analyses.trial.options import Options, Scenario
 from preclin.analyses.trial.plan.pilot import from_pilot
@@ -19,8 +20,9 @@ from preclin.core.errors import InputError
 from preclin.core.mentions import mention, mention_command
 from preclin.inference.contrasts import Family
 from preclin.inference.estimates import Estimates
-from preclin.models.trial_curves import WEEK
+from preclin.models.trial_curves import WEEK, basis
 from preclin.presentation.wording import count, number
+from preclin.tumours.curves import empirical_rates
 
 
 def assess(
@@ -30,7 +32,9 @@ def assess(
     fitted, found = cache(partial(fit_mixed, batch)), {}
     for method in methods:
         options = replace(planned_options(scenario), published=method == "published")
-        if method == "paired_t":
+        if method == "paired":
+            found[method] = verdict(scenario, batch)
+        elif method == "paired_t":
             found[method] = paired_t(scenario, batch)
         else:
             found[method] = outcome(scenario, fitted(options), options, method)
@@ -38,9 +42,25 @@ def assess(
 
 
 def planned_options(scenario: Scenario) -> Options:
-    """The default analysis, with the change point fixed in advance."""
+    """For the mixed and joint models, with the change point fixed in advance."""
     change = population(scenario).change
     return Options(change_point="none" if change is None else str(scenario.change_point))
+
+
+def verdict(scenario: Scenario, batch: TrialBatch) -> Outcome:
+    """The default verdict, as it will be run. Its estimate is of the window that holds the effect."""
+    paired, rates, days = paired_effects(batch, Options()), true_rates(scenario), batch.day.ravel()
+    early = np.isfinite(paired.end[:, :, EARLY]) & (rates.shape[1] > 1)
+    numbers = np.array(
+        [paired.end, paired.effects.estimate, paired.effects.lower, paired.effects.upper]
+    )
+    end, *found = np.where(early, numbers[..., EARLY, :], numbers[..., WHOLE, :])
+    gaps = (rates - rates[..., :1]).mT @ basis(days / WEEK, population(scenario).change)[:, 1:].T
+    inside = np.where(days <= end[..., None], 1.0, np.nan)
+    truth = empirical_rates(days * inside, gaps * inside)[2]
+    p = np.fmin.reduce(paired.effects.p_adjusted, axis=2)
+    truth, value, lower, upper, p = np.array([truth, *found, p])[..., 1:].reshape(5, len(p), -1)
+    return Outcome(truth, value, lower, upper, p, np.isnan(p[:, 0]))
 
 
 def outcome(
@@ -144,7 +164,7 @@ def describe(scenario: Scenario) -> str:
         f"or until they reach a volume of {number(scenario.size_limit)}. The effect to be found{where} "
         f"is tumours {number(abs(tgi))}% {'smaller' if tgi >= 0 else 'larger'} than the control's on "
         f"day {day:g}, averaged over models that differ in their response, in a two-sided test at 5% "
-        "that allows for the number of arms."
+        "that allows for every arm and subgroup."
     )
 
 
@@ -152,9 +172,10 @@ PLANNING = Planning(
     assess=assess,
     unplannable={"design": ("single", "strong")},
     methods=(
-        Method("mixed", "The mixed model in which PDX models differ in their response"),
+        Method("paired", "The verdict: treated mice against the controls of their own model"),
+        Method("mixed", "The mixed model's first period, in one subgroup taken by itself"),
         Method("published", "The nested model of Savel et al., as published"),
-        Method("paired_t", "A t-test over models of the change until a mouse is removed"),
+        Method("paired_t", "A t-test in one subgroup of the change until a mouse is removed"),
     ),
     customary="paired_t",
     size="models",

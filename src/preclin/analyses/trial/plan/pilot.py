@@ -6,6 +6,7 @@ import numpy as np
 from scipy import special
 
 from preclin.analyses.trial.estimate.mixed import fit_mixed
+from preclin.analyses.trial.estimate.selection import usual_structure
 from preclin.analyses.trial.estimate.summaries import Variation
 from preclin.analyses.trial.options import Options, Scenario
 from preclin.analyses.trial.prepare import TrialStudy, prepare
@@ -26,7 +27,7 @@ def from_pilot(
     A pilot of one model says nothing of how models differ, so the scenario keeps its own SDs there.
     """
     study = prepare(dataset, options)
-    mixed = fit_mixed(study, replace(options, published=False))
+    mixed = fit_mixed(study, replace(options, published=False, structure=usual_structure(study)))
     rates = mixed.rates.own.estimate[0, :, 0, study.control]
     weights = mixed.sizes.mice[0, :, 0, study.control]
     rate = np.nansum(rates * weights) / max(weights.sum(), 1)

@@ -1,5 +1,7 @@
 """From the table to the arrays that the models take."""
 
+import math
+import re
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -18,13 +20,14 @@ from preclin.tumours.arms import find_control
 from preclin.tumours.baseline import from_treatment
 from preclin.tumours.cohort import gather
 from preclin.tumours.follow_up import FollowUp
-from preclin.tumours.limit import Limit
+from preclin.tumours.limit import Limit, limits
 from preclin.tumours.mice import Mice
 from preclin.tumours.responses import Responses
 
 FEW_ARMS = 6  # up to here each arm keeps one slot in every model
+MOST_CODES = 4  # numbers that are always taken to name subgroups
 MOST_RATES = 400  # subgroups × their arms
-MOST_CELLS = 2e7  # of the padded readings, and of the models' cross-products
+MOST_CELLS = 2e7  # of the padded readings, their pairs, and the models' cross-products
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,18 @@ class TrialBatch:
     def has_models(self) -> bool:
         """Whether anything shows how PDX models differ within a subgroup."""
         return len(self.models) > len(self.subgroups)
+
+    @property
+    def compares(self) -> bool:
+        """Whether any subgroup has the control and another arm."""
+        return bool((self.layout.run[self.layout.run[:, self.control]].sum(axis=1) > 1).any())
+
+    def log_volume(self, options: Options) -> tuple[Array, Array]:
+        """The limit of measurement or 0, and the log volumes with smaller readings set to it."""
+        limit = limits(self.volume, options.limit)
+        if options.published and options.limit is None:  # the paper takes plain logs if it can
+            limit *= (self.volume == 0).any(axis=(1, 2, 3, 4, 5))
+        return limit, np.log(np.maximum(self.volume, limit.reshape(-1, 1, 1, 1, 1, 1)))
 
 
 @dataclass(frozen=True)
@@ -101,6 +116,7 @@ class TrialStudy(TrialBatch):
 
 def prepare(dataset: Dataset, options: Options) -> TrialStudy:
     dataset, notes = from_treatment(dataset)
+    dataset, repeats = _repeats_as_models(dataset)
     cohort = gather(dataset)
     control = find_control(cohort.arms, options.control)
     model, models, subgroup, subgroups = _models(dataset, cohort)
@@ -138,8 +154,23 @@ def prepare(dataset: Dataset, options: Options) -> TrialStudy:
         responses=Responses.of(mice),
         covariate_names=names,
         aligned=aligned,
-        notes=tuple(notes),
+        notes=(*notes, *repeats),
     )
+
+
+def _repeats_as_models(dataset: Dataset) -> tuple[Dataset, list[Note]]:
+    """Repeats of one study differ as PDX models do, so arms must be compared within them."""
+    models, subgroups, repeats = (
+        len(set(dataset.text(r))) for r in ("model", "subgroup", "experiment")
+    )
+    if max(models, subgroups) > 1 or repeats == 1:
+        return dataset, []
+    text = (
+        f"The {repeats} experiments stand in for PDX models, and are the replicates. To ask about "
+        f"these experiments alone, which has more power, use {mention_command('growth')}."
+    )
+    columns = {**dataset.columns, "model": dataset["experiment"]}
+    return replace(dataset, columns=columns), [Note("warning", "experiments_as_models", text)]
 
 
 def _models(
@@ -157,8 +188,22 @@ def _models(
         models = tuple(name or "No model" for name in names[cohort.row[first]])
         labels = np.array([stated.get(name, "") for name in names[cohort.row[first]]], dtype=object)
     subgroup, first = encode(labels)
+    _check_subgroups(dataset, labels, len(set(names)) > 1)
     blank = "No subgroup" if len(first) > 1 else ""
     return model, models, subgroup, tuple(label or blank for label in labels[first])
+
+
+def _check_subgroups(dataset: Dataset, labels: Array, of_models: bool) -> None:
+    """A measurement, such as a gene's expression, would make a subgroup of nearly every model."""
+    distinct = set(labels) - {""}
+    numbers = [label for label in distinct if re.fullmatch(r"[-+−]?\d*[.,]?\d+(e[-+]?\d+)?", label)]
+    measured = len(numbers) > len(labels) / 2 if of_models else not "".join(numbers).isdigit()
+    if len(numbers) > max(MOST_CODES, len(distinct) / 2) and measured:
+        raise InputError(
+            f"{dataset.place(0, 'subgroup')}: the subgroup column holds {len(numbers)} different "
+            "numbers, so it is a measurement. Put it into classes, such as low and high, or leave it "
+            f"out with {mention('column', 'subgroup=none')}."
+        )
 
 
 def _subgroup_of(dataset: Dataset, names: Array, groups: Array) -> dict[str, str]:
@@ -194,7 +239,8 @@ def _check_design(cohort: Cohort, layout: TrialLayout, curves: tuple[Array, ...]
             f"Every arm ({listed(cohort.arms, 4)}) has one animal in each subgroup, so nothing shows "
             f"how animals differ. Check the model and animal columns with {mention_command('inspect')}."
         )
-    cells = max(np.prod(shape) * cohort.day.shape[1], shape[0] * (2 * shape[1]) ** 2)
+    pairs = 4 * shape[2] * shape[3] if shape[1] > 1 else 0
+    cells = max(math.prod(shape) * max(cohort.day.shape[1], pairs), shape[0] * (2 * shape[1]) ** 2)
     if layout.run.sum() > MOST_RATES or cells > MOST_CELLS:
         raise InputError(
             f"The trial is too large for one analysis: {shape[0]} models in {len(layout.run)} "
