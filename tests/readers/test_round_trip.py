@@ -1,11 +1,15 @@
 """Random studies, written in random layouts, spellings and containers, come back as they were."""
 
 import csv
+import math
 import random
 from datetime import date, timedelta
 
 import pandas as pd
 import pytest
+import xlsxwriter
+
+import preclin
 
 ARMS = [
     "Vehicle",
@@ -144,3 +148,147 @@ def test_a_random_study_comes_back(seed, tmp_path, rows):
         (*animal, day - shift, v) for animal, own in study.items() for day, v in own.items()
     ]
     assert rows(path) == sorted(expected)
+
+
+# Sheets and columns that real workbooks have beside the readings.
+VOLUME_SHEETS = [
+    "Sheet1",
+    "Data",
+    "TV",
+    "Tumour volume",
+    "Tumors",
+    "Raw data",
+    "Calipers",
+    "Efficacy",
+]
+WEIGHT_SHEETS = ["Sheet2", "BW", "Body weight", "Weights", "Data (2)"]
+TITLES = [
+    "Study 24-031",
+    "HCT116 tumour volume study",
+    "Tumour growth and body weight",
+    "MC38 in B6",
+]
+EXTRAS = {
+    "Sex": lambda n: "FM"[n % 2],
+    "Cage": lambda n: n // 3 + 1,
+    "Operator": lambda n: ["AB", "CD"][n % 2],
+    "Strain": lambda n: "NSG",
+    "Notes": lambda n: ["", "", "scab"][n % 3],
+    "DOB": lambda n: f"2024-10-0{n % 2 + 1}",
+    "Age (weeks)": lambda n: 7 + n % 2,
+    "Protocol": lambda n: "24-7",
+}
+
+
+def grow(chance):
+    days = [0, *sorted(chance.sample(range(2, 30), chance.randint(3, 7)))]
+    form, volumes, weights = chance.choice(["10{}", "M{}", "{}", "c-{}"]), {}, {}
+    for arm in [
+        "Vehicle",
+        *chance.sample(["Drug", "Cisplatin", "XR-17 10 mg/kg"], chance.randint(1, 3)),
+    ]:
+        rate = 0.11 if arm == "Vehicle" else chance.uniform(-0.03, 0.1)
+        for place in range(chance.randint(3, 6)):
+            mouse, size = (arm, form.format(len(volumes) + 1)), chance.uniform(80, 200)
+            own = days[: chance.randint(3, len(days))] if place else days
+            volumes[mouse] = {
+                d: round(size * math.exp(rate * d + chance.gauss(0, 0.1)), 1) for d in own
+            }
+            weights[mouse] = {d: round(chance.uniform(19, 24), 1) for d in own}
+    return days, volumes, weights
+
+
+def with_extras(chance, rows, names, study):
+    """Columns that say something of each mouse, if the table has a column of them."""
+    if names["animal"] not in rows[0]:
+        return rows
+    place, headers = (
+        rows[0].index(names["animal"]),
+        chance.sample(list(EXTRAS), chance.randint(0, 3)),
+    )
+    number = {animal: n for n, (_, animal) in enumerate(study)}
+    extended = [[*headers, *rows[0]]]
+    for row in rows[1:]:
+        mouse = number.get(row[place]) if row else None
+        extended.append([*("" if mouse is None else EXTRAS[h](mouse) for h in headers), *row])
+    return extended
+
+
+def workbook_of(chance, days, volumes, weights):
+    names = {role: chance.choice(choices) for role, choices in HEADERS.items()}
+    label = chance.choice([int, "D{}".format, "Day {}".format])
+    layout = chance.choice([long, in_rows, in_blocks, in_columns])
+    title = [[chance.choice(TITLES)], []][: chance.randint(0, 2)]
+    if layout is in_blocks:
+        title = title and [title[0], []]
+
+    def sheet(study, value):
+        rows = layout(chance, days, study, names | {"volume": value}, label)
+        return title + with_extras(chance, rows, names, study)
+
+    sheets = {chance.choice(VOLUME_SHEETS): sheet(volumes, names["volume"])}
+    if chance.random() < 0.3:  # a sheet for each arm
+        arms = dict.fromkeys(arm for arm, _ in volumes)
+        own = {arm: {m: v for m, v in volumes.items() if m[0] == arm} for arm in arms}
+        sheets = {arm.replace("/", " "): sheet(own[arm], names["volume"]) for arm in arms}
+    elif layout is not long and chance.random() < 0.4:
+        ratios = {
+            m: {d: round(v / own[0], 3) for d, v in own.items()} for m, own in volumes.items()
+        }
+        below = [[], [chance.choice(["Relative tumour volume", "Fold change", "RTV", "Ratios"])]]
+        next(iter(sheets.values())).extend(below + layout(chance, days, ratios, names, label))
+    weighed = chance.random() < 0.6
+    if weighed:
+        sheets[chance.choice(WEIGHT_SHEETS)] = sheet(weights, chance.choice(["BW", "Weight (g)"]))
+    if chance.random() < 0.4:
+        means = [
+            [arm, *(round(chance.uniform(99, 999), 1) for _ in days)]
+            for arm in dict(volumes.keys())
+        ]
+        sheets[chance.choice(["Summary", "Graph", "Sheet3"])] = [
+            ["Group", *map(label, days)],
+            *means,
+        ]
+    if chance.random() < 0.3:
+        sheets["Notes"] = [
+            ["Cells implanted", "2025-01-07"],
+            ["Dosing", "daily"],
+            ["Cells", 5000000],
+        ]
+    order = chance.sample(list(sheets), len(sheets))
+    return {name: sheets[name] for name in order}, weighed
+
+
+def outcome(seed, folder):
+    chance = random.Random(seed)
+    days, volumes, weights = grow(chance)
+    sheets, weighed = workbook_of(chance, days, volumes, weights)
+    with xlsxwriter.Workbook(folder / "study.xlsx") as book:
+        for name, rows in sheets.items():
+            sheet = book.add_worksheet(name)
+            for number, row in enumerate(rows):
+                sheet.write_row(number, 0, row)
+    try:
+        table = preclin.read(folder / "study.xlsx").table
+    except preclin.InputError as error:
+        return "refused" if error.problems[0].cell else f"refused without a place: {error}"
+    columns = [
+        "group",
+        "animal",
+        "day",
+        "volume",
+        *(["body_weight"] if "body_weight" in table else []),
+    ]
+    expected = [
+        (*mouse, day, volume, *([weights[mouse][day]] if weighed else []))
+        for mouse, own in volumes.items()
+        for day, volume in own.items()
+    ]
+    exact = sorted(table.filter(columns).itertuples(index=False, name=None)) == sorted(expected)
+    return "read" if exact and not {"model", "experiment", "tumor"} & set(table) else "misread"
+
+
+def test_random_workbooks_are_read_exactly_or_refused(tmp_path):
+    outcomes = {seed: outcome(seed, tmp_path) for seed in range(200)}
+    assert not {seed: o for seed, o in outcomes.items() if o not in ("read", "refused")}
+    assert list(outcomes.values()).count("read") >= 0.95 * len(outcomes)

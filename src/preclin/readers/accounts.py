@@ -1,7 +1,7 @@
 """Why each table that is not used is passed over, and questions about those that may be readings."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from preclin.readers.formats.cells import NUMBER, to_number
 from preclin.readers.formats.sheet import Cells, count_distinct, distinct, each
 from preclin.readers.formats.words import name_key, words
 from preclin.readers.layout.names import DESIGN, SIZES, is_derived
-from preclin.readers.layout.titles import DERIVED, SKIP
+from preclin.readers.layout.titles import DERIVED, SKIP, is_plain
 
 NOT_UNDERSTOOD = "not understood"
 FEW_NUMBERS = 5
@@ -78,7 +78,22 @@ def account_for_tables(draft: Draft) -> list[str]:
             f"{draft.vocabulary.subject}s, but their headers were not understood. Head them like "
             f"the other readings, or give {answer} to go on without them."
         )
-    return questions
+    return [*questions, *_weights_of_other_mice(draft)]
+
+
+def _weights_of_other_mice(draft: Draft) -> Iterator[str]:
+    """Numbers that only seemed to be weights, of mice that have no volumes, may be their volumes."""
+    for table in draft.weights:
+        said = table.roles["body_weight"].header or is_plain(table.caption, draft.vocabulary)
+        if not (
+            said or draft.request.holds(table.sheet) or _is_known(table.roles["animal"], draft)
+        ):
+            name = table.sheet.title or table.sheet.file
+            answers = " or ".join(mention("holds", f"{name}={w}") for w in ("volumes", "weights"))
+            yield (
+                f"{table.shape.block.name}: these look like body weights, but their animals have no "
+                f"volumes. Say what they are, with {answers}."
+            )
 
 
 def _numbers(table: RawTable) -> Array:

@@ -71,13 +71,12 @@ def days_rise(table: RawTable) -> None:
     sizes = each(to_number, shape.block.text(shape.grid), float)
     by_place, by_day = (np.nansum(abs(np.diff(s))) for s in (sizes, sizes[:, np.argsort(days)]))
     if by_place * 1.2 < by_day:
-        odd = next(
-            (n for n in range(len(days))[::-1] if (np.diff(np.delete(days, n)) > 0).all()), 0
-        )
+        fall = int((np.diff(days) < 0).argmax())
+        first, second = shape.times[-1].text[fall : fall + 2]
+        odd = fall if (np.diff(np.delete(days, fall)) > 0).all() else fall + 1
         table.questions.append(
-            f"{table.sheet.place(shape.times[-1].cell[odd])}: the days around "
-            f"{shape.times[-1].text[odd]!r} are out of order, though the readings are in order. "
-            f"Correct the day, or give {mention('as_written', True)}."
+            f"{table.sheet.place(shape.times[-1].cell[odd])}: {first!r} comes before {second!r}, "
+            f"though the readings are in order. Correct the day, or give {mention('as_written', True)}."
         )
 
 

@@ -38,7 +38,7 @@ def measure_of(text: str, vocabulary: Vocabulary, wanted: str | None = None) -> 
     if key(text) in _SAYING_NOTHING or len(found) > _LONGEST or "based" in found:
         return ""
     role = role_of(text, vocabulary)
-    if vocabulary.follows_tumours and _TUMOURS.fullmatch(" ".join(found)):
+    if vocabulary.follows_tumours and (_TUMOURS.fullmatch(" ".join(found)) or names_both(text)):
         role = vocabulary.value
     elif role == "diameter":
         return role
@@ -64,10 +64,15 @@ def _mentioned(found: tuple[str, ...], vocabulary: Vocabulary) -> str:
 def names_both(text: str) -> bool:
     """Whether it is like 'Tumour growth and body weight', and so tells neither from the other."""
     found = set(words(text))
-    weights = found & {"bw", "bodyweight"} or {"body", "weight"} <= found or "and" in found
+    weights = found & {"bw", "bodyweight", "body", "and"}
     return bool(
         weights and found & {"weight", "weights", "bw", "bodyweight"} and found & _OF_TUMOURS
     )
+
+
+def is_plain(title: str, vocabulary: Vocabulary) -> bool:
+    """Whether a title names one measurement, and nothing else."""
+    return bool(title) and not name_in(title, vocabulary) and not names_both(title)
 
 
 def name_in(title: str, vocabulary: Vocabulary) -> str:
@@ -75,7 +80,7 @@ def name_in(title: str, vocabulary: Vocabulary) -> str:
     measure = measure_of(title, vocabulary)
     if not measure:
         return title
-    if _TUMOURS.fullmatch(" ".join(words(title))):
+    if _TUMOURS.fullmatch(" ".join(words(title))) or names_both(title):
         return ""
     rest = [
         part

@@ -18,6 +18,7 @@ from preclin.tumours.fates import fate_of
 
 NOT_SHRUNK = 0.7  # of its largest size, at which a tumour is not on its way to a cure
 CHANCE = 0.01  # under which equal readings are taken as copies
+RARE = 0.04  # a chance of equal readings at which even a single copy may show the habit
 RESCALED = 200  # a change of unit is a thousandfold, less growth and scatter
 
 
@@ -140,31 +141,38 @@ def last_values_carried_forward(draft: Draft) -> None:
     if draft.options.as_written:
         return
     series = Series.of(draft)
-    value, curve = series.value, series.curve
-    before, _ = neighbours(value, curve)
-    weight, earlier_weight = series["body_weight"], neighbours(series["body_weight"], curve)[0]
-    same = (value == before) & ~(abs(weight - earlier_weight) > 0)
-    last = series.last_where(~same)
-    copies = series.after(last)
-    floor = value[value > 0].min(initial=np.inf)
-    real = (value[last] > max(floor, np.median(value[series.first]) / 2)) & (last > series.first)
+    value, curve, first = series.value, series.curve, series.first
+    before, weight = neighbours(value, curve)[0], series["body_weight"]
+    last = series.last_where((value != before) | (abs(weight - neighbours(weight, curve)[0]) > 0))
+    copies, floor = series.after(last), value[value > 0].min(initial=np.inf)
+    real = (value[last] > max(floor, np.median(value[first]) / 2)) & (last > first)
     if not (copies & real[curve]).any():
         return
-    study = series.records.codes(*ANIMAL[:-1])[0][series.rows]
-    end = np.full(study.max() + 1, -np.inf)
-    np.maximum.at(end, study, series["day"])
-    real &= np.maximum.reduceat(series["day"], series.first) == end[study[series.first]]
-    number = np.where(real, np.bincount(curve, copies), 0)
-    inner = ~copies & (before > floor)
-    tie = ((value == before)[inner].sum() + 0.5) / (inner.sum() + 1)
-    expected, runs = tie * len(number), int((number > 0).sum())
-    habit = runs > 1 and tie < 0.05 and pdtrc(runs - 1, expected) < CHANCE / 10
-    # A tumour that hardly changes has equal readings more often than the study's others.
-    moving = abs(np.log(value[last].clip(1e-9) / value[last - 1].clip(1e-9))) > 0.05
+    arm = series.records.take(series.rows[first]).codes(*ANIMAL[:-1])[0]
+    ends, end = np.maximum.reduceat(series["day"], first), np.full(arm.max() + 1, -np.inf)
+    np.maximum.at(end, arm, ends)
+    number = np.where(real & (ends == end[arm]), np.bincount(curve, copies), 0)
+    tie = _chance_of_a_tie(series, arm, ~copies & (before > floor), value == before, last)
+    rare = (number > 0) & (tie < RARE)
+    habit = rare.sum() > 1 and pdtrc(rare.sum() - 1, tie[tie < RARE].sum()) < CHANCE / 10
+    # A tumour that had already stopped changing has equal readings more often than the others.
+    moving = abs(value[last] - value[last - 1]) > 0.05 * value[last]
     sure = (number > 1) & moving & (len(number) * tie**number < CHANCE)
-    carried = (number > 0) & (sure | habit | (sure.any() and tie < 0.02))
+    carried = sure | (rare & (habit or sure.any()))
     what = "A last reading is copied on to the end, as after an animal left"
     _leave_out(draft, series, copies & carried[curve], "carried_forward", what)
+
+
+def _chance_of_a_tie(series: Series, arm: Array, inner: Array, tied: Array, last: Array) -> Array:
+    """For each curve, how often a reading equals the one before, from the `inner` readings."""
+    value, own = series.value, arm[series.curve]
+    overall = (tied[inner].sum() + 0.5) / (inner.sum() + 1)
+    in_arm = np.bincount(own, tied & inner) / np.bincount(own, inner).clip(1)
+    # Calipers that are read to the millimetre give few sizes, on which a slow tumour rests.
+    coarse = len(set(value[inner].tolist())) < 0.7 * inner.sum()
+    slow = value[last] < 4 * value[series.first]
+    least = np.where(slow, max(overall, 0.5) if coarse else overall, overall / 2)
+    return np.maximum(in_arm[arm], least)
 
 
 def change_of_unit(draft: Draft) -> None:

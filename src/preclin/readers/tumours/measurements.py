@@ -16,7 +16,7 @@ from preclin.readers.formats.sheet import Cells, distinct, each
 from preclin.readers.formats.words import bare_key, key, unit, words
 from preclin.readers.layout.names import ANY_VALUE, MEASURES, SIZES, role_of
 from preclin.readers.layout.sections import filled_down
-from preclin.readers.layout.titles import name_in, names_both
+from preclin.readers.layout.titles import is_plain
 
 _HELD = {"volume": "volumes", "body_weight": "weights"}
 MOUSE_WEIGHTS = 12, 50  # grams
@@ -88,7 +88,7 @@ def _range(values: Cells) -> tuple[float, float]:
         lambda text: to_number(text.replace(",", ".")), texts[:: len(texts) // 500 + 1], float
     )
     numbers = numbers[numbers > 0]
-    return tuple(np.quantile(numbers, (0.05, 0.95))) if len(numbers) >= 8 else (0, 0)
+    return tuple(np.quantile(numbers, (0.05, 0.95))) if len(numbers) >= 6 else (0, 0)
 
 
 def weights_are_not_tumours(table: RawTable) -> None:
@@ -112,16 +112,19 @@ def weights_are_not_tumours(table: RawTable) -> None:
         ):
             roles[other] = roles.pop(role)
         return
-    low, high = _range(roles[role])
+    header = "" if bare_key(roles[role].header) in ANY_VALUE else roles[role].header
+    caption, (low, high) = table.caption, _range(roles[role])
+    named = header or is_plain(caption, table.vocabulary)
     if role == "volume":
         misfit = MOUSE_WEIGHTS[0] < low < high < min(MOUSE_WEIGHTS[1], 1.6 * low)
     else:
-        misfit = high > max(3 * low, 2 * MOUSE_WEIGHTS[1]) and not table.holds(*SIZES)
+        misfit = high > max((3 if named else 1.7) * low, 2 * MOUSE_WEIGHTS[1]) and not table.holds(
+            *SIZES
+        )
     if not misfit or table.request.wanted:
         return
-    header = "" if bare_key(roles[role].header) in ANY_VALUE else roles[role].header
-    caption, what = table.caption, "body weights" if role == "volume" else "tumour volumes"
-    if header or (caption and not name_in(caption, table.vocabulary) and not names_both(caption)):
+    what = "body weights" if role == "volume" else "tumour volumes"
+    if named:
         name = table.sheet.title or table.sheet.file
         answers = " or ".join(mention("holds", f"{name}={_HELD[own]}") for own in (other, role))
         text = f"the numbers under {header or caption!r} run from {low:g} to {high:g}, like {what}."
