@@ -14,7 +14,7 @@ def run():
         time = seconds(lambda name=name: preclin.read(DATA / "layouts" / name, "growth"))
         yield within(f"Read 324 readings: {name}", time, time / yardstick(), "yardsticks")
     once = seconds(lambda: preclin.read(PDXE), repeats=3)
-    yield within("Read PDXE, 49,018 rows", once, once / yardstick(), "yardsticks", most=50)
+    yield within("Read PDXE, 49,018 rows", once, once / yardstick(), "yardsticks", most=30)
     yield whole_command("`preclin inspect` on PDXE", "inspect", PDXE, "--json")
     with tempfile.TemporaryDirectory() as folder:
         large = Path(folder, "ten_times.txt")

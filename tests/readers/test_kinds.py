@@ -231,6 +231,47 @@ def test_flanks_in_tags(form, sides):
     assert mice(frame, column="tumor=none") == {"Drug": 8, "Vehicle": 8}
 
 
+def test_flanks_on_sheets_or_in_blocks(workbook, typed):
+    blocks = typed(f"Left tumour\n{wide(ONE)}\nRight tumour\n{wide(TWO)}")
+    for source in (blocks, workbook({"Left flank": wide(ONE), "Right flank": wide(TWO)})):
+        table = preclin.read(source).table
+        assert (table.animal.nunique(), table.tumor.nunique(), len(table)) == (8, 2, 96)
+
+
+def test_tags_that_repeat_between_the_sexes(workbook):
+    assert mice(workbook({"Males": wide(ONE), "Females": wide(TWO)})) == {"Drug": 8, "Vehicle": 8}
+
+
+def test_a_factor_without_a_header(typed, refusal):
+    frame = ONE.assign(Line=np.where(HALF == "a", "WT", "KO"))
+    path = typed(wide(frame, ["Line", "Group", "Mouse"]).removeprefix("Line"))
+    assert "column='group=Group+A'" in refusal(path)
+    assert mice(path, column="group=Group+A")["Drug KO"] == 2
+    by_day = frame.pivot(index="Day", columns=["Group", "Line", "Mouse"], values="Volume")
+    lines = by_day.sort_index(axis=1).to_csv().splitlines()
+    path = typed("\n".join([lines[0][5:], lines[1][4:], "Day" + lines[2][5:], *lines[4:]]))
+    assert "column='group=group+row 2'" in refusal(path)
+    assert mice(path, column="group=group+row 2")["Drug KO"] == 2
+
+
+def test_the_same_numbers_laid_out_for_a_graph(workbook):
+    by_day = ONE.pivot(index="Day", columns="Mouse", values="Volume").to_csv()
+    found = preclin.read(workbook({"For Prism": by_day, "Data": wide(ONE), "Backup": wide(ONE)}))
+    assert len(found.table) == 48 and found.understood["Passed over"].count("a copy of") == 2
+
+
+def test_repeated_readings_in_columns():
+    sides = {"Length 1": 9.9, "Width 1": 5.05, "Length 2": 10.1, "Width 2": 4.95}
+    frame = ONE.drop(columns="Volume").assign(
+        **{h: by * ONE.Volume / 99 for h, by in sides.items()}
+    )
+    np.testing.assert_allclose(preclin.read(frame).table.volume, 125 * (ONE.Volume / 99) ** 3)
+
+
+def test_a_slip_in_one_rows_day():
+    assert codes(ONE.assign(Day=ONE.Day.mask(ONE.index == 4, 41))) == ["odd_day"]
+
+
 def test_ear_marks_are_not_flanks():
     marks = (ONE.Mouse - 101).map(lambda n: f"{n // 4 + 1}{'LRNB'[n % 4]}")
     assert mice(ONE.assign(Mouse=marks)) == {"Drug": 4, "Vehicle": 4}

@@ -1,6 +1,7 @@
 """Why each table that is not used is passed over, and questions about those that may be readings."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -9,37 +10,52 @@ from preclin.core.arrays import Array
 from preclin.core.mentions import mention
 from preclin.presentation.wording import listed
 from preclin.readers.columns.draft import Draft
+from preclin.readers.columns.factors import suited_role
+from preclin.readers.columns.sources import LINE, NAMELESS
 from preclin.readers.columns.table import MEANS, RawTable
 from preclin.readers.formats.cells import NUMBER, to_number
 from preclin.readers.formats.sheet import Cells, count_distinct, distinct, each
 from preclin.readers.formats.words import name_key, words
 from preclin.readers.layout.names import DESIGN, SIZES, is_derived
 from preclin.readers.layout.titles import DERIVED, SKIP, is_plain
+from preclin.tumours.arms import is_named_control
 
 NOT_UNDERSTOOD = "not understood"
 FEW_NUMBERS = 5
+ENOUGH_TO_MATCH = 10  # different numbers, which two tables do not share by chance
 _OF_SUMMARIES = re.compile(
     r"summar|graph|plot|chart|stat|pivot|analys|mean|calc|random|design|plan", re.I
 )
 
 
-def copy_of(table: RawTable, tables: Sequence[RawTable]) -> str:
-    """The reason to pass over a table that another sheet has already given, or ""."""
-    block = table.shape.block
-    for earlier in tables[: tables.index(table)]:
-        other = earlier.shape.block
-        if other.sheet is block.sheet or other.body.shape != block.body.shape:
+def set_copies_aside(tables: Sequence[RawTable]) -> None:
+    """A table whose every number is in another is a backup, or the same laid out for a graph."""
+    measured = [t for t in tables if t.vocabulary.value in t.roles and not (t.aside or t.derived)]
+    if len(measured) < 2:
+        return
+    values = {table: table.roles[table.vocabulary.value] for table in measured}
+    numbers = {t: Counter(c.text[c.kind == NUMBER].tolist()) for t, c in values.items()}
+    # Of two alike, the one that says more of its subjects stays.
+    measured.sort(
+        key=lambda t: (-numbers[t].total(), -sum(bool(c.header) for c in t.roles.values()))
+    )
+    for place, table in enumerate(measured):
+        if len(numbers[table]) < ENOUGH_TO_MATCH or _names_something(table):
             continue
-        ours, theirs = (
-            sheet.title or sheet.file.rpartition(".")[0] for sheet in (block.sheet, other.sheet)
-        )
-        # Equal numbers under the names of two arms or models are not for the reader to drop.
-        named = re.fullmatch(rf"(copy of )?{re.escape(theirs)}( ?\(\d+\)|[ _-]*copy)?", ours, re.I)
-        cells = [(block.head, other.head), (block.body, other.body)]
-        same = named and all(np.array_equal(block.text(a), other.text(b)) for a, b in cells)
-        if same and table.titles == earlier.titles and table.roles.keys() == earlier.roles.keys():
-            return f"a copy of {theirs!r}"
-    return ""
+        for other in measured[:place]:
+            if not other.aside and numbers[table].keys() <= numbers[other].keys():
+                table.aside = f"a copy of {other.shape.block.name}"
+                break
+
+
+def _names_something(table: RawTable) -> bool:
+    """Equal numbers under the name of an arm, a model or an experiment are not ours to drop."""
+    names = [name for name in (table.sheet.title, table.titles[-1]) if name]
+    return bool(table.request.holds(table.sheet)) or any(
+        is_named_control(name) or LINE.fullmatch(name) or suited_role("", [name], table.vocabulary)
+        for name in names
+        if not NAMELESS.fullmatch(name)
+    )
 
 
 def starts_alike(table: RawTable) -> bool:
@@ -128,7 +144,11 @@ def _may_be_readings(table: RawTable, draft: Draft) -> bool:
     if _OF_SUMMARIES.search(" ".join([table.sheet.title, table.titles[-1]])):
         return False
     subjects = table.roles.get(draft.vocabulary.subject)
+    if table.derived and _series(table) <= _arms(draft):
+        return False
     if subjects is None:
+        if "body_weight" in table.roles:  # doses by weight, say
+            return False
         unnamed = table.timed and table.holds(draft.vocabulary.value, *SIZES)
         return draft.passed_over.get(table) == NOT_UNDERSTOOD and (unnamed or _are_curves(table))
     spare = [c for c in table.others if NUMBER in c.kind and not is_derived(c.header)]
@@ -138,6 +158,16 @@ def _may_be_readings(table: RawTable, draft: Draft) -> bool:
         *(table.roles[role] for role in DESIGN if role in table.roles and table.derived),
     ]
     return series and not any(_is_known(column, draft) for column in labels)
+
+
+def _series(table: RawTable) -> int:
+    return len(table.title.text) if table.shape.grid is None else len(table.shape.grid)
+
+
+def _arms(draft: Draft) -> int:
+    """As far as is known before titles and names are looked at."""
+    arms = (table.roles.get(draft.vocabulary.arm) for table in draft.readings)
+    return sum(len(distinct(arm.text)) if arm else 1 for arm in arms)
 
 
 def _is_known(labels: Cells, draft: Draft) -> bool:

@@ -8,7 +8,7 @@ from preclin.core.errors import InputError, refuse
 from preclin.core.mentions import mention
 from preclin.core.vocabulary import ReadOptions, Vocabulary
 from preclin.presentation.wording import listed
-from preclin.readers.accounts import account_for_tables, copy_of, starts_alike
+from preclin.readers.accounts import account_for_tables, set_copies_aside, starts_alike
 from preclin.readers.columns.draft import Draft
 from preclin.readers.columns.labels import WELL, are_wells
 from preclin.readers.columns.table import NONE, VIRTUAL, RawTable, ReadRequest
@@ -78,8 +78,7 @@ def _could_fit_better(vocabulary: Vocabulary, best: Draft) -> bool:
 def _sorted(sheets: Sequence[Sheet], request: ReadRequest) -> Draft:
     subject, value = request.vocabulary.subject, request.vocabulary.value
     tables = [table for sheet in sheets for table in find_tables(sheet, request)]
-    for table in tables:
-        table.aside = table.aside or copy_of(table, tables)
+    set_copies_aside(tables)
     timed = [t for t in tables if not t.aside and (t.timed or request.vocabulary.time is None)]
     measured = [t for t in timed if t.roles.keys() & {value, "length", "width", "diameter"}]
     measured = [t for t in measured if t.holds(value, *MEASURES)]
@@ -182,9 +181,8 @@ def _check_given(draft: Draft) -> None:
                 f"{mention('column')}: there is no role {role!r}. The roles: {listed(known, 30)}."
             )
         parts = {key(part) for part in header.split("+")} - {*map(key, known), *VIRTUAL}
-        made = (
-            parts <= {key(h) for table in draft.used for h in table.headers} and key(header) != role
-        )
+        columns = {key(t.name_of(c)) for t in draft.used for c in t.shape.labels}
+        made = parts <= columns and key(header) != role
         met = any(role in table.named for table in draft.tables) or (made and role in DESIGN)
         if not (met or header == NONE or (role == draft.vocabulary.value and draft.readings)):
             raise InputError(

@@ -11,7 +11,7 @@ from preclin.core.vocabulary import Vocabulary
 from preclin.presentation.wording import count, listed
 from preclin.readers.columns.draft import Draft
 from preclin.readers.columns.records import ANIMAL, OTHER, Records, is_given
-from preclin.readers.columns.table import RawTable
+from preclin.readers.columns.table import VIRTUAL, RawTable
 from preclin.readers.formats.cells import labelled_time
 from preclin.readers.formats.sheet import Sheet, distinct
 from preclin.readers.formats.words import time_unit, unit, words
@@ -50,7 +50,10 @@ def describe(draft: Draft, measure: str, in_unit: str | None) -> tuple[tuple[str
         *_days(draft),
         *_fates(records),
         ("Pooled over", "; ".join(draft.pooled)),
-        ("Other columns", listed(n[1:] for n in records.values if n.startswith(OTHER))),
+        (
+            "Other columns",
+            listed(n[1:] for n in records.values if n[0] == OTHER and n[1:] not in VIRTUAL),
+        ),
     ]
     return tuple((topic, text) for topic, text in lines if text)
 

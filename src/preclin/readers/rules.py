@@ -38,7 +38,7 @@ def for_tumours(*rules: Callable[[Work], None]) -> Callable[[Work], None]:
 
 
 TABLE_RULES: tuple[Callable[[RawTable], None], ...] = (
-    for_tumours(measurements.left_and_right_columns),
+    for_tumours(measurements.left_and_right_columns, measurements.numbered_columns),
     roles.roles_by_header,
     roles.drop_titles_and_means,
     labels.titles_as_days,
@@ -60,6 +60,7 @@ TABLE_RULES: tuple[Callable[[RawTable], None], ...] = (
     measures.melt,
     measures.name_bare_values,
     for_tumours(
+        measurements.h_beside_l_and_w,
         measurements.calipers_in_one_cell,
         measurements.other_records,
         measurements.sizes_in_millimetres,

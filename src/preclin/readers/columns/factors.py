@@ -27,9 +27,9 @@ _BY_HEADER = (
         word_set(
             "sex gender operator technician tech user initials measured by observer measurer person "
             "investigator researcher cage box rack room housing facility color colour ear mark notch "
-            "punch tattoo tail block litter vendor supplier source origin lot protocol iacuc licence "
+            "punch tattoo tail block litter vendor supplier lot protocol iacuc licence "
             "license caliper calipers instrument device scanner scale flank side position row column "
-            "col order image field well passage route formulation reference job roi pair cohort"
+            "col order image field well passage reference job roi pair cohort"
         ),
         (REPORTED,),
     ),
@@ -37,9 +37,11 @@ _BY_HEADER = (
     (word_set("batch run round wave repeat replicate rep"), (*_EXPERIMENT, REPORTED)),
     (word_set("model pdx cdx xenograft patient"), _MODEL),
 )
+_SEX = r"(fe)?males?( mice)?|[mf♀♂]"
 _NUMBER = r"[ ._#-]*(\d+|[a-z]|[ivx]+)\b.*"
 _BY_VALUES = (
-    (r"(fe)?males?( mice)?|[mf♀♂]", (REPORTED,)),
+    (_SEX, (REPORTED,)),
+    (r"(left|right)([ _](flank|side|tumou?rs?))*", ("tumor",)),
     (rf"(cage|box){_NUMBER}", ("cage", REPORTED)),
     (rf"plate{_NUMBER}", ("plate", "experiment")),
     (
@@ -59,7 +61,7 @@ _TREATMENTS = word_set(
 
 def suited_role(header: str, values: Sequence[str], vocabulary: Vocabulary) -> str:
     """The role that a header or its values speak for; REPORTED; or ""."""
-    found = set(words(header))
+    found = set() if re.fullmatch(r"row \d+", header) else set(words(header))  # it has no header
     options = [roles for known, roles in _BY_HEADER if found & known and not found & _TREATMENTS]
     if "line" in found and "mouse" not in found:
         options.append(_MODEL)
@@ -175,6 +177,9 @@ def factors_by_their_names(draft: Draft) -> None:
             f"{factor.header!r} sorts the {vocabulary.subject}s into {listed(factor.levels, 4)}, and "
             f"is read as their {role}. If it is not, give {mention('column', f'{role}=none')}.",
         )
+    for factor in factors:
+        if factor.separates and all(re.fullmatch(_SEX, level, re.I) for level in factor.levels):
+            records.values[vocabulary.subject] = factor.level + "-" + records[vocabulary.subject]
     for name in list(records.values) if "model" in records and draft.is_open("subgroup") else ():
         if name.startswith(OTHER) and role_of(name[1:], vocabulary) == "subgroup":
             records.values.setdefault("subgroup", each(_level, records[name]))
@@ -199,6 +204,8 @@ def ask_about_factors(draft: Draft) -> None:
         chosen = vocabulary.arm in draft.request.given
         # A plate map annotates some of its wells, of which the analysis warns.
         reported |= draft.options.plate_map is not None and "" in factor.level
+        if factor.separates and vocabulary.follows_tumours:
+            reported = chosen = False  # to pool them would give a tumour two readings
         if reported or chosen or of_batches or draft.request.pools(factor.header):
             draft.pooled.append(f"{factor.header} ({sizes})")
         elif not any(_are_alike([factor, other]) for other in asked):
@@ -210,7 +217,7 @@ def ask_about_factors(draft: Draft) -> None:
 
 def _question(draft: Draft, factor: Factor, sizes: str) -> str:
     header, arm, records = factor.header, draft.vocabulary.arm, draft.records
-    columns = ((t, c) for t in draft.used for c in t.others if c.header == header)
+    columns = ((t, c) for t in draft.used for c in t.others if t.name_of(c) == header)
     table, column = next(columns, (draft.readings[0], None))
     own = (
         table.roles[arm].header if arm in table.roles and "+" not in table.roles[arm].header else ""
@@ -230,6 +237,8 @@ def _question(draft: Draft, factor: Factor, sizes: str) -> str:
     elif draft.vocabulary.follows_tumours:
         answers.append(f"if they are repeated readings, {mention('average_repeats', True)}")
     what = f"the {header}" if header in VIRTUAL else repr(header)
+    if column and not column.header:
+        what = f"column {header}" if column.letter else header
     return (
         f"{table.place(column)}: {what} sorts {draft.vocabulary.subject}s that would be pooled into "
         f"{sizes}. {capital('; '.join(answers))}."

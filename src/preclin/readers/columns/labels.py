@@ -68,6 +68,8 @@ def labels_by_place(table: RawTable) -> None:
             and _are_arms(filled, subject in roles)
         ):
             roles[arm] = filled
+        elif arm in roles and column is not nameless[-1] and _is_a_factor(filled, roles[arm], keys):
+            continue
         elif table.is_open(subject) and (filled.kind != BLANK).mean() > 0.7:
             roles[subject] = replace(filled, header="")
         else:
@@ -105,6 +107,10 @@ def _are_tags(column: Cells, within: list[Cells]) -> bool:
     measured = any("." in text for text in column.text[column.kind == NUMBER])
     unique = count_distinct(column.text, *(filled_down(c).text for c in within))
     return not measured and unique == len(column.text)
+
+
+def _is_a_factor(column: Cells, arm: Cells, keys: list[Cells]) -> bool:
+    return NUMBER not in column.kind and _has_repeats(column, [filled_down(arm), *keys])
 
 
 def arms_by_their_control(table: RawTable) -> None:

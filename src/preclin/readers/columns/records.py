@@ -47,7 +47,10 @@ class Records:
 
     def given(self, *names: str) -> Array:
         """The rows that have a value in any of these columns."""
-        return np.any([is_given(self.get(name)) for name in names], axis=0)
+        found = np.zeros(len(self), bool)
+        for name in (name for name in names if name in self):
+            found |= is_given(self[name])
+        return found
 
     def complain(self, rows: Array, role: str, text: str, of: Cells | None = None) -> None:
         """Note a problem of some rows. With `of`, the text follows what each cell holds."""
@@ -62,6 +65,10 @@ class Records:
     def take(self, rows: Array) -> "Records":
         values = {name: column[rows] for name, column in self.values.items()}
         return Records(self.tables, values, {name: c[rows] for name, c in self.cells.items()})
+
+    def where(self, true: Array) -> "Records":
+        """The rows for which something is true, which are these very records if it is for all."""
+        return self if true.all() else self.take(np.flatnonzero(true))
 
     def only(self, names: Collection[str]) -> "Records":
         values = {name: column for name, column in self.values.items() if name in names}

@@ -117,6 +117,8 @@ def _claim(column: Cells, vocabulary: Vocabulary) -> Match:
         )
     elif role == "experiment" and vocabulary.follows_tumours and sureness != STANDARD:
         fits = len(distinct(column.text)) > 1
+    elif role == "group":  # its arms may be called None and NA
+        fits = bool(filled) or sureness == STANDARD or len(distinct(column.text)) > 1
     else:
         fits = bool(filled) or role == vocabulary.value or sureness == STANDARD
     return (role, sureness) if fits else NO_ROLE

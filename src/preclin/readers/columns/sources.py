@@ -17,7 +17,7 @@ from preclin.readers.columns.factors import REPORTED, suited_role
 from preclin.readers.columns.labels import are_wells, stems_of
 from preclin.readers.columns.table import VIRTUAL, RawTable
 from preclin.readers.formats.cells import DATE, WORD, is_time_label
-from preclin.readers.formats.sheet import Cells, distinct, each
+from preclin.readers.formats.sheet import Cells, count_distinct, distinct, each
 from preclin.readers.formats.words import name_key
 from preclin.readers.layout.names import DESIGN, SIZES, is_measure
 from preclin.readers.layout.titles import name_in
@@ -25,21 +25,22 @@ from preclin.tumours.arms import is_named_control
 
 Labels = dict[RawTable, Cells]
 _TITLED = re.compile(r"(group|arm|treatment|model|pdx) ?[:=] *", re.I)
-_NAMELESS = re.compile(
+NAMELESS = re.compile(
     r"(sheet|tabelle|feuil(le)?|hoja|foglio|工作表|data|table|part|file|page|book|block|results?|raw"
     r"|cont(inued|d)?|[^\w])*[\d_ ()]*",
     re.I,
 )
 _PERIOD = re.compile(r"\b(days?|weeks?|wk|months?)(\b|\d)", re.I)
 _PREFIXED = re.compile(r"(?![LRNB]+[ _-])(.*[^\W\d_]{2}|exp.*\d)[ _-]+m?\d+", re.I)  # not ear marks
-_LINE = re.compile(r"[A-Z][A-Za-z]{0,4}([- ]?[A-Z]+)*[- ]?\d\w*|\d[A-Z]\d")  # such as HCT116 or 4T1
+LINE = re.compile(r"[A-Z][A-Za-z]{0,4}([- ]?[A-Z]+)*[- ]?\d\w*|\d[A-Z]\d")  # such as HCT116 or 4T1
 
 
 def names_as_roles(draft: Draft) -> None:
     """From the nearest title to the file's name, each that differs between tables takes a role."""
     tables, arm = draft.readings, draft.vocabulary.arm
     _arms_for_the_rest(draft)
-    for level in ("title", "heading", "sheet", "file", "block"):
+    alone = len(tables) == 1 and len(set(tables[0].title.text.tolist())) == 1
+    for level in () if alone else ("title", "heading", "sheet", "file", "block"):
         labels = {table: _label(table, level) for table in tables}
         values = list(dict.fromkeys(v for label in labels.values() for v in set(label.text)))
         if len(values) < 2 or "" in values or _are_the_days(labels):
@@ -51,7 +52,7 @@ def names_as_roles(draft: Draft) -> None:
             if given or draft.request.pools(level)
             else _role(draft, level, labels, armless)
         )
-        if role == arm and any(map(_NAMELESS.fullmatch, values)) and _arms_in_names(draft):
+        if role == arm and any(map(NAMELESS.fullmatch, values)) and _arms_in_names(draft):
             continue
         if role and role != REPORTED and all(table.is_open(role) for table in tables):
             _assign(draft, role, level, labels)
@@ -101,11 +102,13 @@ def _role(draft: Draft, level: str, labels: Labels, armless: bool) -> str:
     same_subjects = any(_overlap(readings, lambda key: key[:2]))
     goes_on = same_subjects and all(a == b for a, b in _both(readings))
     if armless:
-        if goes_on and all(_NAMELESS.fullmatch(v) or _PERIOD.search(v) for v in values):
+        if goes_on and all(NAMELESS.fullmatch(v) or _PERIOD.search(v) for v in values):
             return ""
+        if suited == "tumor" and not same_subjects:
+            return vocabulary.arm
         cohorts = suited == "experiment" and values[0].lower().startswith(("cohort", "batch"))
         return suited if suited not in ("", REPORTED) and not cohorts else vocabulary.arm
-    if suited == "start":
+    if suited in ("start", "tumor"):
         return suited
     if level == "block" or not any(_overlap(readings, lambda key: key[0])):
         return ""
@@ -116,11 +119,12 @@ def _role(draft: Draft, level: str, labels: Labels, armless: bool) -> str:
 
 def _spare_role(level: str, values: list[str], vocabulary: Vocabulary) -> str:
     """For names that the same arms stand under."""
-    if any(_NAMELESS.fullmatch(value) for value in values):
+    if any(NAMELESS.fullmatch(value) for value in values):
         return REPORTED
     if not vocabulary.follows_tumours:
         return next((role for role in ("start", "experiment") if role in vocabulary), REPORTED)
-    models = level == "title" or (level != "file" and all(map(_LINE.fullmatch, values)))
+    lines = len(values) > 2 or all(map(LINE.fullmatch, values))
+    models = level == "title" or (level != "file" and lines)
     return "model" if models else REPORTED
 
 
@@ -202,7 +206,7 @@ def _arms_in_names(draft: Draft) -> bool:
     # Before mice are dealt into arms they have one reading each, and a letter is their cage.
     subjects = tables[0].roles[draft.vocabulary.subject].text
     followed = draft.vocabulary.follows_tumours and len(distinct(subjects)) < len(subjects)
-    lettered = followed and all(value.isalpha() for value in values)
+    lettered = followed and all(value.isalnum() for value in values)
     if not ((worded or lettered) if len(values) > 1 else is_named_control(values[0])):
         return False
     for table, stem in stems.items():
@@ -231,7 +235,7 @@ def _arms_for_the_rest(draft: Draft) -> None:
         known = {name_key(text) for t in armed for text in distinct(t.roles[subject].text)}
         if not known.issuperset(map(name_key, distinct(table.roles[subject].text))):
             labels = (_label(table, "title"), _label(table, "sheet"), _stems(table))
-            named = (c for c in labels if c and not any(map(_NAMELESS.fullmatch, set(c.text))))
+            named = (c for c in labels if c and not any(map(NAMELESS.fullmatch, set(c.text))))
             if label := next(named, None):
                 table.roles[arm] = label
 
@@ -242,5 +246,8 @@ def _prefixes(draft: Draft) -> None:
         subjects = table.roles.get(table.vocabulary.subject)
         if subjects and _PREFIXED.fullmatch(subjects.text[0]) and (stems := _stems(table)):
             names = distinct(subjects.text)
-            if len(distinct(stems.text)) > 1 and all(map(_PREFIXED.fullmatch, names)):
+            arms = table.roles.get(table.vocabulary.arm, table.title).text
+            if count_distinct(arms, stems.text) > count_distinct(arms) and all(
+                map(_PREFIXED.fullmatch, names)
+            ):
                 table.others.append(replace(stems, header="prefix", letter=""))

@@ -186,6 +186,14 @@ class RawTable:
         above = head[-1, 0] + (column.cell[0] - head[-1, 0]) % self.sheet.text.shape[1]
         return self.sheet.place(above if column.letter else column.cell[0])
 
+    def name_of(self, column: Cells) -> str:
+        """Its header, or else its letter, or the number of the row that it runs along."""
+        return (
+            column.header
+            or column.letter
+            or f"row {column.cell[0] // self.sheet.text.shape[1] + 1}"
+        )
+
     def ask(self, column: Cells | None, text: str) -> None:
         self.questions.append(f"{self.place(column)}: {text}")
 

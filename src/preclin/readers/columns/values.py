@@ -82,8 +82,8 @@ def _records(tables: Sequence[RawTable], table: RawTable, order: str | None) -> 
     if beyond.any():
         _mark_censored(records, beyond, vocabulary.value)
     for column in table.others:
-        if column.header:
-            records.values.setdefault(OTHER + column.header, _as_labels(column).text)
+        if column.header or WORD in column.kind:
+            records.values.setdefault(OTHER + table.name_of(column), _as_labels(column).text)
     _check_row_lengths(records, table)
     return _without_empty_rows(records, table)
 
@@ -292,5 +292,4 @@ def _without_empty_rows(records: Records, table: RawTable) -> Records:
             facts.add(vocabulary.time or "")
     remark = np.all([column.kind != NUMBER for column in table.roles.values()], axis=0)
     remark &= np.sum([column.kind != BLANK for column in table.roles.values()], axis=0) < 2
-    keep = records.given(*facts) & ~remark
-    return records if keep.all() else records.take(np.flatnonzero(keep))
+    return records.where(records.given(*facts) & ~remark)

@@ -134,6 +134,7 @@ _AMOUNTS = ONE_MOMENT | word_set(
     "ulcer ulcerated ulceration necrosis metastasis metastases mets take cured notes note comment "
     "comments remarks flag qc p"
 )
+_NUMBERED = re.compile(r"(.*?[a-z])[ _.#]*(?:rep|repeat|reading|measurement)?[ _.#]*([1-5])", re.I)
 _ONE_DAY = re.compile("(day|time)of(?!study|treatment|measure|experiment)")
 _ARMS = word_set("group arm treatment tx trt drug regimen condition")
 _OF_ARMS = FILLERS | _ARMS | word_set("experimental exp type")
@@ -142,6 +143,14 @@ _SINCE = re.compile(r"(day|week|hour|time)s? (post|after|since|from|on|in|of|pi|
 
 def is_derived(text: str) -> bool:
     return not (DERIVED | SUMMARIES - {"total"}).isdisjoint(words(text))
+
+
+def numbered_size(header: str, vocabulary: Vocabulary) -> tuple[str, str]:
+    """The role and the number of a header such as 'Length 2' or 'Volume rep 2'; or blanks."""
+    found = _NUMBERED.fullmatch(BRACKETS.sub("", header).strip())
+    role = role_of(found[1], vocabulary) if found and vocabulary.follows_tumours else ""
+    sized = role in ("volume", "length", "width", "height")
+    return (role, found[2]) if found and sized else ("", "")
 
 
 def is_measure(header: str) -> bool:
@@ -238,9 +247,11 @@ def _shortened_alias(header: str, vocabulary: Vocabulary) -> Match | None:
     if len(bare) == 2 and bare[1] in TIME_WORDS:  # "time_h"
         names.append(bare[0])
     glued = re.sub(
-        "^(tumor|study|mouse|animal|id(?=...)|t(um)?(?=vol))|(id|no|number|name)$", "", names[0]
+        "^(tumor|study|mouse|animal|id(?=...)|t(um)?(?=vol))|(id|no|nr|num|number|name)$",
+        "",
+        names[0],
     )
-    names += [re.sub("(id|no|number|name)$", "", names[0]), glued]
+    names += [re.sub("(id|no|nr|num|number|name)$", "", names[0]), glued]
     return next(filter(None, map(_lexicon(vocabulary).get, names)), None)
 
 

@@ -19,7 +19,7 @@ from preclin.readers.formats.cells import (
     labelled_time,
     to_number,
 )
-from preclin.readers.formats.sheet import Cells, each, letter
+from preclin.readers.formats.sheet import Cells, distinct, each, letter
 from preclin.readers.formats.words import is_unit, words
 from preclin.readers.layout import names
 from preclin.readers.layout.blocks import Block, are_days
@@ -77,11 +77,21 @@ def _is_long(shape: Shape, named: set[str]) -> bool:
     """Whether the headers name a time and what was measured, and not once for every animal."""
     columns, vocabulary = shape.labels, shape.block.vocabulary
     roles = [role_of(column.header, vocabulary) for column in columns] + list(named)
+    repeats = {names.numbered_size(column.header, vocabulary)[1] for column in columns}
+    if {"1", "2"} <= repeats and _has_days(columns, vocabulary):
+        return True
     measured = [role for role in roles if role in (vocabulary.value, *MEASURES)]
     timed = sum(is_time_label(c.header) or kind_of(c.header) in (NUMBER, DATE) for c in columns) > 3
     alone = vocabulary.value in measured and all(measured.count(role) <= 2 for role in measured)
     few = alone or not {vocabulary.subject, "model"}.isdisjoint(roles)
     return bool(measured and {vocabulary.time, "date"} & set(roles)) and few and not timed
+
+
+def _has_days(columns: list[Cells], vocabulary: Vocabulary) -> bool:
+    """Whether a column of times, and not just of one date for each subject, is among them."""
+    times = [c for c in columns if role_of(c.header, vocabulary) in (vocabulary.time, "date")]
+    tags = [c.text for c in columns if role_of(c.header, vocabulary) == vocabulary.subject]
+    return bool(times and tags) and len(distinct(tags[0])) < 0.6 * len(tags[0])
 
 
 def _label_columns(block: Block, places: Iterable[int]) -> list[Cells]:

@@ -150,10 +150,11 @@ def neighbours(value: Array, curve: Array) -> tuple[Array, Array]:
 
 def _merged(records: Records) -> tuple[Records, dict[str, list[str]]]:
     """The readings by animal, tumour and day; and the readings that conflict."""
-    records = records.take(np.flatnonzero(records.given(*READINGS) & records.given("day")))
+    records = records.where(records.given(*READINGS) & records.given("day"))
     curve = mouse = records[MOUSE]
     if "tumor" in records:
         # A weighing names no tumour, and goes beside the animal's first.
+        records = replace(records, values=dict(records.values))
         own = records.given("volume", *SIZES, "tumor")
         first = records["tumor"][first_given(records["tumor"], mouse)][mouse]
         records.values["tumor"] = np.where(own, records["tumor"], first)

@@ -34,9 +34,9 @@ def warn_of_slips(draft: Draft) -> None:
             if len(records)
             else f"There are no body weights to analyse. Leave out {mention('value')}."
         )
-    rows = records.take(np.flatnonzero(analysed))
-    read = rows.take(np.flatnonzero(rows.given("volume")))
-    curve = combine(read[MOUSE], read.codes("tumor")[0])
+    rows = records.where(analysed)
+    read = rows.where(rows.given("volume"))
+    curve = combine(read[MOUSE], read.codes("tumor")[0]) if "tumor" in read else read[MOUSE]
     draft.notes += _jumps(read, curve, draft.visits)
     draft.notes += [note for rule in SLIP_RULES for note in rule(read, curve)]
     draft.notes += [*_calipers(rows), *_weights(rows), *_bounds(rows), *_unused_columns(rows)]
@@ -156,7 +156,20 @@ def _changed_arm(read: Records, curve: Array) -> Iterator[Note]:
     yield from _note("changed_arm", read, found & (readings == days)[tag], "volume", what, remedy)
 
 
-SLIP_RULES = (_placeholders, _changed_arm)
+def _day_out_of_order(read: Records, curve: Array) -> Iterator[Note]:
+    """A day that no other tumour has, and that the file lists out of order, as 41 for 14."""
+    cell = read.cells["day"]
+    falls = np.flatnonzero((np.diff(cell) < 0) & (np.diff(curve) == 0))
+    if not 0 < len(falls) <= max(0.1 * curve.max(), 1):
+        return
+    found = np.zeros(len(curve), bool)
+    for row in np.r_[falls, falls + 1].tolist():
+        found[row] = (read["day"] == read["day"][row]).sum() == 1
+    what = "A day is out of order, and no other animal has it"
+    yield from _note("odd_day", read, found, "volume", what, "Correct the day if it is a slip.")
+
+
+SLIP_RULES = (_placeholders, _changed_arm, _day_out_of_order)
 
 
 def _calipers(records: Records) -> Iterator[Note]:

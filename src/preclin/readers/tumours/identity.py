@@ -25,9 +25,11 @@ _SITES = word_set("location site side flank position gland")
 _DOSES = frozenset({"dose", "dosage", "schedule", "concentration", "conc"})
 _NOT_REGIMENS = frozenset({"volume", "vol", "date", "day", "time", "start", "end", "total", "lot"})
 _BATCHES = frozenset({"cage", "box", "cohort", "sex"})
+_SIDES = "l|r|lt|rt|lf|rf|left|right"
 _SIDED = re.compile(
-    r"(.*?\d|.+?(?=[ _.(-]))[ _.(-]*(l|r|lt|rt|lf|rf|left|right|t[12])(?: flank)?\)?", re.I
+    rf"(?P<mouse>.*?\d|.+?(?=[ _.(-]))[ _.(-]*(?P<side>{_SIDES}|t[12])(?: flank)?\)?", re.I
 )
+_SIDE_FIRST = re.compile(rf"(?P<side>{_SIDES})[ _.-]+(?P<mouse>.+)", re.I)
 
 
 def tumor_column(table: RawTable) -> None:
@@ -172,9 +174,7 @@ def experiment_column(table: RawTable) -> None:
 def flanks_in_tags(draft: Draft) -> None:
     """'101_L' and '101_R' are two tumours of one mouse, unless L and R are among its ear marks."""
     tables = [table for table in draft.readings if "animal" in table.roles]
-    if not tables or not all(
-        t.is_open("tumor") and _SIDED.fullmatch(_first_tag(t)) for t in tables
-    ):
+    if not tables or not all(t.is_open("tumor") and _sided(_first_tag(t)) for t in tables):
         return
     tags = {
         pair
@@ -182,8 +182,8 @@ def flanks_in_tags(draft: Draft) -> None:
         for pair in zip(_arms(t), t.roles["animal"].text, strict=True)
         if pair[1]
     }
-    parts = [(arm, _SIDED.fullmatch(tag)) for arm, tag in tags]
-    sides = Counter((arm, found[1]) for arm, found in parts if found)
+    parts = [(arm, _sided(tag)) for arm, tag in tags]
+    sides = Counter((arm, found["mouse"]) for arm, found in parts if found)
     if not all(found for _, found in parts) or 2 * list(sides.values()).count(2) < len(sides):
         return
     if any(map(_weighs_two, tables)):
@@ -204,16 +204,20 @@ def _first_tag(table: RawTable) -> str:
     return tags[(tags != "").argmax()]
 
 
+def _sided(tag: str) -> re.Match[str] | None:
+    return _SIDED.fullmatch(tag) or _SIDE_FIRST.fullmatch(tag)
+
+
 def _arms(table: RawTable) -> Array:
     return table.roles.get("group", table.title).text
 
 
 def _mouse_of(tag: str) -> str:
-    return found[1] if (found := _SIDED.fullmatch(tag)) else tag
+    return found["mouse"] if (found := _sided(tag)) else tag
 
 
 def _side_of(tag: str) -> str:
-    side = found[2].lower() if (found := _SIDED.fullmatch(tag)) else ""
+    side = found["side"].lower() if (found := _sided(tag)) else ""
     return {"l": "left", "r": "right"}.get(side[:1], side.upper())
 
 
@@ -244,7 +248,8 @@ def rows_outside_the_arms(draft: Draft) -> None:
         return
     days, mouse = records["day"], records.codes(*ANIMAL)[0]
     # Before randomisation no row of a day has its arm written in.
-    early = days < days[sized & _is_written(records)].min(initial=np.inf)
+    written = days[sized & _is_written(records)]
+    early = days < (written.min() if written.size else -np.inf)
     spare = armless & ~np.isin(mouse, mouse[~early])
     if spare.any() and not spare.all():
         names = listed(dict.fromkeys(records["animal"][spare]), 6)

@@ -1,7 +1,7 @@
 """What a table's numbers really are: calipers, diameters, weights, or no readings at all."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -14,7 +14,7 @@ from preclin.readers.columns.table import RawTable
 from preclin.readers.formats.cells import CALIPERS, NUMBER, WORD, to_number
 from preclin.readers.formats.sheet import Cells, distinct, each
 from preclin.readers.formats.words import bare_key, key, unit, words
-from preclin.readers.layout.names import ANY_VALUE, MEASURES, SIZES, role_of
+from preclin.readers.layout.names import ANY_VALUE, MEASURES, SIZES, numbered_size, role_of
 from preclin.readers.layout.sections import filled_down
 from preclin.readers.layout.titles import is_plain
 
@@ -138,31 +138,62 @@ def weights_are_not_tumours(table: RawTable) -> None:
 
 def left_and_right_columns(table: RawTable) -> None:
     """A long table with columns for the left and the right tumour, as rows for each in turn."""
-    columns, vocabulary = table.shape.labels, table.vocabulary
     flanks: dict[str, dict[str, Cells]] = {"left": {}, "right": {}}
-    for column in columns:
-        role = role_of(column.header, vocabulary)
-        if role in (vocabulary.value, *MEASURES) and side_of(column.header):
+    for column in table.shape.labels:
+        role = role_of(column.header, table.vocabulary)
+        if role in ("volume", *MEASURES) and side_of(column.header):
             flanks[side_of(column.header)][role] = column
-    left, right = flanks.values()
-    if table.wide or table.request.wanted or not left or left.keys() != right.keys():
+    _stack(table, flanks, "flank")
+
+
+def numbered_columns(table: RawTable) -> None:
+    """'Length 1' and 'Length 2' as rows, which later rules take as repeats or ask about."""
+    repeats: dict[str, dict[str, Cells]] = {}
+    for column in table.shape.labels:
+        role, number = numbered_size(column.header, table.vocabulary)
+        if role:
+            repeats.setdefault(number, {})[role] = column
+    numbered = [column for own in repeats.values() for column in own.values()]
+    headers = {role_of(c.header, table.vocabulary) for c in table.shape.labels if c not in numbered}
+    if "volume" not in headers and not table.request.given.keys() & {"length", "width"}:
+        _stack(table, repeats, "repeat")
+
+
+def _stack(table: RawTable, sets: Mapping[str, Mapping[str, Cells]], header: str) -> None:
+    """Sets of columns for the same roles, as one set with a column that says which each row is."""
+    first, *rest = [*sets.values()] or [{}]
+    if table.wide or table.request.wanted or not (first and rest):
         return
-    shared = [c for c in columns if c not in (*left.values(), *right.values())]
-    shared = [filled_down(c) if _is_label(c, vocabulary) else c for c in shared]
-    pairs = [(c, c) for c in shared] + [(left[role], right[role]) for role in left]
-    stacked = [_interleaved(*pair) for pair in pairs]
-    sides = np.tile(np.array(list(flanks), dtype=object), len(columns[0].text))
-    flank = replace(stacked[-1].holding(sides, "flank"), letter="")
-    table.shape = replace(table.shape, labels=[*stacked, flank])
+    if any(own.keys() != first.keys() for own in rest):
+        return
+    shared = [c for c in table.shape.labels if not any(c in own.values() for own in sets.values())]
+    shared = [filled_down(c) if _is_label(c, table.vocabulary) else c for c in shared]
+    stacked = [_interleaved([column] * len(sets)) for column in shared]
+    for role in first:
+        column = _interleaved([own[role] for own in sets.values()])
+        named = role_of(column.header, table.vocabulary) == role
+        stacked.append(
+            column if named else replace(column, header=f"{role} {unit(column.header)}".strip())
+        )
+    names = np.tile(np.array(list(sets), dtype=object), len(stacked[0].text) // len(sets))
+    which = replace(stacked[-1].holding(names, header), letter="")
+    table.shape = replace(table.shape, labels=[*stacked, which])
 
 
 def _is_label(column: Cells, vocabulary: Vocabulary) -> bool:
     return role_of(column.header, vocabulary) in ("model", "group", "animal", "day", "date")
 
 
-def _interleaved(first: Cells, second: Cells) -> Cells:
+def _interleaved(columns: Sequence[Cells]) -> Cells:
     text, cell, kind = (
-        np.stack([getattr(first, part), getattr(second, part)], axis=1).ravel()
+        np.stack([getattr(column, part) for column in columns], axis=1).ravel()
         for part in ("text", "cell", "kind")
     )
-    return Cells(first.header, text, cell, kind, first.letter)
+    return replace(columns[0], text=text, cell=cell, kind=kind)
+
+
+def h_beside_l_and_w(table: RawTable) -> None:
+    """There H is a height, and not hours."""
+    heights = [column for column in table.others if bare_key(column.header) == "h"]
+    if heights and {"length", "width"} <= table.roles.keys() and table.is_open("height"):
+        table.assign("height", heights[0])
