@@ -12,6 +12,7 @@ nav:
   - Your files: files.md
   - Reading the report: report.md
   - Methods:
+      - The growth verdict: methods/verdict.md
       - Growth curves: methods/growth.md
       - Customary endpoints: methods/endpoints.md
       - Mouse clinical trial: methods/trial.md

@@ -13,7 +13,7 @@ from preclin.core.arrays import Array
 from preclin.inference.estimates import Estimates
 
 # The constants were chosen on real studies and on simulations with unequal arms, spreads and cages.
-MOST_BORROWED = 3.0  # df that the arms outside a comparison may lend it
+MOST_BORROWED = 2.0  # df that the arms outside a comparison may lend it
 UNLIKE = 3.0  # a borrowed variance is kept within this factor of the comparison's own
 EVEN_SPREAD = 5.0  # df that draw the arms' variances together when Welch's df are worked out
 LEAN = 0.35  # and how far the df then lean toward the smaller arm's
