@@ -1,10 +1,10 @@
 """Flags from the fields of settings classes."""
 
 import inspect
-from collections.abc import Callable
-from typing import Annotated, Any, get_args
+from collections.abc import Callable, Sequence
+from typing import Annotated, Any, Literal, get_args, get_origin
 
-from cyclopts import Group, Parameter
+from cyclopts import Group, Parameter, Token
 
 from preclin.cli.voice import in_terminal
 from preclin.core.mentions import worded
@@ -31,6 +31,7 @@ def with_flags(command: Callable[..., None], *classes: Any) -> Callable[..., Non
 def _parameter(setting: Setting, group: Group) -> inspect.Parameter:
     can_be_on = setting.type is bool and setting.default is not False
     details = Parameter(
+        converter=_as_typed if get_origin(setting.type) is Literal else None,
         name=flag(setting.name),
         help=worded(setting.help, in_terminal),
         group=group,
@@ -45,3 +46,8 @@ def _parameter(setting: Setting, group: Group) -> inspect.Parameter:
         default=setting.default,
         annotation=Annotated[kind, details],
     )
+
+
+def _as_typed(_: Any, tokens: Sequence[Token]) -> str:
+    """The setting checks a choice itself, and takes a hyphen or an underscore in any letter case."""
+    return tokens[-1].value
