@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from preclin.analyses.adaptation.estimate import velocity
-from preclin.analyses.adaptation.estimate.fit import best_model, fit_model, maximise
+from preclin.analyses.adaptation.estimate.fit import fit_model
+from preclin.analyses.adaptation.estimate.maximum import best_model, maximise
 from preclin.analyses.adaptation.estimate.model import CellModel
 from preclin.analyses.adaptation.estimate.parameters import CELLS, MARKER_SD, NOISE, RATES, SPEED
 from preclin.analyses.adaptation.explain import charts

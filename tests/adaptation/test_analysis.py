@@ -9,7 +9,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 import preclin
-from preclin.analyses.adaptation.estimate.fit import best_model, fit_model, planned_intervals
+from preclin.analyses.adaptation.estimate.fit import fit_model, planned_intervals
+from preclin.analyses.adaptation.estimate.maximum import best_model
 from preclin.analyses.adaptation.options import Options, Scenario
 from preclin.analyses.adaptation.plan import PLANNING
 from preclin.analyses.adaptation.prepare import prepare
@@ -51,7 +52,7 @@ def test_a_simulated_file_runs_with_no_flags(command):
             assert abs(found[name]["estimate"] - truth) < 3.5 * found[name]["se"]
     assert found["phenotypic_noise"]["lower"] is None
     assert found["phenotypic_noise"]["estimate"] is None
-    assert {"fit", "posteriors", "rates", "phenotype", "schedules"} <= {
+    assert {"fit", "posteriors", "joint_posterior", "rates", "phenotype", "schedules"} <= {
         c["key"] for c in result["charts"]
     }
 

@@ -9,7 +9,7 @@ from scipy import stats
 
 import preclin
 from preclin.analyses.adaptation.estimate import alternatives, velocity
-from preclin.analyses.adaptation.estimate.fit import best_model, maximise
+from preclin.analyses.adaptation.estimate.maximum import best_model, maximise
 from preclin.analyses.adaptation.estimate.model import CellModel
 from preclin.analyses.adaptation.estimate.posterior import sample
 from preclin.analyses.adaptation.options import PAPER_VIEW, Options, Scenario

@@ -100,7 +100,7 @@ def from_pilot(
     spread = (found[name].upper / found[name].lower) ** 0.327 if name in found else 1.0
     if not 1 <= spread < math.inf:
         raise InputError("The pilot does not show its starting count. It needs more days.")
-    extra = fit.model.data.variation**2 - 1 / mean if isinstance(fit.model.data, Means) else 0
+    extra = fit.model.wells.variation**2 - 1 / mean if isinstance(fit.model.wells, Means) else 0
     uneven = min(max(extra, 0) ** 0.5, 1.0)
     pilot = replace(scenario, **known, seeding_cv=uneven, view_fraction=0.001)
     usual, calm, noisy = (

@@ -6,8 +6,9 @@ import numpy as np
 
 from preclin.analyses.adaptation.estimate.model import continuous
 from preclin.analyses.adaptation.options import Options, Scenario
-from preclin.analyses.adaptation.prepare import LINES, AdaptationStudy, prepare
+from preclin.analyses.adaptation.prepare import prepare
 from preclin.analyses.adaptation.prepare.labels import OFF, ON
+from preclin.analyses.adaptation.prepare.study import LINES, AdaptationStudy
 from preclin.core.arrays import Array
 from preclin.core.dataset import Dataset
 from preclin.core.errors import InputError

@@ -146,16 +146,16 @@ class EventTimes:
     cell_days: Array
     observed: Array  # (2, bins): divisions, then deaths
 
-    def expected(self, cells: Normal) -> Array:
-        rates = np.stack(event_rates(*cells.at(self.condition, self.day)[1:]), axis=1)
-        return rates * self.cell_days + 1e-300
+    def rates(self, cells: Normal) -> Array:
+        """(sets, 2, bins) per cell and day."""
+        return np.stack(event_rates(*cells.at(self.condition, self.day)[1:]), axis=1)
 
-    def log_likelihood(self, cells: Normal) -> Array:
-        mean = self.expected(cells)
+    def log_likelihood(self, rates: Array) -> Array:
+        mean = rates * self.cell_days + 1e-300
         return (xlogy(self.observed, mean) - mean - gammaln(self.observed + 1)).sum(axis=(1, 2))
 
     def residuals(self, cells: Normal) -> Residuals:
-        mean = self.expected(cells)[0].ravel()
+        mean = (self.rates(cells)[0] * self.cell_days).ravel()
         return Residuals(self.observed.ravel() - mean, mean, np.arange(len(mean)))
 
 
@@ -191,6 +191,14 @@ class Markers:
         total = np.zeros(len(sd))
         for index, (values, cells_at) in enumerate(self.levels):
             total += np.log(values.density(mean[:, [index]], variance, *noise) + 1e-12) @ cells_at
+        return total
+
+    def of_two_kinds(self, resistant: Array, sd: Array) -> Array:
+        """The log-likelihood if these shares (sets, samples) of the cells are at 1, the rest at 0."""
+        total = -self.size.sum() * np.log(2 * np.pi * sd**2) / 2
+        for share, (levels, cells_at) in zip(resistant.T[..., None], self.levels, strict=True):
+            low, high = (-(((levels.values - mean) / sd[:, None]) ** 2) / 2 for mean in (0, 1))
+            total += np.logaddexp(np.log1p(-share) + low, np.log(share) + high) @ cells_at
         return total
 
     def residuals(self, cells: Normal, sd: float) -> Residuals:

@@ -82,6 +82,12 @@ class Course:
             place[condition == index] = np.searchsorted(knots, day[condition == index])
         return place
 
+    def exposure(self, condition: Array, day: Array) -> Array:
+        """(days, drug): the time spent off drug and on it by each of these days."""
+        spent = (day[:, None] - self.knots[condition, :-1]).clip(0, self.length[condition])
+        on = np.vecdot(spent, self.drug[condition])
+        return np.column_stack([day - on, on])
+
     def spans(self, condition: Array, since: Array, until: Array) -> Array:
         """Rows of (condition, first knot, last knot)."""
         first, last = self.knot(condition, since), self.knot(condition, until)

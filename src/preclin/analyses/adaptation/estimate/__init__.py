@@ -6,12 +6,12 @@ import numpy as np
 from scipy.special import chdtrc
 
 from preclin.analyses.adaptation.estimate import alternatives, exact_noise, predict, velocity
-from preclin.analyses.adaptation.estimate.dispersion import Dispersion, lack_of_fit
-from preclin.analyses.adaptation.estimate.fit import AdaptationFit, BestFit, fit_model, maximise
-from preclin.analyses.adaptation.estimate.parameters import NOISE, SPEED, left_out, starting_counts
+from preclin.analyses.adaptation.estimate.dispersion import Dispersion
+from preclin.analyses.adaptation.estimate.fit import AdaptationFit, fit_model
+from preclin.analyses.adaptation.estimate.maximum import BestFit, best_model, maximise
+from preclin.analyses.adaptation.estimate.parameters import NOISE, SPEED, STARTS, left_out
 from preclin.analyses.adaptation.options import Options
-from preclin.analyses.adaptation.prepare import AdaptationStudy
-from preclin.core.arrays import encode
+from preclin.analyses.adaptation.prepare.study import AdaptationStudy
 from preclin.core.progress import advance
 from preclin.core.result import Estimate
 
@@ -47,7 +47,7 @@ def estimate(study: AdaptationStudy, options: Options) -> AdaptationEstimates:
     advance(TASK, 2, 3)
     shapes = velocity.fit_shapes(best, options, rngs[3]) if choosing else None
     advance(TASK, 3, 3)
-    shown = fit.rows(options.method)
+    shown = fit.rows(options.method if options.published else "maximum_likelihood")
     if exact is not None and exact.noise is not None:
         shown[NOISE.name] = exact.noise
     predictions, unpredicted = predict.predictions(fit, options, rngs[4])
@@ -55,8 +55,8 @@ def estimate(study: AdaptationStudy, options: Options) -> AdaptationEstimates:
         fit=fit,
         shown=shown,
         left_out=left_out(study, options),
-        dispersion=best.dispersion(),
-        misses_means=_misses_means(best),
+        dispersion=best.model.dispersion(best.x),
+        misses_means=best.lack_of_fit() < STRONG,
         contradicting_starts=_contradicting_starts(best, options),
         exact=exact,
         heterogeneity=alike,
@@ -67,21 +67,13 @@ def estimate(study: AdaptationStudy, options: Options) -> AdaptationEstimates:
     )
 
 
-def _misses_means(best: BestFit) -> bool:
-    study = best.model.study
-    if study.kind != "count":
-        return False
-    group = encode(study.condition, study.day)[0]
-    return lack_of_fit(best.model.residuals(best.x), len(best.x), group) < STRONG
-
-
 def _contradicting_starts(best: BestFit, options: Options) -> dict[str, float]:
-    model = best.model
-    if model.study.kind != "count" or options.seeded_cells is None:
+    """The likelihood is chosen again without them, or it would put their misfit down to plates."""
+    study, rng = best.model.study, np.random.default_rng(options.seed)
+    if study.kind != "count" or options.seeded_cells is None:
         return {}
-    starts = starting_counts(model.study)
-    fixed = {name: v for name, v in model.fixed.items() if name not in [p.name for p in starts]}
-    free = replace(model, parameters=(*model.parameters, *starts), fixed=fixed, view_fraction=0.0)
-    found = maximise(free, [best.values], np.random.default_rng(options.seed), restarts=1)
-    p = chdtrc(len(starts), 2 * max(found.log_likelihood - best.log_likelihood, 0))
-    return {start.name: found.values[start.name] for start in starts} if p < STRONG else {}
+    free = best_model(study, replace(options, seeded_cells=None, view_fraction=None), rng, 1)
+    given = {p.name: best.values[p.name] for p in STARTS if p.name in free.model.names}
+    held = maximise(free.model.holding(given), [best.values, free.values], rng, restarts=0)
+    p = chdtrc(len(given), 2 * max(free.log_likelihood - held.log_likelihood, 0))
+    return {name: free.values[name] for name in given} if p < STRONG else {}

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import chdtrc
 
 from preclin.analyses.adaptation.estimate import exact_noise
-from preclin.analyses.adaptation.estimate.fit import BestFit, maximise
+from preclin.analyses.adaptation.estimate.maximum import BestFit, maximise
 from preclin.analyses.adaptation.estimate.model import CellModel, Values
 from preclin.analyses.adaptation.estimate.parameters import NOISE, RATES, SPEED, CellParameter
 from preclin.analyses.adaptation.prepare import readings
@@ -73,7 +73,9 @@ def compare_states(best: BestFit, rng: np.random.Generator) -> States:
         return States(obstacle=obstacle)
     if best.model.study.is_series:
         best = maximise(_last_readings(best.model), [best.values], rng)
-        if best.dispersion().excessive:  # uneven seeding, which a series from day 0 does not mind
+        if best.model.dispersion(
+            best.x
+        ).excessive:  # uneven seeding, which a series from day 0 does not mind
             return States(obstacle=HIDDEN)
     model = best.model.holding({SPEED.name: 1.0, NOISE.name: 0.0})
     model = replace(model, parameters=model.parameters + SWITCHES)

@@ -41,10 +41,18 @@ def dispersion(residuals: Residuals, parameters: int, groups: Array | None = Non
     return Dispersion(float(ratio), float(chdtrc(df, ratio * df)))
 
 
+def centred(residuals: Residuals, group: Array) -> Residuals:
+    """About each group's own mean."""
+    error, variance, cluster = residuals
+    size = np.bincount(group)[group]
+    error = error - np.bincount(group, error)[group] / size
+    return Residuals(error, variance * (1 - 1 / size), cluster)
+
+
 def lack_of_fit(residuals: Residuals, parameters: int, group: Array) -> float:
     """The p-value of the groups' means against their own scatter: uneven seeding is no misfit."""
     error, variance, size = residuals.error, residuals.variance, np.bincount(group)[group]
-    within = (error - np.bincount(group, error)[group] / size) ** 2
+    within = centred(residuals, group).error ** 2
     pooled = (within / (variance + 1e-9)).sum() / max(len(group) - group.max() - 1, 1)
     own = np.bincount(group, within)[group] / np.maximum(size - 1, 1)
     scaled = Residuals(error, np.maximum(variance * max(pooled, 1), own), group)

@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 
 from preclin.analyses.adaptation.estimate import parameters as named
+from preclin.analyses.adaptation.estimate.dispersion import Dispersion, centred, dispersion
 from preclin.analyses.adaptation.estimate.parameters import CELLS, NOISE, RATES, SPEED, STARTS
 from preclin.analyses.adaptation.options import Options
-from preclin.analyses.adaptation.prepare import AdaptationStudy, readings
-from preclin.core.arrays import Array
+from preclin.analyses.adaptation.prepare import readings
+from preclin.analyses.adaptation.prepare.study import AdaptationStudy
+from preclin.core.arrays import Array, encode
 from preclin.core.errors import InputError
 from preclin.core.mentions import mention
 from preclin.core.result import Estimate
@@ -19,9 +21,11 @@ from preclin.models.branching.cells import Continuous
 from preclin.models.branching.distribution import Flow, Founders
 from preclin.models.branching.gaussian import Normal
 from preclin.models.branching.likelihoods import Counts, EventTimes, Markers, Means, Residuals
+from preclin.models.branching.plates import Plates
 
 Values = dict[str, Array]
-Data = Counts | Means | EventTimes | Markers
+Data = Counts | Means | Plates | EventTimes | Markers
+MISCOUNTS = (named.MISCOUNT_SHARE.name, named.MISCOUNT_BASE.name)
 MOST_MISCOUNTED = 500
 _AT_ONCE = 400_000  # parameter sets times stretches and terms, which bounds the memory
 
@@ -37,6 +41,7 @@ class CellModel:
     view_fraction: float = 0.0
     inflation: float = 1.0
     rounded: bool = False  # see `miscounting.recorded`
+    plate: Array | None = None  # of each reading, if plates may differ
 
     @classmethod
     def of(cls, study: AdaptationStudy, options: Options, means_only: bool = False) -> "CellModel":
@@ -58,15 +63,16 @@ class CellModel:
             wanted += named.starting_counts(study)
             if means_only:
                 data = Means.of(data)
+                fixed = {k: v for k, v in fixed.items() if k not in MISCOUNTS}
             elif options.miscounting:
                 _check_miscounting(study)
                 wanted += [named.MISCOUNT_SHARE, named.MISCOUNT_BASE]
         free = tuple(parameter for parameter in wanted if parameter.name not in fixed)
         if not free:
             raise InputError(f"{mention('hold')} leaves nothing to estimate. Hold fewer.")
-        usable = {parameter.name for parameter in (*CELLS, *STARTS, *wanted)}
-        fixed = {name: value for name, value in fixed.items() if name in usable}
-        return cls(study, data, free, fixed, options.view_fraction or 0.0)
+        plates = study.kind == "count" and study.plate.any() and not options.published
+        plate = study.plate if plates else None
+        return cls(study, data, free, fixed, options.view_fraction or 0.0, plate=plate)
 
     @property
     def names(self) -> list[str]:
@@ -84,7 +90,25 @@ class CellModel:
     @property
     def trusts_scatter(self) -> bool:
         """Whether the fit rests on the whole distribution of the readings."""
-        return not isinstance(self.data, Means) and self.inflation == 1
+        return not isinstance(self.data, Means | Plates) and self.inflation == 1
+
+    @property
+    def wells(self) -> Counts | Means | EventTimes | Markers:
+        """The model of the readings on one plate."""
+        return self.data.within if isinstance(self.data, Plates) else self.data
+
+    def with_plates(self, x: Array, plate: Array, sd: Array | None = None) -> "CellModel":
+        """After a first fit at `x`. By default the plates' SDs are estimated about that fit."""
+        assert isinstance(self.data, Counts | Means)
+        data = Plates.of(self.data, plate, self.residuals(x), self.inflation)
+        if sd is None:
+            values = self.values(x + 1e-5 * np.eye(len(x) + 1, len(x), -1))
+            flow = Normal.of(continuous(values), data.course).flow()
+            first, *moved = data.deviance_residuals(flow, self.start(values))
+            sd = data.estimated_sd(first, (moved - first).T / 1e-5 * np.ptp(self.box, axis=0))
+        # Means do not show the errors of counting, so those stay as the first fit has them.
+        known = self.holding({k: v for k, v in self.values_at(x).items() if k in MISCOUNTS})
+        return replace(known, data=data.with_sd(sd), inflation=1.0, plate=plate)
 
     def holding(self, values: Mapping[str, float]) -> "CellModel":
         free = tuple(parameter for parameter in self.parameters if parameter.name not in values)
@@ -138,7 +162,7 @@ class CellModel:
             values, data = self.values(x), self.data
             normal = Normal.of(continuous(values), data.course)
             if isinstance(data, EventTimes):
-                return self.finished(data.log_likelihood(normal))
+                return self.finished(data.log_likelihood(data.rates(normal)))
             if isinstance(data, Markers):
                 noise = values[named.MARKER_SD.name], values.get(named.MARKER_SKEWNESS.name)
                 return self.finished(data.log_likelihood(normal, *noise))
@@ -147,7 +171,7 @@ class CellModel:
     def of_counts(self, stretches: Flow, values: Values) -> Array:
         """The log-likelihood of the counts under any model's flow."""
         data, start = self.data, self.start(values)
-        assert isinstance(data, Counts | Means)
+        assert isinstance(data, Counts | Means | Plates)
         with np.errstate(all="ignore"):
             if isinstance(data, Counts) and self.miscounts:
                 found = data.miscounted(stretches, start, *_errors(values), self.rounded)
@@ -158,7 +182,7 @@ class CellModel:
         return np.where(np.isfinite(log_likelihood), log_likelihood / self.inflation, -np.inf)
 
     def residuals(self, x: Array) -> Residuals:
-        values, data = self.values(x[None]), self.data
+        values, data = self.values(x[None]), self.wells
         normal = Normal.of(continuous(values), data.course)
         if isinstance(data, EventTimes):
             return data.residuals(normal)
@@ -166,6 +190,14 @@ class CellModel:
             return data.residuals(normal, values[named.MARKER_SD.name].item())
         errors = [size.item() for size in _errors(values)] if self.miscounts else []
         return data.residuals(normal.flow(), self.start(values), *errors)
+
+    def dispersion(self, x: Array, groups: Array | None = None) -> Dispersion:
+        """If plates may differ, that of the wells within them."""
+        residuals, study = self.residuals(x), self.study
+        if self.plate is None:
+            return dispersion(residuals, len(x), groups)
+        like = encode(self.plate, study.condition, study.day)[0]
+        return dispersion(centred(residuals, like), 0, groups)
 
 
 def continuous(values: Mapping[str, Any]) -> Continuous:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from preclin.analyses.adaptation.options import Options
-from preclin.analyses.adaptation.prepare import LINES, AdaptationStudy, Condition
+from preclin.analyses.adaptation.prepare.study import LINES, AdaptationStudy, Condition
 from preclin.core.errors import InputError
 from preclin.core.mentions import mention
 from preclin.presentation.wording import listed
@@ -122,3 +122,19 @@ def held_values(options: Options) -> dict[str, float]:
             wanted = f"a number from {least:.3g} to {most:g}, not {text!r}"
             raise InputError(f"{mention('hold')}: {name} needs {wanted}.")
     return held
+
+
+def check_held(study: AdaptationStudy, options: Options) -> None:
+    used = list(CELLS)
+    if study.kind == "count":
+        used += [STARTS[line] for line in np.unique(study.start)]
+    if options.miscounting and not study.is_series:
+        used += [MISCOUNT_SHARE, MISCOUNT_BASE]
+    if study.kind == "marker":
+        used += [MARKER_SD, MARKER_SKEWNESS] if options.marker_noise == "skewed" else [MARKER_SD]
+    names = [parameter.name for parameter in used]
+    if unused := [name for name in held_values(options) if name not in names]:
+        raise InputError(
+            f"{mention('hold')}: the model of these readings has no {listed(unused)}. "
+            f"It has {listed(names)}."
+        )

@@ -8,8 +8,9 @@ from preclin.analyses.adaptation.estimate.fit import AdaptationFit
 from preclin.analyses.adaptation.estimate.model import CellModel, Values, continuous
 from preclin.analyses.adaptation.estimate.parameters import STARTS, left_out, reached
 from preclin.analyses.adaptation.options import Options
-from preclin.analyses.adaptation.prepare import Condition, readings
+from preclin.analyses.adaptation.prepare import readings
 from preclin.analyses.adaptation.prepare.labels import parse_schedule
+from preclin.analyses.adaptation.prepare.study import Condition
 from preclin.core.arrays import Array
 from preclin.models.branching.distribution import Flow, Founders, draw_counts, moments, poisson
 from preclin.models.branching.gaussian import time_course
@@ -83,7 +84,7 @@ def _flow(values: Values, condition: Condition, days: Array) -> Flow:
 
 
 def _wells(model: CellModel, flow: Flow, founders: Founders, rng: np.random.Generator) -> Array:
-    if not isinstance(model.data, Means):
+    if not isinstance(model.wells, Means):
         return draw_counts(flow, founders, rng)
-    mean, size = moments(flow, founders)[0], model.data.variation**-2
+    mean, size = moments(flow, founders)[0], model.wells.variation**-2
     return poisson(mean * rng.gamma(size, 1 / size, mean.shape), rng)

@@ -7,16 +7,16 @@ from itertools import combinations
 import numpy as np
 from scipy.special import chdtrc
 
-from preclin.analyses.adaptation.estimate.dispersion import dispersion
-from preclin.analyses.adaptation.estimate.fit import BestFit
+from preclin.analyses.adaptation.estimate.maximum import BestFit
 from preclin.analyses.adaptation.estimate.model import CellModel, continuous
 from preclin.analyses.adaptation.estimate.parameters import NOISE, RATES, SPEED, STARTS, rate_name
 from preclin.analyses.adaptation.options import Options
-from preclin.analyses.adaptation.prepare import Condition
 from preclin.analyses.adaptation.prepare.labels import ON
+from preclin.analyses.adaptation.prepare.study import Condition
 from preclin.core.arrays import Array
 from preclin.inference.search import search
 from preclin.models.branching.paths import Paths, follow, general_velocity
+from preclin.models.branching.plates import Plates
 from preclin.models.branching.schedule import Course
 
 LIMIT = 3.0  # of each coefficient
@@ -94,7 +94,9 @@ def _on_drug(best: BestFit, options: Options) -> CellModel:
     model = CellModel.of(study, options, means_only)
     limits = {parameter.name: parameter for parameter in whole.parameters}
     model = replace(model, parameters=tuple(limits.get(p.name, p) for p in model.parameters))
+    x = model.point(values)
     if means_only:
-        x = model.point(values)
-        model = replace(model, inflation=max(dispersion(model.residuals(x), len(x)).ratio, 1.0))
+        model = replace(model, inflation=max(model.dispersion(x).ratio, 1.0))
+    if isinstance(whole.data, Plates) and whole.plate is not None:
+        model = model.with_plates(x, whole.plate[wanted[whole.study.condition]], whole.data.sd)
     return model.holding(held)

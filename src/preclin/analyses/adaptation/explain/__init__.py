@@ -5,14 +5,16 @@ import numpy as np
 from preclin.analyses.adaptation.estimate import AdaptationEstimates
 from preclin.analyses.adaptation.estimate.model import CellModel
 from preclin.analyses.adaptation.estimate.parameters import STARTS
+from preclin.analyses.adaptation.estimate.subclone import LEAD
 from preclin.analyses.adaptation.explain import charts, tables
 from preclin.analyses.adaptation.explain.diagnostics import diagnostics
 from preclin.analyses.adaptation.explain.verdict import verdict
 from preclin.analyses.adaptation.options import Options
-from preclin.analyses.adaptation.prepare import AdaptationStudy
+from preclin.analyses.adaptation.prepare.study import AdaptationStudy
 from preclin.core.chart import Chart
 from preclin.core.result import Result, Section, Table
 from preclin.models.branching.likelihoods import EventTimes, Means
+from preclin.models.branching.plates import Plates
 from preclin.presentation.wording import count, listed
 
 
@@ -98,6 +100,11 @@ def _methods(found: AdaptationEstimates, options: Options) -> str:
             f"{posterior.steps:,} steps (largest R-hat {posterior.r_hat.max():.3f}; at least "
             f"{posterior.effective.min():,.0f} effective draws)."
         )
+    if found.fit.subclone is not None:
+        sentences.append(
+            "Adaptation was claimed only if it fitted better than cells that never change, with a "
+            f"resistant subclone from the start, by {LEAD:g} in log-likelihood."
+        )
     if found.exact is not None and found.exact.noise is not None:
         sentences.append("The noise was profiled under the exact branching process.")
     if found.shapes is not None:
@@ -111,6 +118,11 @@ def _likelihood(model: CellModel) -> str:
     if model.study.kind == "marker":
         shape = "shifted gamma" if "marker_skewness" in (*model.names, *model.fixed) else "normal"
         return f"Each cell's marker was its phenotype plus independent {shape} noise."
+    if isinstance(model.data, Plates):
+        return (
+            "The mean counts of each plate were fitted by a quasi-likelihood, with random effects of "
+            "the plate on seeding and on growth, whose variances were their posterior means."
+        )
     if isinstance(model.data, Means):
         return (
             "As the counts scattered more than this model allows, its mean counts were fitted by a "

@@ -159,7 +159,29 @@ def posteriors(fit: AdaptationFit) -> list[Chart]:
     panels = list(map(posterior_panel, fit.model.parameters, fit.posterior.draws.T, fit.best.x))
     caption = "A posterior that stays level out to the edge of its prior leaves that side open."
     title = "Posteriors over their priors"
-    return [Chart("posteriors", title, panels, y=Axis("Relative density"), caption=caption)]
+    chart = Chart("posteriors", title, panels, y=Axis("Relative density"), caption=caption)
+    if named.NOISE.name not in fit.model.names:
+        return [chart]
+    joint = joint_posterior(fit, fit.posterior.draws)
+    return [chart, joint] if joint.panels else [chart]
+
+
+def joint_posterior(fit: AdaptationFit, draws: Array) -> Chart:
+    """The noise against each parameter that it could trade off with."""
+    model, panels = fit.model, []
+    shown = draws[np.linspace(0, len(draws) - 1, MOST_POINTS).astype(int)]
+    values, best = model.values(shown), model.values(fit.best.x[None])
+    for other in model.parameters:
+        if other.name not in (named.NOISE.name, *(start.name for start in named.STARTS)):
+            drawn, peak = ((x[named.NOISE.name], x[other.name]) for x in (values, best))
+            marks = [
+                Mark("points", *drawn, colour=0, style="faint", label="Posterior draws"),
+                Mark("points", *peak, colour=1, symbol="square", label="Best fit"),
+            ]
+            panels.append(Panel(marks, other.label, y=Axis(other.unit.capitalize(), other.log)))
+    title, axis = "The posterior jointly with phenotypic noise", Axis("Phenotypic noise", log=True)
+    caption = "Where a cloud bends, that parameter's value depends on how much the cells differ."
+    return Chart("joint_posterior", title, panels, axis, caption=caption)
 
 
 def profile_line(found: Profiles, index: int) -> tuple[Array, Array]:

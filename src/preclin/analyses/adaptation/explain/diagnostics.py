@@ -9,11 +9,21 @@ from preclin.core.mentions import mention
 from preclin.core.result import Note
 from preclin.inference.mcmc import LEAST_EFFECTIVE, MOST_R_HAT
 from preclin.models.branching.likelihoods import Means
-from preclin.presentation.wording import listed, number
+from preclin.models.branching.plates import Plates
+from preclin.presentation.wording import listed, number, percent
 
 
 def diagnostics(found: AdaptationEstimates) -> list[Note]:
-    checks = _convergence, _misfit, _decline, _dispersion, _independence, _priors, _unreached
+    checks = (
+        _convergence,
+        _misfit,
+        _decline,
+        _dispersion,
+        _plates,
+        _independence,
+        _priors,
+        _unreached,
+    )
     return [note for check in checks for note in check(found)]
 
 
@@ -60,7 +70,7 @@ def _decline(found: AdaptationEstimates) -> Iterator[Note]:
 
 def _dispersion(found: AdaptationEstimates) -> Iterator[Note]:
     model, study = found.fit.model, found.fit.model.study
-    if isinstance(model.data, Means):
+    if isinstance(model.wells, Means):
         cause = (
             "Counts in a well rise and fall in ways that division and death cannot explain, as when "
             "cells are miscounted or move, or when wells differ."
@@ -70,7 +80,7 @@ def _dispersion(found: AdaptationEstimates) -> Iterator[Note]:
         )
         text = (
             f"{cause} So only the model's means were fitted, and the intervals rest on the scatter "
-            f"seen between wells (a CV of {model.data.variation:.0%} beyond Poisson)."
+            f"seen between wells (a CV of {model.wells.variation:.0%} beyond Poisson)."
         )
         yield Note("info", "extra_scatter", text)
     elif model.inflation > 1:
@@ -79,7 +89,7 @@ def _dispersion(found: AdaptationEstimates) -> Iterator[Note]:
             "The intervals were widened to match, but the model may be wrong."
         )
         yield Note("warning", "extra_scatter", text)
-    elif found.dispersion.excessive:
+    elif found.dispersion.excessive and model.trusts_scatter:
         text = (
             f"The readings' variance is {number(found.dispersion.ratio, 2)} times the model's, so "
             f"the published intervals are too narrow. Drop {mention('published')} to allow for it."
@@ -87,16 +97,36 @@ def _dispersion(found: AdaptationEstimates) -> Iterator[Note]:
         yield Note("warning", "extra_scatter", text)
 
 
+def _plates(found: AdaptationEstimates) -> Iterator[Note]:
+    data, study = found.fit.model.data, found.fit.model.study
+    plates = study.plate.max() + 1
+    if isinstance(data, Plates):
+        cause = f"The intervals allow for differences between the {plates} plates"
+        if plates == 1:
+            cause = (
+                "The mean counts stray from the curves by more than chance, so the wells of each "
+                "condition and day were taken for a plate. The intervals allow for their differences"
+            )
+        text = (
+            f"{cause}: SDs of {percent(data.sd[0])} in the cells seeded and {number(data.sd[1], 2)} "
+            "per day in growth. Only the model's means were fitted."
+        )
+        yield Note("info", "plates", text)
+    elif plates > 1:
+        text = f"The {plates} plates were pooled. If they differ, the intervals are too narrow."
+        yield Note("warning", "plates", text)
+
+
 def _independence(found: AdaptationEstimates) -> Iterator[Note]:
     if (check := found.exact) is None:
         return
     text = (
         "The likelihood takes related cells to be independent. At the largest noise that it "
-        f"allows ({number(check.largest_noise, 2)}), the exact branching law's variance is up to "
+        f"allows ({number(check.largest_noise, 2)}), the exact branching process's variance is up to "
         f"{number(check.variance_ratio)} times as large, so that likelihood overstates the noise. "
     )
     if check.noise is not None:
-        yield Note("info", "exact_law", text + "The verdict gives the noise by the exact law.")
+        yield Note("info", "exact_law", text + "The verdict gives the noise by the exact process.")
     else:
         text += "Read its upper bound as safe, and any estimate as too high."
         estimated = math.isfinite(found.shown[NOISE.name].lower)

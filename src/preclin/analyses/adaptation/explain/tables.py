@@ -8,6 +8,7 @@ import numpy as np
 from preclin.analyses.adaptation.estimate import AdaptationEstimates
 from preclin.analyses.adaptation.estimate.fit import AdaptationFit
 from preclin.analyses.adaptation.estimate.parameters import ALL
+from preclin.analyses.adaptation.estimate.subclone import DECISIVE, LEAD
 from preclin.analyses.adaptation.estimate.velocity import ZEROED, Shapes
 from preclin.analyses.adaptation.options import Options
 from preclin.core.result import Estimate, Table
@@ -33,11 +34,11 @@ def parameters(found: AdaptationEstimates) -> Table:
             lines.append([p.label, None, "", "", "left out"])
         elif p.name in model.fixed:
             lines.append([p.label, model.fixed[p.name], "", p.unit, "given"])
-    caption = "Estimates are posterior medians."
-    if found.fit.posterior is None:
-        caption = "Estimates are by maximum likelihood, with profile intervals."
+    caption = "Estimates are by maximum likelihood, with profile intervals."
+    if any(row.method == "posterior" for row in found.shown.values()):
+        caption = "Estimates are posterior medians."
     if any(row.method == "exact_law" for row in found.shown.values()):
-        caption += " The noise is profiled under the exact branching law."
+        caption += " The noise is profiled under the exact branching process."
     caption += " A parameter is identified if the data rule out both ends of its prior."
     columns = ["Parameter", "Estimate", "95% interval", "Unit", "Status"]
     return Table("parameters", "Parameters", columns, lines, caption)
@@ -73,6 +74,11 @@ def posterior(fit: AdaptationFit) -> list[Table]:
 
 def choices(found: AdaptationEstimates) -> list[Table]:
     lines: list[list[Any]] = []
+    if (rival := found.fit.subclone) is not None:
+        answer = "a subclone" if rival.favours_subclone else "these data cannot tell"
+        answer = "adaptation" if rival.favours_adaptation else answer
+        lines.append(["Adaptation, against a resistant subclone", rival.lead, None, answer])
+        lines.append(["Adaptation, against a slower subclone", rival.lead_over_slower, None, ""])
     if (test := found.heterogeneity) is not None:
         answer = "cells differ" if test.p < 0.05 else "these data cannot tell"
         lines.append(["Cells that differ, against cells all alike", test.estimate, test.p, answer])
@@ -80,9 +86,12 @@ def choices(found: AdaptationEstimates) -> list[Table]:
         answer = states.favoured or "these data cannot tell"
         lines.append(["Two states, against a continuous range", states.gain, None, answer])
     columns = ["Comparison", "Gain in log-likelihood", "p", "Answer"]
-    caption = "The second pair is not nested and has no p-value; a gain or loss of 3 decides."
+    caption = (
+        f"Models that are not nested have no p-value. Adaptation needs a gain of {LEAD:g} over a "
+        f"subclone, which needs {DECISIVE:g} over it. Two states or a range need 3."
+    )
     if states is not None and states.obstacle:
-        caption = states.obstacle
+        caption += f" {states.obstacle}"
     formats = {"p": "p", columns[1]: ".2f"}
     table = Table("model_choice", "Kinds of cell", columns, lines, caption, formats)
     return [table] if lines else []

@@ -1,16 +1,19 @@
 """The findings in plain words."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from preclin.analyses.adaptation.estimate import AdaptationEstimates
+from preclin.analyses.adaptation.estimate.fit import AdaptationFit
 from preclin.analyses.adaptation.estimate.parameters import NOISE, SPEED, rate_name
 from preclin.analyses.adaptation.estimate.predict import Prediction
-from preclin.analyses.adaptation.prepare import LINES
+from preclin.analyses.adaptation.estimate.subclone import LEAD
+from preclin.analyses.adaptation.prepare.study import LINES
 from preclin.core.result import Estimate, Finding, Note
-from preclin.presentation.wording import interval, number, p_equals
+from preclin.presentation.wording import interval, number, p_equals, paragraph, percent
 
 ALARMS = {
     "start_disagrees": ("Starting count", "The counts contradict the plate that was given."),
@@ -24,9 +27,16 @@ def verdict(found: AdaptationEstimates, notes: Sequence[Note]) -> list[Finding]:
     """A note that undermines the findings comes before them."""
     detail = "Read the warning before the findings."
     alarms = [Finding(*ALARMS[note.code], detail, "doubt") for note in notes if note.code in ALARMS]
-    findings = [_line(found, line) for line in (0, 1)]
-    findings += [_speed(found), _noise(found), _states(found)]
-    findings += [_schedule(found, other) for other in found.predictions[1:]]
+    findings, test = [_line(found, line) for line in (0, 1)], found.fit.subclone
+    if test is not None and test.favours_subclone:  # all else presumes cells that adapt
+        findings.insert(0, adaptation(found.fit, found.shown))
+    else:
+        findings += [
+            adaptation(found.fit, found.shown) or _unmeasured(found),
+            _noise(found),
+            _states(found),
+        ]
+        findings += [_schedule(found, other) for other in found.predictions[1:]]
     return alarms + [finding for finding in findings if finding is not None]
 
 
@@ -57,14 +67,53 @@ def _line(found: AdaptationEstimates, line: int) -> Finding | None:
     detail = "; ".join(f"{state} drug, {value(row)}" for state, row in rows.items())
     headline = "; ".join(trends).capitalize() + "."
     seeded = line in found.fit.model.study.start
-    subject = f"{LINES[line].capitalize()} cells" if seeded or not line else "Fully adapted cells"
+    subject = f"{LINES[line].capitalize()} cells" if seeded or not line else "Cells long on drug"
     return Finding(subject, headline, f"Net growth per day: {detail}.")
 
 
-def _speed(found: AdaptationEstimates) -> Finding | None:
-    if (row := found.shown.get(SPEED.name)) is None:
-        reason = found.left_out.get(SPEED.name)
-        return Finding("Adaptation", "Not measured.", reason, "doubt") if reason else None
+def _unmeasured(found: AdaptationEstimates) -> Finding | None:
+    reason = found.left_out.get(SPEED.name)
+    return Finding("Adaptation", "Not measured.", reason, "doubt") if reason else None
+
+
+def adaptation(fit: AdaptationFit, shown: Mapping[str, Estimate]) -> Finding | None:
+    """Cells are said to adapt only where a subclone that was there from the start fits worse."""
+    if SPEED.name not in shown:
+        return None
+    if (test := fit.subclone) is None:
+        return _speed(shown[SPEED.name])
+    if test.favours_subclone:
+        share = f"It is about {percent(test.share)} of the line." if test.share > 0 else ""
+        detail = paragraph(
+            share,
+            f"It leads by {-min(test.lead, test.lead_over_slower):.1f} in log-likelihood. Single cells "
+            "that turn resistant at once can look the same. The rest of this report takes all cells "
+            "to adapt, so do not rely on its speed or its schedules.",
+        )
+        headline = "Not shown: a subclone that was resistant from the start fits better."
+        return Finding("Adaptation", headline, detail, "doubt")
+    if_adapting = replace(fit, subclone=None).rows("maximum_likelihood")[SPEED.name]
+    lead = f"{number(test.lead, decimals=1)} in log-likelihood"
+    if not math.isfinite(if_adapting.lower):
+        return _speed(if_adapting)
+    if not test.recovers:
+        detail = f"It falls, at a speed of {value(if_adapting, ' per day')}."
+        return Finding("Adaptation", "Not shown: growth on drug does not rise.", detail, "doubt")
+    if not test.favours_adaptation:
+        detail = (
+            f"If cells adapt, their speed is {value(if_adapting, ' per day')}. Adaptation's lead is "
+            f"{lead}, and needs {LEAD:g}. More wells of few cells, read again and again, part the two."
+        )
+        headline = "These data cannot tell it from a subclone that was resistant from the start."
+        return Finding("Adaptation", headline, detail, "doubt")
+    finding = _speed(if_adapting)
+    detail = f"{finding.detail} A subclone that was resistant from the start fits worse, by {lead}"
+    if test.lead_over_slower <= LEAD:
+        detail += ", unless it grows more slowly on drug than the resistant line"
+    return replace(finding, detail=detail + ".")
+
+
+def _speed(row: Estimate) -> Finding:
     soonest, latest = (math.log(2) / end for end in (row.upper, row.lower))
     detail = f"Speed: {value(row, ' per day')}."
     if is_identified(row):
@@ -128,4 +177,8 @@ def _schedule(found: AdaptationEstimates, other: Prediction) -> Finding:
         detail += f" (95% interval {interval(lower, upper, 2)})."
     if other.days[-1] > last_read:
         detail += f" This extrapolates from {last_read:g} days of readings."
-    return Finding(f"Schedule {other.label!r}", f"{trend} {first.label!r}.", detail)
+    finding = Finding(f"Schedule {other.label!r}", f"{trend} {first.label!r}.", detail)
+    if found.fit.subclone is None or found.fit.subclone.favours_adaptation:
+        return finding
+    headline = f"If cells adapt: {trend.lower()} {first.label!r}."
+    return replace(finding, headline=headline, tone="doubt")

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from preclin.analyses.adaptation.options import Options
-from preclin.analyses.adaptation.prepare import AdaptationStudy
+from preclin.analyses.adaptation.prepare.study import AdaptationStudy
 from preclin.core.arrays import Array
 from preclin.core.errors import InputError, refuse
 from preclin.core.mentions import mention
@@ -46,6 +46,9 @@ def markers(study: AdaptationStudy, options: Options) -> Markers:
 
 def events(study: AdaptationStudy, options: Options) -> EventTimes:
     kind, cells = _event_rows(study)
+    if options.seeded_cells and {*study.condition[kind == START]} == {*study.condition}:
+        reason = "the 'start' rows give the cells"
+        raise InputError(f"{mention('seeded_cells')} does not apply, as {reason}. Drop it.")
     parts = []
     for index, condition in enumerate(study.conditions):
         here = study.condition == index
