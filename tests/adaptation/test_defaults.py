@@ -155,6 +155,29 @@ def test_plates_widen_only_what_they_confound(rng):
     assert width(table_of(rng, plates="group", plate_cv=0.2)) > 2 * alone
 
 
+def large_counts(rng, well_sd, plate_sd=0.0):
+    """Sensitive cells that grow by 0.15 a day off drug, in 8 wells a day on 4 plates."""
+    day, plate = np.repeat([1, 3, 5, 7], 8), np.arange(32) % 4
+    factor = rng.normal(0, well_sd, 32) + rng.normal(0, plate_sd, 4)[plate]
+    count = rng.poisson(20_000 * np.exp(0.15 * day + factor))
+    return pd.DataFrame({"drug": 0, "day": day, "plate": plate, "count": count})
+
+
+def test_large_counts_on_unequal_plates_keep_their_precision(rng):
+    rows = preclin.adaptation(large_counts(rng, 0.03, 0.2), **QUICK).estimates
+    row = rows.set_index("quantity").loc["rate_sensitive_off"]
+    assert row.lower < 0.15 < row.upper
+    assert row.upper - row.lower < 0.04
+
+
+@pytest.mark.parametrize("plates", [False, True])
+def test_large_uneven_counts_do_not_run_away(plates):
+    table = preclin.simulate("adaptation", wells=6)
+    table = table.assign(count=9000 * table["count"] + table.index, plate=table.day * plates)
+    best = best_model(study_of(table), Options(), np.random.default_rng(1))
+    assert best.values["rate_sensitive_off"] == pytest.approx(0.15, abs=0.1)
+
+
 def test_a_report_says_what_it_did_with_plates(rng):
     table = table_of(rng, plates="day", plate_cv=0.2, wells=12)
     levels = []

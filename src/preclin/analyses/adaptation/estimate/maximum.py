@@ -27,6 +27,7 @@ RESTARTS = 3  # from the best points of a search of the whole prior
 FASTEST_RATE = 9.0  # per day: the widest prior
 BATCHED = 0.05  # the level at which means that miss are taken for plates that differ
 ERRATIC = 1.2  # a variance ratio: single steps have heavier tails than Pearson's test allows
+VAST = 4.0  # a model's variance, over the counts' squares
 ABSURD = -25.0  # the log-probability of a change in count that can only be an error
 
 
@@ -106,7 +107,7 @@ def _within_plates(
         return maximise(CellModel.of(study, options), guesses, rng, restarts)
     if revived is None and not (study.is_series and options.miscounting):
         best = _widened(maximise(CellModel.of(study, options), guesses, rng, restarts), rng)
-        if not best.model.dispersion(best.x).excessive and not (study.is_series and _erratic(best)):
+        if _borne_out(best):
             return best
     if study.kind == "count":
         means = CellModel.of(study, options, means_only=True)
@@ -158,6 +159,18 @@ def _revived(study: AdaptationStudy) -> int | None:
     value = study.value
     found = np.flatnonzero((np.diff(study.well) == 0) & (value[:-1] == 0) & (value[1:] > 0))
     return int(found[0]) + 1 if len(found) else None
+
+
+def _borne_out(best: BestFit) -> bool:
+    """Whether the readings scatter as the paper's likelihood says."""
+    model, study = best.model, best.model.study
+    if study.kind == "count":
+        # Large, uneven counts can drive a fit to variances so vast that no test rejects it.
+        with np.errstate(all="ignore"):
+            variance = model.residuals(best.x).variance.sum()
+        if not variance < VAST * np.sum((study.value + 1.0) ** 2):
+            return False
+    return not model.dispersion(best.x).excessive and not (study.is_series and _erratic(best))
 
 
 def _erratic(best: BestFit) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from preclin.analyses.adaptation.estimate import parameters as named
-from preclin.analyses.adaptation.estimate.dispersion import Dispersion, centred, dispersion
+from preclin.analyses.adaptation.estimate.dispersion import LEVEL, Dispersion, centred, dispersion
 from preclin.analyses.adaptation.estimate.parameters import CELLS, NOISE, RATES, SPEED, STARTS
 from preclin.analyses.adaptation.options import Options
 from preclin.analyses.adaptation.prepare import readings
@@ -100,7 +100,11 @@ class CellModel:
     def with_plates(self, x: Array, plate: Array, sd: Array | None = None) -> "CellModel":
         """After a first fit at `x`. By default the plates' SDs are estimated about that fit."""
         assert isinstance(self.data, Counts | Means)
-        data = Plates.of(self.data, plate, self.residuals(x), self.inflation)
+        # The means' own variance was measured across plates, so it can be far too large within one.
+        within, inflation = self.dispersion(x), self.inflation
+        if isinstance(self.data, Means) and within.p > 1 - LEVEL:
+            inflation = max(within.ratio, 1e-3)
+        data = Plates.of(self.data, plate, self.residuals(x), inflation)
         if sd is None:
             values = self.values(x + 1e-5 * np.eye(len(x) + 1, len(x), -1))
             flow = Normal.of(continuous(values), data.course).flow()
