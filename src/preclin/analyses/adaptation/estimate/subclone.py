@@ -11,11 +11,12 @@ from preclin.analyses.adaptation.estimate.maximum import BestFit, first_guesses
 from preclin.analyses.adaptation.estimate.model import CellModel, Values, continuous
 from preclin.analyses.adaptation.estimate.parameters import NOISE, RATES, SPEED, CellParameter
 from preclin.analyses.adaptation.options import Options
+from preclin.analyses.adaptation.prepare.labels import ON
 from preclin.core.arrays import Array
 from preclin.inference.search import search
 from preclin.models.branching.distribution import Flow
 from preclin.models.branching.fluctuations import Fluctuations, Scatter
-from preclin.models.branching.gaussian import Normal
+from preclin.models.branching.gaussian import Normal, time_course
 from preclin.models.branching.likelihoods import EventTimes, Markers
 
 # In log-likelihood. A true model seldom trails a rival by this much, however near or far that is.
@@ -70,8 +71,13 @@ def against_subclone(best: BestFit, options: Options) -> SubcloneTest | None:
     starts[..., -3], starts[..., -1] = np.log(SHARES), ADVANTAGES
     values, x = _maxima(rival, model, lower, upper, starts)
     lead, over_slower = (adapting - values).tolist()
-    recovers = guess[RATES[3].name] >= guess[RATES[1].name]
-    return SubcloneTest(lead, over_slower, _share(model, x[values.argmax()]), recovers)
+    return SubcloneTest(lead, over_slower, _share(model, x[values.argmax()]), _recovers(best))
+
+
+def _recovers(best: BestFit) -> bool:
+    days = np.array([0, best.model.study.day.max()])
+    _, divisions, deaths, _ = time_course(continuous(best.values), 0, ON, days)
+    return bool(np.diff(divisions - deaths).item() > -1e-9)
 
 
 def _share(model: CellModel, x: Array) -> float:
