@@ -317,3 +317,17 @@ def test_twenty_experiments_give_one_report(data, tmp_path):
     assert "Cages are allowed for" in detail
     assert "Compared within" in detail
     assert result.save(tmp_path).exists()
+
+
+@pytest.mark.parametrize("adjust", ["free", "westfall"])
+def test_step_down_p_values_lie_between_the_plain_and_the_single_step(adjust):
+    study = preclin.simulate("growth", tgi=60)
+    plain, stepped, single = (
+        preclin.growth(study, contrasts="tukey", adjust=how)
+        .estimates.query("quantity == 'size_ratio'")
+        .p_adjusted.to_numpy()
+        for how in ("none", adjust, "single-step")
+    )
+    assert (plain <= stepped * 1.001).all()
+    assert stepped.min() == approx(single.min(), rel=0.1)
+    assert stepped.sum() < single.sum()

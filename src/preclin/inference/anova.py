@@ -8,6 +8,7 @@ holds every arm acts as a block.
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import special
 
 from preclin.core.arrays import Array
 from preclin.inference.estimates import Estimates
@@ -90,8 +91,10 @@ class Anova:
             within.df > LEAST_OWN_DF, _ratio(within.total, within.df), pooled[:, :, None]
         )
         lent, lent_df = within.borrowed(lenders)
-        lent = np.clip(lent, pooled / UNLIKE, pooled * UNLIKE)
-        kept = _ratio(within.df.sum(axis=2), within.df.sum(axis=2) + lent_df)
+        own_df = np.maximum(within.df.sum(axis=2), 1)
+        # Very few mice may be far more alike than their kind, by chance alone.
+        most = np.maximum(UNLIKE, own_df / special.chdtri(own_df, 0.95))
+        lent, kept = np.clip(lent, pooled / UNLIKE, pooled * most), own_df / (own_df + lent_df)
         lent = (1 - kept) * self.by_arm.sum(axis=2) * lent
         variance = kept * (self.by_arm * own).sum(axis=2) + lent
         df = self._welch_df(kept[:, :, None] * self.by_arm, own, lent, lent_df)

@@ -147,8 +147,7 @@ class Ratios:
     def family(self, members: list[int] | slice = slice(None), seed: int = 0) -> Family:
         """Of the comparisons, which are linked by the arms that they share."""
         arms = self.arms[members]
-        variance = sample_moments(self.values[:, members, ..., 1])[1]
-        mice = np.isfinite(self.values[:, members, ..., 1]).sum(axis=-1)
+        _, variance, mice = sample_moments(self.values[..., 1][:, members])
         loading = np.nan_to_num(np.sqrt(variance / np.maximum(mice, 1)))
         loading = loading / np.maximum(np.linalg.norm(loading, axis=-1, keepdims=True), 1e-300)
         rows = np.einsum(
