@@ -14,8 +14,11 @@ from preclin.readers.formats.cells import (
     NOT_AVAILABLE,
     NUMBER,
     WORD,
+    as_text,
     is_time_label,
+    kind_of,
     labelled_date,
+    to_number,
 )
 from preclin.readers.formats.sheet import Cells, count_distinct, distinct, each, encode_runs
 from preclin.readers.formats.words import is_dose, key, name_key
@@ -35,6 +38,8 @@ def as_names(column: Cells, keep_na: bool) -> Array:
     def name(text: str) -> str:
         if text.endswith((".0", ",0")) and text[:-2].isdecimal():
             return text[:-2]
+        if "E+" in text and kind_of(text) == NUMBER:  # a cell in scientific format
+            return as_text(to_number(text))
         return "" if text in NOT_AVAILABLE and not (keep_na and text == "NA") else text
 
     return each(name, column.text)
