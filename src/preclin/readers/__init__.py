@@ -5,7 +5,8 @@
 3. `columns`: a block's columns by role, and their cells as values.
 4. `tumours`: what is particular to tumour studies.
 
-`contents` chooses the vocabulary and the tables to use, and `describe` says what was understood.
+`contents` chooses the vocabulary and the tables to use, and `accounts` gives reasons for the rest.
+`describe` says what was understood in words, and `grids` cell by cell.
 """
 
 from preclin.readers.formats import snapshot

@@ -1,9 +1,8 @@
 """The reader's guesses, in the order in which they are made. A new layout is one more rule.
 
 A table rule changes a `RawTable`, and a record rule the `Draft`. Earlier guesses have lists of
-their own: `formats.FORMAT_RULES` and `formats.cells.TIME_RULES`, and in
- `layout`, `blocks.HEADER_ROW_RULES`, `shapes.WIDE_RULES`
-and `names.HEADER_RULES`.
+their own: `FORMAT_RULES` and `cells.TIME_RULES` in `formats`; and `blocks.HEADER_ROW_RULES`,
+`shapes.WIDE_RULES` and `names.HEADER_RULES` in `layout`.
 """
 
 from collections.abc import Callable, Iterator

@@ -48,7 +48,8 @@ def each_animal_from_its_own_start(draft: Draft) -> None:
     if not draft.dated or draft.vocabulary.subject != "animal":
         return
     mouse, first = records.codes(*DESIGN, "animal")
-    size = next(records[role] for role in draft.measures if records.given(role).any())
+    roles = ("volume", *SIZES, "body_weight") if tumours else draft.measures
+    size = next((records[role] for role in roles if records.given(role).any()), records.get(""))
     read = np.isfinite(size) & records.given("day")
     study, start = records.codes("experiment", "model")[0], np.zeros(len(first))
     for own in (read & (study == code) for code in np.unique(study[read])):
@@ -76,7 +77,7 @@ def _enrolment(size: Array) -> Array:
     """Each mouse's first visit as a member of the study, from its (mice, visits) sizes."""
     read = np.isfinite(size)
     first, last = read.argmax(axis=1), read.shape[1] - 1 - read[:, ::-1].argmax(axis=1)
-    start, level = first.copy(), np.log(size + 1e-3 * np.nanmax(size) + 1e-12)
+    start, level = first.copy(), np.log(abs(size) + 1e-3 * np.nanmax(abs(size)) + 1e-12)
     few = (first > 0).sum() <= max(FEW * len(first), min(2, len(first) / 3))
     for visit in np.unique(first[first > 0]):
         late, earlier = first == visit, (start < visit) & read[:, visit] & (first < visit)

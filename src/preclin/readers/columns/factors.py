@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from preclin.core.arrays import Array
+from preclin.core.cohort import Fate
 from preclin.core.errors import refuse
 from preclin.core.mentions import mention
 from preclin.core.vocabulary import Vocabulary
@@ -18,6 +19,7 @@ from preclin.readers.formats.cells import DATE, MISSING, kind_of
 from preclin.readers.formats.sheet import count_distinct, distinct, each, encode_runs
 from preclin.readers.formats.words import is_dose, key, word_set, words
 from preclin.readers.layout.names import DESIGN, REPEATS, SIZES, is_measure, role_of
+from preclin.tumours.fates import fate_of, tells_of_leaving
 
 REPORTED = "reported"  # it makes no arm, and needs no question
 # By the words of a header, or by what every value is like, the roles that may suit. The first counts.
@@ -112,7 +114,7 @@ def _factors(draft: Draft) -> Iterator[Factor]:
         first = encode_runs(subject, own)[1]
         if _TREATMENTS.isdisjoint(words(header)):
             first = first[own[first] != ""]
-        if _parts(cell[first], own[first]) and not _is_the_dose(read, own):
+        if _parts(cell[first], own[first]) and not (_is_the_dose(read, own) or _are_outcomes(own)):
             level[rows] = own
             arms = read.codes(vocabulary.arm)[0]
             crosses = count_distinct(arms, own) > count_distinct(own) or not arms.any()
@@ -134,6 +136,13 @@ def _parts(cell: Array, level: Array) -> bool:
     part, first = encode_runs(cell, level)
     several = cell[first][np.bincount(part) > 1]
     return len(first) * 2 <= len(cell) and len(set(several.tolist())) < len(several)
+
+
+def _are_outcomes(level: Array) -> bool:
+    """What became of the animals is no reason to part them."""
+    ends = (Fate.DEAD, Fate.CURED, Fate.SIZE, Fate.END, Fate.SACRIFICED)
+    said = [text for text in distinct(level) if len(text) > 3 and tells_of_leaving(text)]
+    return any(fate_of(text) in ends for text in said)
 
 
 def _is_the_dose(records: Records, level: Array) -> bool:

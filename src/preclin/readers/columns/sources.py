@@ -42,7 +42,7 @@ def names_as_roles(draft: Draft) -> None:
     alone = len(tables) == 1 and len(set(tables[0].title.text.tolist())) == 1
     for level in () if alone else ("title", "heading", "sheet", "file", "block"):
         labels = {table: _label(table, level) for table in tables}
-        values = list(dict.fromkeys(v for label in labels.values() for v in set(label.text)))
+        values = list(dict.fromkeys(v for label in labels.values() for v in label.text.tolist()))
         if len(values) < 2 or "" in values or _are_the_days(labels):
             continue
         armless = all(table.is_open(arm) for table in tables)
@@ -56,6 +56,10 @@ def names_as_roles(draft: Draft) -> None:
             continue
         if role and role != REPORTED and all(table.is_open(role) for table in tables):
             _assign(draft, role, level, labels)
+            if role == "model":
+                other = mention("column", f"experiment={level}")
+                text = f"Each {level} is read as a model. If they are repeats of one study, give {other}."
+                draft.inform("names_as_models", text)
         elif role and level in VIRTUAL:
             for table, label in labels.items():
                 table.others.append(replace(label, header=level))

@@ -132,7 +132,7 @@ _AMOUNTS = ONE_MOMENT | word_set(
     "width height score count counts n temperature temp survival response responder recist mrecist "
     "outcome status event events censor censored dead death alive regrew regrowth reached endpoint "
     "ulcer ulcerated ulceration necrosis metastasis metastases mets take cured notes note comment "
-    "comments remarks flag qc p"
+    "comments remarks flag qc p fate result"
 )
 _NUMBERED = re.compile(r"(.*?[a-z])[ _.#]*(?:rep|repeat|reading|measurement)?[ _.#]*([1-5])", re.I)
 _ONE_DAY = re.compile("(day|time)of(?!study|treatment|measure|experiment)")
