@@ -58,7 +58,7 @@ def names_as_roles(draft: Draft) -> None:
             _assign(draft, role, level, labels)
             if role == "model":
                 other = mention("column", f"experiment={level}")
-                text = f"Each {level} is read as a model. If they are repeats of one study, give {other}."
+                text = f"Each {level} is read as a model. If they are experiments, give {other}."
                 draft.inform("names_as_models", text)
         elif role and level in VIRTUAL:
             for table, label in labels.items():
