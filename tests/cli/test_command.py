@@ -23,7 +23,7 @@ def test_simulate_analyse_and_draw_again(command, tmp_path):
         p.name for p in folder.iterdir()
     }
     assert command("report", folder / "result.json", "--out", "again")[0] == 0
-    assert (tmp_path / "again/report.html").read_text() == (folder / "report.html").read_text()
+    assert (tmp_path / "again/report.html").read_bytes() == (folder / "report.html").read_bytes()
 
 
 def test_json_equals_the_functions_and_writes_nothing(command, tmp_path):

@@ -44,8 +44,8 @@ def test_a_script_needs_no_guard(plan, tmp_path, request, threads):
         "with planned(entry(), {'workers': 2}) as result:\n"
         "    print(to_json(result.worded(in_python)))\n"
     )
-    root = request.config.rootpath
-    environment = os.environ | {"PYTHONPATH": f"{root}{os.pathsep}{root / 'src'}"}
+    paths = filter(None, [str(request.config.rootpath), os.environ.get("PYTHONPATH")])
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(paths)}
     done = subprocess.run([sys.executable, script], env=environment, capture_output=True, text=True)
     assert (done.stdout, done.stderr) == (plan().to_json() + "\n", "")
 

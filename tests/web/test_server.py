@@ -1,6 +1,7 @@
 """Privacy, limits and stopping, on a real server."""
 
 import json
+import mimetypes
 import os
 import signal
 import socket
@@ -10,6 +11,7 @@ import psutil
 import pytest
 
 import preclin
+from preclin.web.app import application
 from tests.web.visitor import numbers, running
 
 ENDLESS = {"replicates": "10000000"}
@@ -46,6 +48,12 @@ def test_forms_from_other_sites_are_refused(visitor, headers):
     assert (
         visitor.post("/analyse/growth", data={"example": "yes"}, headers=headers).status_code == 403
     )
+
+
+def test_the_script_has_its_type_whatever_the_system_says():
+    mimetypes.add_type("text/plain", ".js")
+    application(8642)
+    assert mimetypes.guess_type("page.js")[0] == "text/javascript"
 
 
 def test_a_result_is_found_only_by_its_whole_address(visitor, study):

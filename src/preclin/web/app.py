@@ -1,6 +1,7 @@
 """The addresses of the page, and what each does."""
 
 import io
+import mimetypes
 import zipfile
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -28,6 +29,13 @@ PATIENCE = 1.5  # seconds to wait for a result before its progress is shown
 
 
 def application(port: int) -> ASGIApp:
+    # Windows takes these from its registry, where a wrong one stops the browser from using the file.
+    for suffix, kind in {
+        ".js": "text/javascript",
+        ".css": "text/css",
+        ".svg": "image/svg+xml",
+    }.items():
+        mimetypes.add_type(kind, suffix)
     routes = [
         Route("/", start),
         Route("/analyse/{analysis}", start),

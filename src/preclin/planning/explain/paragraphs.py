@@ -27,7 +27,7 @@ def ethics(plan: PlanEstimates) -> str:
         size = int(needed.size)
     sentences = [
         request.planning.describe(request.sized(size)),
-        f"Planned analysis: {wording.description(request, request.method)}.",
+        f"Planned analysis: {wording.description(request, request.method).removesuffix('.')}.",
         request.source,
         f"We simulated the experiment and ran that analysis on each simulation (preclin "
         f"{__version__}, seed {request.options.seed}).",

@@ -26,7 +26,9 @@ def _table(key: str, title: str, rows: Sequence[dict[str, Any]], caption: str = 
 
 
 def _legend(plan: PlanEstimates) -> str:
-    return " ".join(f"[{m.name}] {m.description}." for m in plan.request.planning.methods)
+    return " ".join(
+        f"[{m.name}] {m.description.removesuffix('.')}." for m in plan.request.planning.methods
+    )
 
 
 def methods(plan: PlanEstimates) -> Table:
