@@ -81,6 +81,14 @@ def test_volumes_and_weights_in_two_files(data, refusal):
     assert preclin.read(weights, value="body_weight").table.volume[0] == 14.96
 
 
+def test_weights_show_that_a_real_zero_is_a_death(data):
+    volumes, weights = data / "public/six_arms_volume.csv", data / "public/six_arms_weight.csv"
+    assert [note.code for note in preclin.read(volumes).notes] == ["sudden_cure"]
+    both = preclin.read([volumes, weights])
+    assert [note.code for note in both.notes] == ["zeros_after_death"]
+    assert both.table.query("animal == 'mouse_40'").day.max() == 15
+
+
 def test_struck_out_values_stay_out(data, rows):
     whole, struck = (
         rows(data / f"public/prism/x_y_{name}.pzfx") for name in ("rep", "with_strike")

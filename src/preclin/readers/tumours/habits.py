@@ -110,6 +110,7 @@ def _padding(draft: Draft, series: Series) -> Array:
     grown = ((final > 1.5 * start) & (final > usual)) | (final > 2 * usual)
     large = grown & (final > max(usual_start, 0.2 * full))
     padded = sudden & (large | (fate == Fate.DEAD) | (fate == Fate.SIZE))
+    padded |= doubtful & (np.bincount(curve, zeros & (series["body_weight"] == 0)) > 0)
     sudden &= final > max(0.5 * usual_start, 0.05 * full)  # the smallest tumours come and go
     if padded.any():  # a laboratory that pads some mice pads all
         padded |= sudden
