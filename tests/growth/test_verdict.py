@@ -55,6 +55,7 @@ def test_one_more_death_than_the_control_is_no_plain_benefit():
     assert found.headline.startswith("1 of 8 mice was removed for toxicity. Slowed growth")
     assert found.tone == "doubt"
     study.loc[study.animal == "M01", "fate"] = "found dead"
+    study = study[(study.animal != "M01") | (study.day < 15)]
     assert line(preclin.growth(study), DRUG).tone == "benefit"
 
 
@@ -126,11 +127,7 @@ def test_only_mice_that_could_regrow_are_counted():
 def test_a_combination_that_cures_is_judged_while_it_can_be_measured():
     result = case("synergy_cures")
     found = line(result, "A+B as a combination")
-    assert (
-        found.headline
-        == "Better than either drug alone; more than their effects add up to (synergy)."
-    )
-    assert "days 0 to 7 only" in found.detail
+    assert found.headline.endswith("add up to (synergy) on days 0 to 7.")
     bliss = row(result, "A+B", "bliss")
     assert bliss.lower < -0.12 < bliss.upper < 0
     assert "synergy" in {chart.key for chart in result.record.charts}
@@ -160,6 +157,7 @@ def test_three_drugs(extra, words):
         ("veh; t_2.25; t_22.5; p; p+t_22.5", [[4, 3, 2]]),
         ("Vehicle; A 1; A 10; B; A+B", []),
         ("Vehicle; A; A+B", []),
+        ("1.Control; 2.D; 3.R; 4.D+R", [[3, 1, 2]]),
         ("Vehicle; X; Y; Z; Combo", []),
     ],
 )
@@ -247,13 +245,13 @@ def test_a_window_without_a_reading_is_refused():
         preclin.growth(two_arms(), window=(4, 6))
 
 
-@pytest.mark.parametrize(("shape", "faster"), [("straight", 0), ("slowing", 0.03)])
+@pytest.mark.parametrize(("shape", "faster"), [("straight", 0), ("slowing", 0.025)])
 def test_an_arm_that_is_smaller_from_the_start_is_called_smaller(shape, faster):
     study = two_arms(tgi=0, shape=shape)
     study.loc[study.group == DRUG, "volume"] *= 0.3 * np.exp(faster * study.day)
     found = line(preclin.growth(study), DRUG)
-    growth = "grew faster" if faster else "no clear difference in growth"
-    assert found.headline.startswith(f"Smaller from the first reading; {growth}")
+    assert re.match(r"Smaller from the first reading \([23]\d% of Vehicle then", found.headline)
+    assert "no clear difference in growth" in found.headline  # small tumours catch up unaided
     assert found.tone == "doubt"
 
 
@@ -331,3 +329,98 @@ def test_step_down_p_values_lie_between_the_plain_and_the_single_step(adjust):
     assert (plain <= stepped * 1.001).all()
     assert stepped.min() == approx(single.min(), rel=0.1)
     assert stepped.sum() < single.sum()
+
+
+def implanted(**scenario):
+    study = two_arms(**scenario)
+    return study.assign(volume=study.volume.where(study.day > 0, 0))
+
+
+def test_equal_takes_leave_the_verdict_to_the_sizes_of_those_that_took():
+    study = implanted(tgi=80, animals=10)
+    failed = study.animal.factorize()[0] % 2 == 1
+    result = preclin.growth(study.assign(volume=study.volume.mask(failed, 0)))
+    assert row(result, DRUG).estimate == approx(row(preclin.growth(study[~failed]), DRUG).estimate)
+    assert "Tumours took in 5 of 10, against 5 of 10" in line(result, DRUG).detail
+
+
+def test_an_arm_that_becomes_palpable_later_is_smaller_not_enrolled_later():
+    study = two_arms(tgi=0, doubling_time=4)
+    study.loc[study.group == DRUG, "volume"] /= 2 ** (7 / 4)
+    found = line(preclin.growth(study[(study.group != DRUG) | (study.day >= 7)]), DRUG)
+    assert found.headline.startswith("Smaller from the first reading")
+
+
+def test_synergy_is_not_judged_at_a_harvest_with_cures():
+    last = pd.read_csv(CASES / "synergy_cures.csv")[["Group", "Mouse", "Day 28"]]
+    study = last.set_axis(["group", "animal", "volume"], axis=1).assign(day=28).dropna()
+    assert preclin.growth(study).verdict[-1].headline.endswith("synergy cannot be judged.")
+
+
+def test_a_shorter_experiment_does_not_stand_for_a_day_that_it_never_reached():
+    long, short = (two_arms(tgi=70, seed=seed).assign(experiment=f"E{seed}") for seed in (1, 2))
+    both, alone = preclin.growth(pd.concat([long, short.query("day <= 14")])), preclin.growth(long)
+    assert row(both, DRUG).estimate == approx(row(alone, DRUG).estimate, abs=0.01)
+    halfway = (row(result, DRUG, "size_ratio_halfway") for result in (both, alone))
+    assert next(halfway).df > 1.5 * next(halfway).df
+
+
+def test_experiments_count_from_their_own_first_day():
+    first, second = (two_arms(seed=seed).assign(experiment=f"E{seed}") for seed in (1, 2))
+    later = second.assign(day=second.day + 14)
+    assert (
+        preclin.growth(pd.concat([first, later])).verdict
+        == preclin.growth(pd.concat([first, second])).verdict
+    )
+
+
+def test_tumours_that_shrink_after_the_controls_have_left_are_mentioned():
+    study = two_arms(tgi=0)
+    study["volume"] *= np.exp(-0.3 * np.maximum(study.day - 14, 0))
+    found = line(preclin.growth(study[(study.group == DRUG) | (study.day <= 14)]), DRUG)
+    assert found.headline.endswith("8 of 8 shrank after day 14.")
+    assert (found.tone, "doubling" in found.detail) == ("doubt", False)
+
+
+def test_a_dip_between_the_two_looks_is_mentioned():
+    study = two_arms(tgi=0)
+    study.loc[(study.group == DRUG) & (study.day == 7), "volume"] /= 2.5
+    assert re.search(
+        r"briefly apart, though: \d+% on day 7", line(preclin.growth(study), DRUG).detail
+    )
+
+
+@pytest.mark.parametrize(
+    ("drug_day", "control_deaths", "headline", "tone"),
+    [(7, 4, "4 of 8 mice died early.", "harm"), (24, 0, "4 of 8 mice died.", "doubt")],
+)
+def test_deaths_are_weighed_by_when_they_came(drug_day, control_deaths, headline, tone):
+    study = two_arms(tgi=80)
+    mouse = study.animal.factorize()[0]
+    dead = (mouse < control_deaths) | (mouse >= 12)
+    study["fate"] = np.where(dead, "found dead", "")
+    found = line(
+        preclin.growth(study[study.day <= np.select([mouse < 8, dead], [21, drug_day], 28)]), DRUG
+    )
+    assert (found.headline[: len(headline)], found.tone) == (headline, tone)
+
+
+def test_a_cured_flank_does_not_hide_the_other():
+    study = two_arms(tgi=0)
+    cured = study.assign(
+        tumor="R", volume=study.volume.mask((study.group == DRUG) & (study.day > 7), 0)
+    )
+    result = preclin.growth(pd.concat([study.assign(tumor="L"), cured]), as_written=True)
+    assert row(result, DRUG).estimate - row(preclin.growth(study), DRUG).estimate == approx(
+        np.log(0.5), abs=0.1
+    )
+
+
+def test_one_blank_cage_is_not_a_second_cage():
+    study = two_arms(animals=5, tgi=70)
+    cage = np.where(study.group == DRUG, "B", "A")
+    whole, blank = (
+        preclin.growth(study.assign(cage=c))
+        for c in (cage, np.where(study.animal == "M01", "", cage))
+    )
+    assert blank.verdict == whole.verdict

@@ -22,6 +22,7 @@ _INERT = re.compile(
     r"|(sh|si|sg)[ _-]?(ctrl|control|nt|nc|scr\w*)|scrambled?|empty vector",
     re.IGNORECASE,
 )
+_NUMBERED = re.compile(r"^(g|gr|group)? ?\d+ ?[.):_-]? ?", re.IGNORECASE)
 _WORD = re.compile(r"\d+(?:[.,]\d+)?|[^\W\d_]+")
 
 
@@ -78,6 +79,8 @@ def _quoted(arms: Sequence[str]) -> str:
 def named_combinations(arms: Sequence[str], control: int) -> list[list[int]]:
     """Each arm that is named as a combination of two or three others, followed by those."""
     treated = [place for place in range(len(arms)) if place != control]
+    if all(_NUMBERED.match(arms[place]) for place in treated):
+        arms = [_NUMBERED.sub("", arm) for arm in arms]
     parts = {
         place: re.split(r"\s*[+&]\s*|\s(?:plus|and)\s", arms[place].casefold()) for place in treated
     }

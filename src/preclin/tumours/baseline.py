@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from preclin.core.arrays import encode
+from preclin.core.arrays import Array, encode
+from preclin.core.cohort import Cohort
 from preclin.core.dataset import Dataset
 from preclin.core.mentions import mention
 from preclin.core.result import Note
@@ -33,37 +34,57 @@ def from_treatment(dataset: Dataset) -> tuple[Dataset, list[Note]]:
 
 
 def from_own_start(dataset: Dataset) -> tuple[Dataset, list[Note]]:
-    """Count each mouse's days from its own first reading, if mice were enrolled as they came to size.
-
-    Such mice begin at the size at which the earlier ones began. One that only missed the first
-    visits begins at the size which the others have by then.
-    """
+    """Move experiments that began on different days, and mice enrolled later, to a common first day."""
     if dataset.start_day is not None or dataset.days_from:
         return dataset, []
     cohort = gather(dataset)
-    study = encode(dataset.text("experiment")[cohort.row])[0]
-    first, earliest = cohort.day[:, 0], np.full(study.max() + 1, np.inf)
-    np.minimum.at(earliest, study, first)
-    delay = first - earliest[study]
-    late, y = delay > cohort.visit / 2, np.log(np.where(cohort.value > 0, cohort.value, np.nan))
-    if not cohort.visit or late.mean() < LEAST_LATE or not np.isfinite(y[:, 0]).all():
+    if not cohort.visit:
         return dataset, []
-    elapsed = cohort.day[~late] - first[~late, None]
-    when = np.minimum(delay[late], last_reading(elapsed)[:, None])
-    grown = sample_moments((value_on(elapsed, y[~late], when) - y[~late, :1]).T)[0]
-    if not np.median(y[late, 0]) - np.median(y[~late, 0]) < np.median(np.nan_to_num(grown)) / 2:
-        return dataset, []
+    study, first = encode(dataset.text("experiment")[cohort.row])[0], cohort.day[:, 0]
+    began = np.full(study.max() + 1, np.inf)
+    np.minimum.at(began, study, first)
+    shift, notes = (began - first.min())[study], []
+    if shift.any():
+        text = (
+            "The experiments began on different days. Each is counted as if from day "
+            f"{first.min():g}."
+        )
+        notes.append(Note("info", "own_start", text))
+    delay = np.where(first - began[study] > cohort.visit / 2, first - began[study], 0)
+    if _enrolled_later(cohort, delay):
+        shift = shift + delay
+        text = (
+            f"{count(len(set(cohort.mouse[delay > 0])), 'mouse was', 'mice were')} first read up to "
+            f"{delay.max():g} days after the others, at the size at which those began. They were taken "
+            "to be enrolled later, so their days count from their own first reading. "
+            f"{mention('start_day')} keeps the file's days."
+        )
+        notes.append(Note("warning", "own_start", text))
     mouse, rows = encode(*(dataset.text(role) for role in ("experiment", "group", "animal")))
-    shift = np.full(len(rows), np.inf)
-    np.minimum.at(shift, mouse[cohort.row], np.where(late, delay, 0))
-    shift = np.where(np.isfinite(shift), shift, 0)[mouse]
-    days = {role: dataset[role] - shift for role in ("day", "fate_day") if role in dataset}
-    text = (
-        f"{count(len(set(cohort.mouse[late])), 'mouse was', 'mice were')} first read up to "
-        f"{delay.max():g} days after the others, at the size at which those began. They were taken to "
-        "be enrolled later, so their days count from their own first reading. "
-        f"{mention('start_day')} keeps the file's days."
+    by_mouse = np.full(len(rows), np.nan)
+    np.fmin.at(by_mouse, mouse[cohort.row], shift)
+    days = {
+        r: dataset[r] - np.nan_to_num(by_mouse)[mouse] for r in ("day", "fate_day") if r in dataset
+    }
+    return replace(dataset, columns={**dataset.columns, **days}), notes
+
+
+def _enrolled_later(cohort: Cohort, delay: Array) -> bool:
+    """Mice that are enrolled as they come to size begin at the size at which the earlier ones began.
+
+    One that only missed the first visits begins at the size which the others have by then.
+    """
+    late, y = delay > 0, np.log(np.where(cohort.value > 0, cohort.value, np.nan))
+    if late.mean() < LEAST_LATE or not np.isfinite(y[:, 0]).all():
+        return False
+    elapsed = cohort.day - cohort.day[:, :1]
+    share = np.bincount(cohort.arm, late) / np.bincount(cohort.arm)
+    # An arm whose tumours came later is also late. If it was enrolled later, it ends later too.
+    followed = [last_reading(elapsed[own]).max() for own in (late, ~late)]
+    if np.ptp(share) > 0.5 and followed[0] < followed[1] - np.median(delay[late]) / 2:
+        return False
+    when = np.minimum(delay[late], last_reading(elapsed[~late])[:, None])
+    grown = sample_moments((value_on(elapsed[~late], y[~late], when) - y[~late, :1]).T)[0]
+    return bool(
+        np.median(y[late, 0]) - np.median(y[~late, 0]) < np.median(np.nan_to_num(grown)) / 2
     )
-    return replace(dataset, columns={**dataset.columns, **days}), [
-        Note("warning", "own_start", text)
-    ]

@@ -19,6 +19,7 @@ from preclin.tumours.cohort import gather, require_one_model
 
 MOST_ARMS = 100
 CAGE_HOLDS = 5
+ONE_HARVEST = 0.1  # days that are this close, as a share of the later, are one harvest
 WITHOUT_CURVES = {"control", "seed", "limit", "contrasts", "adjust", "combination", "third_drug"}
 MOST_CELLS = 3e7  # arms × the most mice in one × (the most readings of one)², which sets memory
 
@@ -128,12 +129,10 @@ def _experiments(dataset: Dataset, cohort: Cohort, mice: Array) -> tuple[tuple[s
     """The blocks' names, and each mouse's. Mice that were measured once compare only within a day."""
     names = dataset.text("experiment")[cohort.row[mice]]
     if cohort.day.shape[1] == 1:
-        names = np.array(
-            [
-                f"{name} day {day:g}".strip()
-                for name, day in zip(names, cohort.day[mice, 0], strict=True)
-            ]
-        )
+        days = np.unique(cohort.day)
+        harvests = days[np.r_[True, np.diff(days) > ONE_HARVEST * abs(days[1:])]]
+        day = harvests[np.searchsorted(harvests, cohort.day[mice, 0], "right") - 1]
+        names = np.array([f"{name} day {d:g}".strip() for name, d in zip(names, day, strict=True)])
     codes, first = encode(names)
     return tuple(str(name) or "Not named" for name in names[first]), codes
 
@@ -141,16 +140,23 @@ def _experiments(dataset: Dataset, cohort: Cohort, mice: Array) -> tuple[tuple[s
 def _cages(labels: Array, experiment: Array, arm: Array) -> Array | None:
     """Each mouse's cage, or None if no two mice are known to share one.
 
-    The mice of an arm whose cage is blank count as one cage. A label that more mice share than a
-    cage holds is a number within each arm.
+    A label that more mice share than a cage holds is a number within each arm. A mouse whose cage is
+    blank, or that is alone beside fuller cages, goes with the fullest of its arm: it would otherwise
+    be all that shows how cages differ.
     """
-    within_arm = encode(experiment, labels, arm)[0]
-    cage = encode(experiment, labels, np.where(labels == "", arm, -1))[0]
-    if np.bincount(
-        cage[labels != ""], minlength=1
-    ).max() > CAGE_HOLDS and within_arm.max() + 1 < len(arm):
+    known, cell = labels != "", encode(experiment, arm)[0]
+    within_arm, cage = (
+        encode(cell, labels)[0],
+        encode(experiment, labels, np.where(known, -1, arm))[0],
+    )
+    if np.bincount(cage[known], minlength=1).max() > CAGE_HOLDS and within_arm.max() + 1 < len(arm):
         cage = within_arm
-    return cage if np.bincount(cage[labels != ""], minlength=1).max() > 1 else None
+    mates = np.bincount(cage)[cage] * known
+    if mates.max() < 2:
+        return None
+    order = np.lexsort((-mates, cell))
+    fullest = order[positions(cell[order]) == 0][cell]
+    return np.where((mates < 2) & (mates[fullest] > 2), cage[fullest], cage)
 
 
 def _cut(

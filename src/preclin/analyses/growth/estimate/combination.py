@@ -46,6 +46,10 @@ def combinations(
 
 def _asked(study: GrowthStudy, options: Options) -> list[list[int]]:
     """For each combination its arm, its drugs' arms and the control."""
+    if study.dataset.measure == "body weight":
+        if options.combination:
+            raise InputError(f"Synergy is judged on tumours. Leave out {mention('combination')}.")
+        return []
     if not options.combination:
         named = [] if options.published else named_combinations(study.arms, study.control)
         return [[*arms, study.control] for arms in named]
@@ -78,23 +82,29 @@ class _Judge:
             assert main is not None
             rates = [self._bliss_rate(study, main, self.arms), self._single_rate(main)]
             return Combination(rates[0].row, rates[1].row, rates, drugs)
-        window = self._measurable_days()
-        closed = replace(options, window=window or options.window)
-        ratios = Ratios.of(study, closed, np.array([self.arms]), self.weights)
-        [bliss], rates = self._ratio_rows(ratios, ALPHA), []
         pairs = self._against_each_drug()
         single = self._best_single(lambda alpha: self._ratio_rows(pairs, alpha))[1]
-        if main is not None:
-            rates = [*self._closed_rate(main, window), self._single_rate(main)]
-        bliss, single = (
-            self._independent(bliss, "bliss_ratio"),
+        found = Combination(
+            self._independent(Estimate("", METHOD, unit=UNIT), "bliss_ratio"),
             replace(single, quantity="hsa_ratio"),
+            [self._single_rate(main)] if main else [],
+            drugs,
         )
-        [course], first = courses(ratios), np.nanmin(study.day)
-        cut_short = window is not None and (
-            window[0] > first or window[1] <= course.days.max(initial=first)
+        days, whole = self._measurable_days()
+        if not whole and (study.read_once or len(days) < 2):
+            return found
+        window = None if whole else (days[0], days[-1])
+        closed = replace(options, window=window or options.window)
+        ratios = Ratios.of(study, closed, np.array([self.arms]), self.weights)
+        [bliss], [course] = self._ratio_rows(ratios, ALPHA), courses(ratios)
+        reached = days[0] > np.nanmin(study.day) or days[-1] <= course.days.max(initial=-np.inf)
+        return replace(
+            found,
+            bliss=self._independent(bliss, "bliss_ratio"),
+            rates=[*(self._closed_rate(main, window) if main else []), *found.rates],
+            course=course,
+            cut_short=bool(reached and not whole),
         )
-        return Combination(bliss, single, rates, drugs, course, cut_short)
 
     def _against_each_drug(self) -> Ratios:
         """On the days that the combination and all of its drugs cover, which may outlast the control."""
@@ -107,8 +117,8 @@ class _Judge:
             else each
         )
 
-    def _measurable_days(self) -> tuple[float, float] | None:
-        """The longest run of visits at which every tumour could be measured; None if that is all.
+    def _measurable_days(self) -> tuple[Array, bool]:
+        """The longest run of visits at which every tumour could be measured; and whether that is all.
 
         Among tumours at the limit, any contrast of growth is only a bound.
         """
@@ -116,12 +126,8 @@ class _Judge:
         start, end = self.options.window or (-np.inf, np.inf)
         days = np.unique(day[(day >= start) & (day <= end)])
         hidden = np.isin(days, day[Limit.of(self.study.volume, self.options.limit).hides(volume)])
-        if not hidden.any():
-            return None
         run = np.where(hidden, -1, hidden.cumsum())
-        longest = days[run == np.bincount(run[~hidden], minlength=1).argmax()]
-        # A window after the last reading leaves nothing to compare.
-        return (longest[0], longest[-1]) if len(longest) > 1 else (days[-1] + 1, days[-1] + 2)
+        return days[run == np.bincount(run[~hidden], minlength=1).argmax()], not hidden.any()
 
     def _ratio_rows(self, ratios: Ratios, alpha: float) -> list[Estimate]:
         last, names = ratios.last_look(alpha / self.family), self.study.arms

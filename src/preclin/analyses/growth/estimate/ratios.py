@@ -22,6 +22,7 @@ from preclin.tumours.limit import MANY_AT_LIMIT, limits
 # What a tumour's later size gains from its first, on the log scale: a prior mean and SD.
 BASELINE_WEIGHT, BASELINE_WEIGHT_SD = 0.9, 0.4
 UNEQUAL_START = 0.05  # a p-value under which the arms are not taken to have started alike
+CATCHING_UP = 0.35  # the SD of the share of a gap at the start that closes by itself
 DIFFERENCE = np.array([1.0, -1.0])
 
 
@@ -65,11 +66,30 @@ class Ratios:
         outside = (self.arms[:, None, :] != self.arms[None, :, :1]).all(axis=-1)
         once = np.isin(np.arange(len(self.arms)), np.unique(self.arms[:, 0], return_index=True)[1])
         lenders = (start == start.mT) & (end == end.mT) & outside & once
-        return self.anova(values).tested(lenders * 1.0)
+        # Experiments end on different days, so each outcome may have its own mice.
+        parts = (
+            [values] if self.study.experiment is None else np.split(values, values.shape[-1], -1)
+        )
+        return Estimates.joined([self.anova(part).tested(lenders * 1.0) for part in parts])
 
     @cached_property
     def at_start(self) -> Estimates:
         return self.contrast(self.sizes.first[..., None])[..., 0]
+
+    @cached_property
+    def has_baseline(self) -> Array:
+        """Whether most tumours of each arm had a size to start from. At implantation none has."""
+        hidden = _many(self.sizes.curves[..., :1], self.sizes.unmeasured[..., :1], 0.5)
+        return (hidden.sum(axis=(2, 3)) == 0) & (not self.study.read_once)
+
+    @cached_property
+    def _unequal_start(self) -> Array:
+        unequal = self.at_start.p < UNEQUAL_START
+        return (
+            unequal
+            if self.alike_at_start is None
+            else np.full_like(unequal, not self.alike_at_start)
+        )
 
     def adjusted(self, later: Array) -> Array:
         """Log sizes less a share of the first, which is estimated without regard to the arms.
@@ -78,16 +98,14 @@ class Ratios:
         Arms that did not start alike are compared by each tumour's change alone.
         """
         first = self.sizes.first[..., None]
-        x, y = self._within_blocks(first), self._within_blocks(later)
+        x, y = self._within_blocks(first + 0 * later), self._within_blocks(later)
         xx, xy = (np.nansum(x * other, axis=2) for other in (x, y))
         df = np.maximum(np.isfinite(x).sum(axis=2) - self.study.blocks.max() - 1, 1)
         scatter = np.nansum((y - BASELINE_WEIGHT * x) ** 2, axis=2) / df
         prior = scatter / BASELINE_WEIGHT_SD**2 + 1e-12
         weight = np.clip((xy + prior * BASELINE_WEIGHT) / (xx + prior), 0, 1)
-        unequal = self.at_start.p < UNEQUAL_START
-        if self.alike_at_start is not None:
-            unequal = np.full_like(unequal, not self.alike_at_start)
-        return later - np.where(unequal[..., None], 1, weight)[:, :, None, None] * first
+        weight = np.where(self._unequal_start[..., None], 1, weight) * self.has_baseline[..., None]
+        return later - weight[:, :, None, None] * first
 
     def _within_blocks(self, values: Array) -> Array:
         """(replicates, comparisons, mice of all arms, outcomes), less each block's mean."""
@@ -108,20 +126,29 @@ class Ratios:
         return np.concatenate([middle, end], axis=-1)
 
     @cached_property
+    def _on_days(self) -> tuple[Array, Array]:
+        return self.sizes.on(self.days)
+
+    @cached_property
     def values(self) -> Array:
         """Each mouse's adjusted log size on `days`."""
-        return self.adjusted(self.sizes.on(self.days)[0])
+        return self.adjusted(self._on_days[0])
 
     @cached_property
     def _single_looks(self) -> tuple[Estimates, Array]:
         """Each look by itself, and the correlation of the two among mice of one arm and block."""
-        early, late = np.moveaxis(self.values, -1, 0)
-        squares = self.anova(np.stack([early, late, early + late], axis=-1)).within.total.sum(
-            axis=2
-        )
-        a, b, both = np.moveaxis(squares, -1, 0)
-        correlation = (both - a - b) / (2 * np.sqrt(a * b) + 1e-300)
-        return self.contrast(self.values), correlation[..., None]
+        early, late = np.moveaxis(self.values + 0 * self.values[..., ::-1], -1, 0)
+        squares = self.anova(np.stack([early, late, early + late], axis=-1)).within.total
+        a, b, both = np.moveaxis(squares.sum(axis=2), -1, 0)
+        mice = np.maximum(np.isfinite(self.values).sum(axis=(2, 3)), 1)
+        shared = np.isfinite(early).sum(axis=(2, 3)) / np.sqrt(mice.prod(axis=-1))
+        correlation = shared * (both - a - b) / (2 * np.sqrt(a * b) + 1e-300)
+        found, gap = self.contrast(self.values), self.at_start.estimate[..., None]
+        # Small tumours grow faster, so an arm may close a gap at the start with no effect at all.
+        doubtful = self._unequal_start & self.has_baseline & (self.alike_at_start is None)
+        closing = doubtful[..., None] & (found.estimate * gap < 0)
+        se = np.hypot(found.se, np.where(closing, CATCHING_UP * gap, 0))
+        return Estimates.wald(found.estimate, se, found.df), correlation[..., None]
 
     def looks(self, alpha: Array | float = ALPHA) -> Estimates:
         """(replicates, comparisons, 2) on `days`, with the two looks as one test at level `alpha`."""
@@ -133,8 +160,7 @@ class Ratios:
         return self._bounded(Estimates.wald(found.estimate, found.se, found.df, alpha))[..., 1]
 
     def _bounded(self, found: Estimates) -> Estimates:
-        counted = np.maximum(np.isfinite(self.values).sum(axis=3), 1)
-        hidden = self.sizes.on(self.days)[1].sum(axis=3) >= MANY_AT_LIMIT * counted
+        hidden = _many(*self._on_days, MANY_AT_LIMIT)
         # Tumours that are too small to measure may be any smaller.
         may_fall, may_rise = (
             hidden[:, :, side].any(axis=2) for side in (self.weights > 0, self.weights < 0)
@@ -166,8 +192,16 @@ class Ratios:
         return replace(looks, p_adjusted=scores.p_adjusted.reshape(looks.p.shape))
 
 
+def _many(values: Array, unmeasured: Array, share: float) -> Array:
+    """(replicates, comparisons, arms, days): whether this share of an arm is too small to measure."""
+    counted = np.isfinite(values)
+    return (unmeasured & counted).sum(axis=3) >= share * np.maximum(counted.sum(axis=3), 1)
+
+
 def leading_look(looks: Estimates) -> tuple[Array, ...]:
     """Indexes the look that a verdict states: the last day, unless only the earlier is significant."""
     early, late = np.moveaxis(looks.p_adjusted, -1, 0)
-    look = np.where((early < ALPHA) & ~(late < ALPHA), 0, 1)
+    look = np.where(
+        ~(late < ALPHA) & ((early < ALPHA) | (np.isnan(late) & np.isfinite(early))), 0, 1
+    )
     return *np.indices(look.shape), look

@@ -13,6 +13,7 @@ from preclin.tumours.curves import value_on
 
 GRID = np.linspace(0, 1, 25)  # shares of a comparison's days
 LEAST_FOLLOWED = 0.25  # of those days, for a tumour to count
+NEARLY = 1.15  # an experiment stands for a day that is at most this far into its own
 LASTING = 0.5  # of a tumour's lead in slope over its arm; the rest was luck, and does not go on
 NOISE = 0.06  # the smoother's variance of a reading, over that of a tumour's walk across the days
 
@@ -24,18 +25,17 @@ class Sizes:
     Attributes
     ----------
     start, end : (replicates, comparisons)
-        The days compared; NaN if there are none. Among experiments, those of a typical one.
-    length : (replicates, comparisons, arms, mice)
-        The days over which a mouse is followed: fewer in an experiment that ended sooner.
-    first : the same
+        The days compared; NaN if there are none. Among experiments, the median ones.
+    origin, length : (replicates, comparisons, arms, mice)
+        The baseline day of each mouse's experiment, and the days compared from there.
     curves, unmeasured : (replicates, comparisons, arms, mice, `GRID`)
         The log size, NaN for a mouse that does not count; and whether it is at the limit.
     """
 
     start: Array
     end: Array
+    origin: Array
     length: Array
-    first: Array
     curves: Array
     unmeasured: Array
 
@@ -49,42 +49,50 @@ class Sizes:
         day = study.day[:, arms]
         y = np.where(np.isfinite(day), y, np.nan)
         if study.read_once:
-            size = _mean(y, 4)
+            size = _mean_size(np.repeat(y, len(GRID), -1))
             start, end = (f.reduce(day, (2, 3, 4, 5)) for f in (np.fmin, np.fmax))
-            curves, low = (
-                np.repeat(size, len(GRID), -1),
-                np.repeat(size <= floor[..., 0], len(GRID), -1),
-            )
-            return cls(start, end, np.ones(size.shape[:-1]), 0 * size[..., 0], curves, low)
-        starts, lengths = _covered(study, arms, window)
-        start, usual = _typical(starts), _typical(lengths)
+            # One size stands for whichever day is asked for.
+            origin = np.broadcast_to(start[..., None, None] - 1, size.shape[:-1])
+            length = end[..., None, None] - origin
+            return cls(start, end, origin, length, size, size <= floor[..., 0] + 1e-9)
+        # A tumour that never took has no growth to compare. The takes are counted apart.
+        y = np.where((y > floor).any(axis=-1, keepdims=True), y, np.nan)
+        starts, ends = _covered(study, arms, window)
+        end = _typical(ends)
         own = (slice(None), np.arange(len(arms))[:, None, None], study.blocks[arms])
-        length = np.minimum(lengths, usual[..., None])[own]
-        when = (starts[own][..., None] + length[..., None] * GRID).round(9)[..., None, :]
+        lengths = np.minimum(ends, end[..., None]) - starts
+        origin, length = starts[own], np.where(lengths > 0, lengths, np.nan)[own]
+        when = (origin[..., None] + length[..., None] * GRID).round(9)[..., None, :]
         read = value_on(day.round(9), y, np.broadcast_to(when, (*y.shape[:-1], len(GRID))))
         filled = _extended(read, floor)
+        curves = _mean_size(np.concatenate([filled[..., :-1], filled @ _last_smoothed()], axis=-1))
         low = (filled > floor + 1e-9).sum(axis=4) == 0
-        curves = _mean(np.concatenate([filled[..., :-1], filled @ _last_smoothed()], axis=-1), 4)
-        return cls(start, start + usual, length, curves[..., 0], curves, low)
+        return cls(
+            _typical(np.where(lengths > 0, starts, np.nan)), end, origin, length, curves, low
+        )
+
+    @property
+    def first(self) -> Array:
+        return self.curves[..., 0]
 
     def on(self, days: Array) -> tuple[Array, Array]:
-        """`curves` and `unmeasured` on `days` (replicates, comparisons, days)."""
-        elapsed = (days - self.start[..., None])[:, :, None, None]
-        share = np.nan_to_num(elapsed / self.length[..., None]).clip(0, 1).round(9)
+        """`curves` and `unmeasured` on `days` (replicates, comparisons, days), where they reach."""
+        share = (days[:, :, None, None] - self.origin[..., None]) / self.length[..., None]
+        share = np.where((share > 0) & (share <= NEARLY), np.minimum(share, 1).round(9), np.nan)
         grid = np.broadcast_to(GRID, self.curves.shape)
         values = value_on(grid, self.curves, share)
         return values, (value_on(grid, self.unmeasured * 1.0, share) > 0.5) & np.isfinite(values)
 
 
 def _covered(study: GrowthBatch, arms: Array, window: tuple[float, float]) -> tuple[Array, Array]:
-    """(replicates, comparisons, blocks): the first day that every arm covers, and how many follow."""
+    """(replicates, comparisons, blocks): the first day that every arm covers, and the last."""
     ranges = []
     for block in range(study.blocks.max() + 1):
         day = np.where((study.blocks == block)[..., None, None], study.day, np.nan)
         ranges.append(Coverage.of(day, study.control).covered[:, arms])
     first, last = np.moveaxis(np.stack(ranges, axis=2), -1, 0)
     start, end = np.maximum(first.max(axis=3), window[0]), np.minimum(last.min(axis=3), window[1])
-    return np.where(end > start, start, np.nan), np.where(end > start, end - start, np.nan)
+    return np.where(end > start, start, np.nan), np.where(end > start, end, np.nan)
 
 
 def _typical(values: Array) -> Array:
@@ -121,6 +129,11 @@ def _last_smoothed() -> Array:
     """Weights that steady the last size by those before it: kriging of a random walk about a line."""
     signal = np.minimum.outer(GRID, GRID) + 1e4 * (1 + np.outer(GRID, GRID))
     return np.linalg.solve(signal + NOISE * np.eye(len(GRID)), signal[:, -1:])
+
+
+def _mean_size(logs: Array) -> Array:
+    """Over a mouse's tumours, as sizes, so that one that vanished does not hide another."""
+    return logs[:, :, :, :, 0] if logs.shape[4] == 1 else np.log(_mean(np.exp(logs), 4))
 
 
 def _mean(values: Array, axis: int) -> Array:

@@ -14,7 +14,7 @@ from preclin.analyses.growth.prepare import GrowthStudy
 from preclin.core.arrays import Array
 from preclin.core.result import Estimate
 from preclin.inference.contrasts import ALPHA, pairs
-from preclin.inference.estimates import Estimates, sample_moments
+from preclin.inference.estimates import Estimates
 from preclin.inference.looks import normal_scores
 
 METHOD = "mouse_sizes"
@@ -57,6 +57,7 @@ class Ratio:
     looks: Estimates
     days: Array
     lead: int
+    has_baseline: bool
     at_start: Estimates
     unadjusted: Estimates
     course: Course
@@ -158,6 +159,7 @@ class _Details:
                 looks=self.looks[0, i],
                 days=ratios.days[0, i],
                 lead=int(self.lead[-1][0, i]),
+                has_baseline=bool(ratios.has_baseline[0, i]),
                 at_start=ratios.at_start[0, i],
                 unadjusted=unadjusted[0, i],
                 course=course,
@@ -182,7 +184,7 @@ class _Details:
         return replace(self.ratios, study=replace(self.ratios.study, cage=None))
 
     def _without_cages(self) -> Estimates:
-        caged = self.ratios.anova(self.ratios.values).has_cage_error
+        caged = self.ratios.anova(self.ratios.values[..., :1]).has_cage_error
         looks = _tested(self._uncaged, self.options) if caged.any() else self.looks
         return looks[self.lead].where(caged)
 
@@ -205,8 +207,3 @@ class _Details:
         with np.errstate(divide="ignore", invalid="ignore"):
             p = special.fdtrc(df, error_df, differ / df / (error / error_df))
         return Estimates.joined(own), np.where((df > 0) & (error_df > 0), p, np.nan)
-
-
-def mean_change(ratio: Ratio) -> Array:
-    """The first arm's mean log change at each visit."""
-    return sample_moments(ratio.change.T)[0]

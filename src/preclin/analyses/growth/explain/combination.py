@@ -39,6 +39,8 @@ def combination_finding(found: Combination, lines: Sequence[Line]) -> Finding:
     }[direction(single)]
     judged = math.isfinite(bliss.p_adjusted)
     synergy = SYNERGY[direction(bliss)] if judged else "synergy cannot be judged"
+    if judged and found.cut_short and found.course is not None:
+        synergy += f" on days {found.course.start:g} to {found.course.days[-1]:g}"
     tone: Tone = TONES[direction(single)]
     lost = any(line.row.group == bliss.group and line.fates.losses()[0] for line in lines)
     caution = "It also lost more mice than the control." if lost else ""
@@ -60,13 +62,15 @@ def _against_single(found: Combination) -> str:
 def _against_bliss(found: Combination) -> str:
     row = found.bliss
     if not math.isfinite(row.p_adjusted):
-        return "There are no two visits at which all of its arms' tumours could be measured."
+        return (
+            "Synergy needs days on which all of its arms were read, and every tumour could be "
+            "measured."
+        )
     if found.course is None:
         return f"Growth against Bliss independence: {difference(row)}"
     text = f"Size over what independent drugs would give (Bliss) on {row.subset}: {difference(row)}"
     if found.cut_short:
-        days = f"{found.course.start:g} to {found.course.days[-1]:g}"
-        text += f" Synergy is judged on days {days} only, when every tumour could be measured."
+        text += " On other days some tumours were too small to measure."
     return text
 
 

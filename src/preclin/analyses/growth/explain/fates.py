@@ -11,6 +11,7 @@ from preclin.inference.contrasts import ALPHA
 from preclin.inference.exact import fisher
 from preclin.presentation.wording import capital, listed, p_equals
 from preclin.tumours import outcomes
+from preclin.tumours.curves import last_reading
 from preclin.tumours.mice import Mice
 
 
@@ -28,6 +29,10 @@ class Counts:
     def excess(self) -> int:
         """The sign of the difference in shares."""
         return int(np.sign(self.events * self.reference_mice - self.reference_events * self.mice))
+
+    @property
+    def gap(self) -> float:
+        return self.events / max(self.mice, 1) - self.reference_events / max(self.reference_mice, 1)
 
     @property
     def own(self) -> str:
@@ -60,10 +65,6 @@ class Fates:
         return Counts(a, b, c, d, fisher(tables.T.tolist()))
 
     @cached_property
-    def harmed(self) -> Counts:
-        return self.count(outcomes.harmed(self.mice))
-
-    @cached_property
     def tumour_free(self) -> Counts:
         return self.count(outcomes.tumour_free(self.mice), outcomes.took(self.mice))
 
@@ -72,8 +73,8 @@ class Fates:
         return self.count(outcomes.took(self.mice), outcomes.could_take(self.mice))
 
     @property
-    def judged_by_takes(self) -> bool:
-        """Where half of an arm never had a tumour, sizes say less than takes do."""
+    def few_took(self) -> bool:
+        """Where half of an arm never had a tumour, its takes may say more than its sizes."""
         takes = self.takes
         shares = (takes.events, takes.mice), (takes.reference_events, takes.reference_mice)
         return all(of for _, of in shares) and any(2 * took <= of for took, of in shares)
@@ -81,29 +82,46 @@ class Fates:
     def losses(self) -> tuple[str, str, bool]:
         """A headline and detail if the arm lost more mice than its reference; and whether clearly."""
         mice, own = self.mice, self.mice.arm == self.arm
-        if self.harmed.excess > 0:
-            counts, lost = self.harmed, own & outcomes.harmed(mice)
-            ways = {Fate.DEAD: "died", Fate.TOXICITY: "were removed for toxicity"}
-            what = " or ".join(
-                words for fate, words in ways.items() if (mice.fate[lost] == fate).any()
-            )
-            what = what.replace("were", "was") if counts.events == 1 else what
-            label = capital(listed(sorted({*map(str.lower, mice.ending[lost])}), 4))
-            clear = counts.p < ALPHA or 2 * counts.events >= counts.mice
-        else:
-            # Mice that outlived the reference's have not been lost to the treatment.
-            early = (
-                mice.last_day < np.median(mice.last_day[mice.arm == self.versus]) - mice.visit / 2
-            )
-            counts = self.count(unexplained := outcomes.lost_unexplained(mice) & early)
-            lost, clear = own & unexplained, False
-            what, label = "left early with no reason recorded", "Left early"
-            if counts.excess <= 0 or counts.p >= ALPHA:
-                return "", "", False
-        first, last = np.quantile(mice.last_day[lost], [0, 1])
+        reference_days, harmed = mice.last_day[mice.arm == self.versus], outcomes.harmed(mice)
+        early = mice.last_day < np.median(reference_days) - mice.visit / 2
+        # A control that dies of its tumour at the end must not cancel an early death.
+        for lost, when in ((harmed, ""), (harmed & early, " early")):
+            if (counts := self.count(lost)).excess > 0:
+                ways = {Fate.DEAD: "died", Fate.TOXICITY: "were removed for toxicity"}
+                what = " or ".join(
+                    w for fate, w in ways.items() if (mice.fate[lost & own] == fate).any()
+                )
+                what = what.replace("were", "was") if counts.events == 1 else what
+                label = capital(listed(sorted({*map(str.lower, mice.ending[lost & own])}), 4))
+                # Deaths after the reference's mice had all left have nothing to be compared with.
+                beside = self.count(lost & (mice.last_day <= reference_days.max()))
+                clear = beside.excess > 0 and (beside.p < ALPHA or 2 * beside.events >= beside.mice)
+                return *self._lost(lost, what + when, label + when), clear
+        counts = self.count(lost := outcomes.lost_unexplained(mice) & early)
+        many = counts.events > 2 and counts.gap >= 1 / 3
+        if counts.excess > 0 and (counts.p < ALPHA or many):
+            return *self._lost(lost, "left early with no reason recorded", "Left early"), False
+        return "", "", False
+
+    def _lost(self, lost: Array, what: str, label: str) -> tuple[str, str]:
+        mice, counts = self.mice, self.count(lost)
+        first, last = np.quantile(mice.last_day[lost & (mice.arm == self.arm)], [0, 1])
         days = f"day {first:g}" if first == last else f"days {first:g} to {last:g}"
-        detail = f"{label}: {counts.tested}, last read on {days}."
-        return f"{counts.own} mice {what}.", detail, clear
+        late = first > mice.last_day[mice.arm == self.versus].max()
+        after = f", after every mouse of {mice.arms[self.versus]} had left" if late else ""
+        return (
+            f"{counts.own} mice {what}.",
+            f"{label}: {counts.tested}, last read on {days}{after}.",
+        )
+
+    def later_shrinking(self, day: float) -> list[str]:
+        """A clause if most of the arm's tumours halved after the last day that could be compared."""
+        own = self.mice.arm == self.arm
+        then = self.mice.on([day], self.mice.floored, own)[:, 0] if np.isfinite(day) else np.nan
+        halved = int((last_reading(self.mice.floored[own]) <= then / 2).sum())
+        return (
+            [f"{halved} of {own.sum()} shrank after day {day:g}"] if 2 * halved >= own.sum() else []
+        )
 
     def regrowth(self) -> list[str]:
         """Clauses on the tumours of an arm that shrank."""
@@ -112,13 +130,10 @@ class Fates:
         clauses = [f"{regrew} of {could} regrew"] if regrew else []
         return [*clauses, f"{grew} of {own.sum()} grew instead"] if grew else clauses
 
-    def sentences(self) -> list[str]:
+    def sentences(self, with_takes: bool) -> list[str]:
         """The counts of takes and of tumour-free mice, where there is anything to count."""
         takes, free, found = self.takes, self.tumour_free, []
-        if (
-            not self.judged_by_takes
-            and takes.events + takes.reference_events < takes.mice + takes.reference_mice
-        ):
+        if with_takes and takes.events + takes.reference_events < takes.mice + takes.reference_mice:
             found.append(f"Tumours took in {takes.tested}.")
         if free.mice and free.reference_mice and (free.events or free.reference_events):
             found.append(f"Tumour-free at the end: {free.tested}.")

@@ -11,8 +11,8 @@ from preclin.analyses.growth.estimate import GrowthEstimates
 from preclin.analyses.growth.estimate.effects import Effect
 from preclin.analyses.growth.estimate.verdict import MOST_PAIRS
 from preclin.analyses.growth.explain.fates import Fates
+from preclin.analyses.growth.explain.ratio_words import FromRatio
 from preclin.analyses.growth.explain.statements import (
-    FromRatio,
     Statement,
     difference,
     direction,
@@ -24,6 +24,7 @@ from preclin.analyses.growth.prepare import GrowthStudy
 from preclin.core.arrays import encode
 from preclin.core.mentions import mention
 from preclin.core.result import Estimate, Finding, Tone
+from preclin.inference.contrasts import ALPHA
 from preclin.presentation.wording import number, p_equals, paragraph
 from preclin.tumours import outcomes
 from preclin.tumours.mice import Mice
@@ -98,11 +99,12 @@ class Verdict:
         mice, row = self.mice, growth.row
         experiment = encode(self.study.dataset.text("experiment")[mice.row])[0]
         fates = Fates(mice, experiment, *map(mice.arms.index, (row.group, row.versus or row.group)))
-        if row.versus and fates.judged_by_takes and not self.options.published:
-            growth = self._by_takes(growth.row, fates, comparisons)
+        if row.versus and fates.few_took and not self.options.published:
+            growth = self._by_takes(growth, fates, comparisons)
         lost, lost_detail, clear = fates.losses()
-        counts = fates.sentences() if row.versus else []
-        speed = self._pace(row.group) if growth.steady else ""
+        counts = fates.sentences(growth.row.method != "takes") if row.versus else []
+        later = [] if growth.shrank else fates.later_shrinking(growth.until)
+        speed = self._pace(row.group) if growth.steady and not later else ""
         detail = paragraph(*growth.details, lost_detail, *counts, speed, self._baseline(fates.arm))
         subject = (
             row.group if row.versus in ("", self.control) else f"{row.group} against {row.versus}"
@@ -110,25 +112,27 @@ class Verdict:
         tone = TONES[growth.direction] if row.versus else "neutral"
         if self.study.dataset.measure == "body weight":
             tone = "harm" if tone == "benefit" else "neutral"
-        cures_alone = tone == "neutral" and fates.tumour_free.excess > 0
+        cures_alone = tone != "benefit" and (fates.tumour_free.excess > 0 or bool(later))
         if clear or (lost and tone == "harm"):
             tone = "harm"
         elif lost or growth.doubtful or cures_alone:
             tone = "doubt"
-        finding = Finding(subject, paragraph(lost, _headline(growth, fates)), detail, tone)
+        finding = Finding(subject, paragraph(lost, _headline(growth, fates, later)), detail, tone)
         return Line(finding, replace(growth.row, quantity="verdict"), fates)
 
-    def _by_takes(self, row: Estimate, fates: Fates, comparisons: int) -> Statement:
-        takes = fates.takes
-        gap = takes.events / takes.mice - takes.reference_events / takes.reference_mice
-        p = takes.p if self.options.adjust == "none" else min(takes.p * comparisons, 1.0)
+    def _by_takes(self, sizes: Statement, fates: Fates, comparisons: int) -> Statement:
+        """Takes are the verdict if sizes cannot be compared, or if they say more than sizes do."""
+        takes, has_sizes = fates.takes, math.isfinite(sizes.row.p_adjusted)
+        chances = (1 if self.options.adjust == "none" else comparisons) * (1 + has_sizes)
+        p, names = min(takes.p * chances, 1.0), (sizes.row.group, sizes.row.versus)
+        if has_sizes and (p >= ALPHA or sizes.direction):
+            return sizes
         row = Estimate(
             "verdict",
             "takes",
             "",
-            row.group,
-            row.versus,
-            100 * gap,
+            *names,
+            100 * takes.gap,
             p=takes.p,
             p_adjusted=p,
             unit="% of mice",
@@ -138,7 +142,7 @@ class Verdict:
             0: "No clear difference in takes",
             1: "More tumours took",
         }
-        allowing = f", allowing for {comparisons} comparisons" if p > takes.p else ""
+        allowing = f", allowing for {chances} comparisons" if p > takes.p else ""
         return Statement(
             row, words[direction(row)], takes.both, [f"Fisher's {p_equals(p)}{allowing}."]
         )
@@ -178,7 +182,7 @@ class Verdict:
         )
 
 
-def _headline(growth: Statement, fates: Fates) -> str:
+def _headline(growth: Statement, fates: Fates, later: list[str]) -> str:
     free = fates.tumour_free
     cures = [f"{free.own} tumour-free"] if free.excess > 0 else []
     said = f"{growth.words}: {growth.figure}" if growth.figure else growth.words
@@ -186,7 +190,7 @@ def _headline(growth: Statement, fates: Fates) -> str:
     if cures and growth.others_unmoved and 5 * free.events > free.mice:
         overall = growth.figure if growth.direction else said[0].lower() + said[1:]
         return f"{cures[0]}; the others did not respond. Over all mice, {overall}."
-    return "; ".join([said, *cures, *(fates.regrowth() if growth.shrank else [])]) + "."
+    return "; ".join([said, *cures, *(fates.regrowth() if growth.shrank else later)]) + "."
 
 
 def leading(contrasts: list[Effect], control: str, options: Options) -> list[Effect]:
