@@ -1,8 +1,8 @@
 """Planning an experiment, for any analysis in the catalog."""
 
-import dataclasses
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext
+from dataclasses import asdict, replace
 from typing import Any
 
 from preclin import __version__
@@ -19,11 +19,10 @@ from preclin.planning.cluster import cluster
 from preclin.planning.explain import explain
 from preclin.planning.options import PlanOptions
 from preclin.planning.processes import processes
-from preclin.planning.request import PlanRequest
+from preclin.planning.request import PlanRequest, with_pilot, without_pilot
 from preclin.planning.runner import Runner
 from preclin.planning.scenarios import read_scenario, scenario_text
 from preclin.planning.simulations import estimate
-from preclin.planning.sources import with_pilot, without_pilot
 
 
 @contextmanager
@@ -40,8 +39,7 @@ def planned(entry: Entry, flags: Mapping[str, Any]) -> Iterator[Result]:
         with processes(options.workers) if address is None else cluster(address) as executor:
             runner = Runner(request.planning.assess, options.seed, executor, checkpoint)
             result = explain(estimate(request, runner), entry.title)
-        provenance = _provenance(entry, request, pilot)
-        yield dataclasses.replace(result, provenance=provenance)
+        yield replace(result, provenance=_provenance(entry, request, pilot))
 
 
 def _read_pilot(entry: Entry, given: Mapping[str, Any]) -> Dataset | None:
@@ -58,10 +56,9 @@ def _stated(entry: Entry, given: Mapping[str, Any]) -> dict[str, Any]:
     """What the user states, but for the pilot. Flags win over a scenario file."""
     file = build(PlanOptions, {"scenario": given.get("scenario")}).scenario
     stored = read_scenario(file, entry.name, entry.scenario) if file else {}
-    if given.keys() & set(entry.planning.effect):
-        stored = {
-            name: value for name, value in stored.items() if name not in entry.planning.effect
-        }
+    effect = set(entry.planning.effect)
+    if given.keys() & effect:
+        stored = {name: value for name, value in stored.items() if name not in effect}
     return {**stored, **given, "pilot": None}
 
 
@@ -72,15 +69,14 @@ def _request(entry: Entry, stated: Mapping[str, Any], pilot: Dataset | None) -> 
         raise InputError(f"This plan is judged by precision. Leave out {mention('power')}.")
     if options.published and planning.published is None:
         raise InputError(f"This plan has no published method. Leave out {mention('published')}.")
-    scenario = build(entry.scenario, stated)
+    request = PlanRequest(planning, build(entry.scenario, stated), options)
     if pilot is None:
-        return without_pilot(planning, scenario, options)
+        return without_pilot(request)
     if options.control is not None:
         reject_unknown({"control": options.control}, entry.options)
     fitting = build(entry.options, {"control": options.control, "seed": options.seed})
-    fitted = planning.from_pilot(pilot, scenario, fitting)
-    request = with_pilot(PlanRequest(planning, scenario, options), stated, fitted)
-    return dataclasses.replace(request, notes=(*request.notes, *pilot.notes))
+    request = with_pilot(request, stated, planning.from_pilot(pilot, request.scenario, fitting))
+    return replace(request, notes=(*request.notes, *pilot.notes))
 
 
 def _settled(request: PlanRequest) -> dict[str, Any]:
@@ -92,14 +88,14 @@ def _settled(request: PlanRequest) -> dict[str, Any]:
 
 def _provenance(entry: Entry, request: PlanRequest, pilot: Dataset | None) -> dict[str, Any]:
     # A power that nobody asked for stays unsaid: one that is asked for is refused if out of reach.
-    options = dataclasses.replace(request.options, replicates=request.replicates)
+    options = replace(request.options, replicates=request.replicates)
     return {
         "version": __version__,
         "planned": entry.name,
         "input": pilot.name if pilot else "",
         "input_sha256": pilot.sha256 if pilot else "",
         "understood": dict(pilot.understood) if pilot else {},
-        "options": {**dataclasses.asdict(request.scenario), **_settled(request)},
+        "options": {**asdict(request.scenario), **_settled(request)},
         "seed": request.options.seed,
         "scenario_toml": scenario_text(request.scenario, options, entry.name),
     }

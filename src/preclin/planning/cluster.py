@@ -12,7 +12,7 @@ from typing import Any
 from preclin import __version__
 from preclin.core.errors import InputError
 from preclin.core.mentions import mention
-from preclin.inference.replicates import Executor
+from preclin.planning.runner import Executor
 
 OPTION = mention("scheduler")
 SCHEDULER_SECONDS = 3

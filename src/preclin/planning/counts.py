@@ -68,8 +68,7 @@ class Tally:
     rejected: Array  # (comparisons,)
     covered: Array  # (2, comparisons): intervals that held the truth, and all that could
     covered_jointly: Array  # (2,)
-    estimates: Array  # (3, comparisons): count, sum and sum of squares; so are the next three
-    truths: Array
+    truths: Array  # (3, comparisons): count, sum and sum of squares; so are the next two
     errors: Array
     widths: Array
     width_counts: Array  # (comparisons, bins of WIDTH_EDGES)
@@ -97,7 +96,6 @@ class Tally:
             rejected=(p <= ALPHA).sum(axis=0),
             covered=np.stack([held.sum(axis=0), judged.sum(axis=0)]),
             covered_jointly=np.array([np.count_nonzero(joint), len(joint)]),
-            estimates=_moments(estimate),
             truths=_moments(truth),
             errors=_moments(error),
             widths=_moments(width),
@@ -140,9 +138,6 @@ class Tally:
 
     def bias(self, comparison: int = 0) -> Measure:
         return mean(*self.errors[:, comparison])
-
-    def mean_estimate(self, comparison: int = 0) -> Measure:
-        return mean(*self.estimates[:, comparison])
 
     def mean_truth(self, comparison: int = 0) -> Measure:
         return mean(*self.truths[:, comparison])

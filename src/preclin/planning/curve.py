@@ -10,7 +10,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import special
@@ -30,8 +30,7 @@ OUTLINE = (0.4, 0.65, 1.5)  # sizes for the chart, over the answer
 Allotment = tuple[int, int]  # a size, and replicates to add there
 
 
-@dataclass(frozen=True)
-class SampleSize:
+class SampleSize(NamedTuple):
     """The smallest size with the target power, and its 95% Monte Carlo interval.
 
     Beyond the largest size allowed, `size` and `upper` are infinite and `lower` is one more.
@@ -73,12 +72,8 @@ class PowerCurve:
         slope = 2 * math.exp(-(Z**2) / 2) / math.sqrt(2 * math.pi)
         return replace(self, level=null.level_for(ALPHA), level_variance=(spread / slope) ** 2)
 
-    def band(self, smooth: bool = False) -> Array:
-        """(3, sizes): the power, and the ends of its 95% Monte Carlo interval."""
-        return self._band(self.sizes, smooth)
-
     def power(self, size: float) -> Measure:
-        value, lower, upper = self._band(np.array([size]))[:, 0].tolist()
+        value, lower, upper = self.band(np.array([size]))[:, 0].tolist()
         return Measure(value, lower, upper, (upper - lower) / (2 * Z), self.replicates)
 
     @property
@@ -87,7 +82,7 @@ class PowerCurve:
 
     @cached_property
     def needed(self) -> SampleSize:
-        likely, surely, perhaps = self.band() >= self.target
+        likely, surely, perhaps = self.band(self.sizes) >= self.target
         size = self.sizes[likely].min() if likely.any() else math.inf
         upper = self.sizes[surely].min() if surely.any() else math.inf
         # Far below the simulated sizes the band is wide, so count down from the answer.
@@ -110,10 +105,8 @@ class PowerCurve:
         if self.needed.lower > self.sizes[-1] and self._spent(self.sizes[-1], 0):
             return []
         place = int(np.searchsorted(self.sizes, self._nearest(self.needed.size)))
-        wanted = {int(self.sizes[max(place - 1, 0)]): 0.5, int(self.sizes[place]): 0.75}
-        lacking = [
-            (n, int(share * self.budget) - self._spent(n, 0.04)) for n, share in wanted.items()
-        ]
+        shares = {int(self.sizes[max(place - 1, 0)]): 0.5, int(self.sizes[place]): 0.75}
+        lacking = ((n, int(shares[n] * self.budget) - self._spent(n, 0.04)) for n in shares)
         return [(size, more) for size, more in lacking if more > 0]
 
     @property
@@ -127,7 +120,8 @@ class PowerCurve:
     def _nearest(self, size: float) -> int:
         return int(self.sizes[np.abs(self.sizes - min(size, self.sizes[-1])).argmin()])
 
-    def _band(self, sizes: Array, smooth: bool = False) -> Array:
+    def band(self, sizes: Array, smooth: bool = False) -> Array:
+        """(3, sizes): the power, and the ends of its 95% Monte Carlo interval."""
         tallies, tried = self.points.values(), np.array(list(self.points))
         trials = np.array([tally.replicates for tally in tallies])
         shares = np.nan_to_num([tally.rejection_at(self.level).value for tally in tallies])

@@ -1,8 +1,8 @@
-"""What a plan is asked, and the jobs that simulate it."""
+"""What a plan is asked, where its values come from, and the jobs that simulate it."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,9 +10,12 @@ import numpy as np
 from preclin.core.analysis import Planning
 from preclin.core.arrays import Array
 from preclin.core.errors import InputError
+from preclin.core.mentions import mention
+from preclin.core.options import build, changed
 from preclin.core.result import Note
 from preclin.planning.options import DEFAULT_POWER, PlanOptions
 from preclin.planning.runner import ScenarioJob
+from preclin.presentation.wording import listed
 
 LARGE = 4  # times the default experiment; beyond it a chunk holds fewer replicates
 
@@ -83,3 +86,43 @@ class PlanRequest:
         room = LARGE * planning.total(type(scenario)()) / planning.total(scenario)
         batch = max(int(planning.batch * min(room, 1)), 1)
         return ScenarioJob(scenario, tuple(methods), replicates, batch, stream)
+
+
+def without_pilot(request: PlanRequest) -> PlanRequest:
+    paper = request.planning.paper
+    if changed(request.scenario):
+        return replace(request, source=f"Values that were not specified follow {paper}.")
+    text = (
+        "This is the paper's scenario, which may be unlike your experiment. Give your design and "
+        f"effect as options or with {mention('scenario')}, and your variability with "
+        f"{mention('pilot')}."
+    )
+    note = Note("warning", "paper_scenario", text)
+    return replace(request, source=f"The scenario follows {paper}.", notes=(note,))
+
+
+def with_pilot(request: PlanRequest, stated: Collection[str], fitted: Sequence[Any]) -> PlanRequest:
+    """The request with what `Planning.from_pilot` fitted, except where the user stated a value."""
+    before, typical = asdict(request.scenario), asdict(fitted[0])
+    found = [name for name in before if any(getattr(s, name) != before[name] for s in fitted)]
+    taken = [name for name in found if name not in stated]
+    kept = {name: before[name] for name in found if name in stated}
+    if kept and not taken:
+        raise InputError(
+            f"The pilot would change nothing, as {listed(map(mention, kept))} are given too. "
+            f"Remove those from the options or the scenario file, or leave out {mention('pilot')}."
+        )
+    try:
+        scenario = build(type(request.scenario), typical | kept)
+        bounds = tuple(replace(bound, **kept) for bound in fitted[1:])
+    except InputError as error:
+        raise InputError(f"With the values from the pilot: {error.message}") from error
+    notes = [Note("info", "from_pilot", f"From the pilot: {listed(map(mention, taken), 30)}.")]
+    if kept:
+        text = f"Your own {listed(map(mention, kept), 30)} took the place of the pilot's."
+        notes.append(Note("warning", "pilot_overridden", text))
+    if len(set(bounds)) == 1:
+        bounds = ()
+    source = "The variability was estimated" if bounds else "Some values were taken"
+    source += " from a pilot study."
+    return replace(request, scenario=scenario, bounds=bounds, source=source, notes=tuple(notes))

@@ -1,22 +1,30 @@
-"""Simulate, estimate and count."""
+"""Simulate, estimate and count, in seeded chunks that give the same answer on any executor."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
-from itertools import chain
-from typing import Any
+from functools import cache, partial
+from typing import Any, Protocol
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from preclin.core.analysis import Outcome
 from preclin.core.progress import advance
-from preclin.inference.replicates import Chunk, Executor, chunks, in_order
 from preclin.planning.checkpoint import Checkpoint, Tallies, fingerprint
 from preclin.planning.counts import Tally
 from preclin.planning.processes import processes
 
 Assess = Callable[[Any, np.random.Generator, int, Sequence[str]], Mapping[str, Outcome]]
 TASK = "Simulating"
+AHEAD = 512  # chunks handed to an executor at a time, so that memory is bounded
+_thread_pools = cache(ThreadpoolController)
+
+
+class Executor(Protocol):
+    """As in `concurrent.futures`: `submit` returns something whose `result()` waits for the call."""
+
+    def submit(self, call: Callable[[], Any], /) -> Any: ...
 
 
 def tally(
@@ -83,8 +91,12 @@ class Runner:
         """Each job's tallies."""
         keys = [fingerprint(self.seed, self.done, place, job) for place, job in enumerate(jobs)]
         starts = [self.checkpoint.done(key) for key in keys]
-        calls = chain.from_iterable(map(self._chunks, jobs, starts))
-        results = in_order(calls, self.executor)
+        calls = (
+            partial(_count, self.assess, job, self.seed, first)
+            for job, start in zip(jobs, starts, strict=True)
+            for first in range(start, job.replicates, job.batch)
+        )
+        results = _in_order(calls, self.executor) if self.executor else (call() for call in calls)
         end = self.done + sum(job.replicates * len(job.methods) for job in jobs)
         total = max(self.expected, 1.02 * end) if self.expected else end
         self.done += sum(start * len(job.methods) for job, start in zip(jobs, starts, strict=True))
@@ -96,16 +108,23 @@ class Runner:
                 advance(TASK, self.done, total)
         return [self.checkpoint.sums[key] for key in keys]
 
-    def finish(self) -> None:
-        advance(TASK, self.done, self.done)
 
-    def _chunks(self, job: ScenarioJob, done: int) -> Iterator[Chunk[Tallies]]:
-        work = partial(_count, self.assess, job.scenario, job.methods)
-        return chunks(work, job.replicates, job.batch, self.seed, job.stream, done)
-
-
-def _count(
-    assess: Assess, scenario: Any, methods: Sequence[str], rng: np.random.Generator, size: int
-) -> Tallies:
-    outcomes = assess(scenario, rng, size, methods)
+def _count(assess: Assess, job: ScenarioJob, seed: int, first: int) -> Tallies:
+    """The chunk that begins with replicate `first`. It has its own random numbers."""
+    stream = (*job.stream, first // job.batch)
+    rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=stream))
+    # More threads would be slower on small matrices, and could change the order of a sum.
+    with _thread_pools().limit(limits=1):
+        outcomes = assess(job.scenario, rng, min(job.batch, job.replicates - first), job.methods)
     return {method: Tally.of(outcome) for method, outcome in outcomes.items()}
+
+
+def _in_order(calls: Iterable[Callable[[], Tallies]], executor: Executor) -> Iterator[Tallies]:
+    """As `Executor.map`, so that a sum does not depend on the executor, but a few calls at a time."""
+    waiting: deque[Any] = deque()
+    for call in calls:
+        waiting.append(executor.submit(call))
+        if len(waiting) >= AHEAD:
+            yield waiting.popleft().result()
+    while waiting:
+        yield waiting.popleft().result()

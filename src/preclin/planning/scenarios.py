@@ -23,7 +23,7 @@ def read_scenario(file: Any, analysis: str, cls: Any) -> dict[str, Any]:
         raise InputError(f"{file.name} has format {version}. Upgrade preclin to open it.")
     if (meant := str(stored.pop("analysis", analysis)).strip().lower()) != analysis:
         raise InputError(f"{file.name} is a scenario for {meant!r}, not for {analysis}.")
-    known = {setting.name: setting for setting in _keys(cls)}
+    known = _keys(cls)
     values: dict[str, Any] = {}
     problems = []
     for key, value in stored.items():
@@ -61,11 +61,9 @@ def _parse(known: Mapping[str, Setting], name: str, value: Any) -> Any:
     return known[name].parse(value)
 
 
-def _keys(cls: Any) -> list[Setting]:
-    return [
-        *settings(cls),
-        *(setting for setting in settings(PlanOptions) if setting.name in STORED),
-    ]
+def _keys(cls: Any) -> dict[str, Setting]:
+    stored = (setting for setting in settings(PlanOptions) if setting.name in STORED)
+    return {setting.name: setting for setting in (*settings(cls), *stored)}
 
 
 def scenario_text(scenario: Any, options: PlanOptions, analysis: str) -> str:
@@ -75,8 +73,8 @@ def scenario_text(scenario: Any, options: PlanOptions, analysis: str) -> str:
         tomli_w.dumps({"format": FORMAT, "analysis": analysis}),
     ]
     values = vars(options) | vars(scenario)
-    for setting in _keys(type(scenario)):
-        value = setting.parse(values[setting.name])
-        entry = f"# {setting.name} =\n" if value is None else tomli_w.dumps({setting.name: value})
+    for name, setting in _keys(type(scenario)).items():
+        value = setting.parse(values[name])
+        entry = f"# {name} =\n" if value is None else tomli_w.dumps({name: value})
         lines += [f"# {worded(setting.help, in_python)}", entry]
     return "\n".join(lines)

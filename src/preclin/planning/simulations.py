@@ -7,12 +7,13 @@ from typing import Any
 
 from preclin.core.errors import InputError
 from preclin.core.mentions import mention, mention_command
+from preclin.core.progress import advance
 from preclin.inference.contrasts import ALPHA
 from preclin.planning.checkpoint import Tallies
 from preclin.planning.counts import Tally
 from preclin.planning.curve import Allotment, PowerCurve
 from preclin.planning.request import PlanRequest
-from preclin.planning.runner import Runner, ScenarioJob
+from preclin.planning.runner import TASK, Runner, ScenarioJob
 from preclin.presentation.wording import percent, with_interval
 
 MOST_ROUNDS = 8
@@ -74,7 +75,7 @@ def estimate(request: PlanRequest, runner: Runner) -> PlanEstimates:
     fits += 2 if request.by_precision else 1.5 * len(request.methods) + 2.5
     runner.expected = fits * request.replicates
     found = (_by_precision if request.by_precision else _by_power)(request, runner)
-    runner.finish()
+    advance(TASK, runner.done, runner.done)
     return found
 
 
@@ -108,7 +109,7 @@ def _by_power(request: PlanRequest, runner: Runner) -> PlanEstimates:
         replace(first, scenario=scenario, budget=_share(request, 0.5), points={request.size: at})
         for scenario, at in zip(request.bounds, found.at_bounds, strict=True)
     ]
-    curves = _search(request, runner, curves)
+    curves = _rounds(request, runner, curves, PowerCurve.explore)
     curves[: len(tested)] = _rounds(request, runner, curves[: len(tested)], PowerCurve.outline, 1)
     curves = _rounds(request, runner, curves, PowerCurve.confirm)
     by_method = dict(zip(tested, curves, strict=False))
@@ -125,15 +126,13 @@ def _by_power(request: PlanRequest, runner: Runner) -> PlanEstimates:
 
 def _first_look(request: PlanRequest, runner: Runner) -> PowerCurve:
     """A rough search, which shows early whether the plan is hopeless."""
-    method = request.method
-    curve = PowerCurve(
-        request.scenario, method, request.sizes(), request.target, request.replicates
-    )
+    scenario, method = request.scenario, request.method
+    curve = PowerCurve(scenario, method, request.sizes(), request.target, request.replicates)
     few = replace(curve, budget=min(curve.budget, request.planning.replicates))
-    job = request.job(request.scenario, [method], few.exploratory, Stream.EXPLORATION)
+    job = request.job(scenario, [method], few.exploratory, Stream.EXPLORATION)
     exploratory = runner.run([job])[0][method]
     _refuse_failures(exploratory)
-    [few] = _search(request, runner, [few.plus(request.size, exploratory)])
+    [few] = _rounds(request, runner, [few.plus(request.size, exploratory)], PowerCurve.explore)
     if few.needed.lower > few.sizes[-1]:
         _refuse_unreachable(request, few)
     return replace(curve, points=few.points)
@@ -188,7 +187,8 @@ def _sizings(
     again = dict(zip(far, runner.run(jobs), strict=True))
     nulls = [again.get(curve.method, at_own_size)[curve.method] for curve in curves]
     moved = [c.at_true_level(n) for c, n in zip(curves, nulls, strict=True) if not _holds_level(n)]
-    moved = _rounds(request, runner, _search(request, runner, moved), PowerCurve.confirm)
+    moved = _rounds(request, runner, moved, PowerCurve.explore)
+    moved = _rounds(request, runner, moved, PowerCurve.confirm)
     size_adjusted = {curve.method: curve for curve in moved}
     return {
         c.method: Sizing(c, null, far.get(c.method, request.size), size_adjusted.get(c.method, c))
@@ -208,10 +208,6 @@ def _null_job(request: PlanRequest, size: float, methods: Sequence[str]) -> Scen
     return request.job(scenario, methods, request.replicates, Stream.NO_EFFECT, int(size))
 
 
-def _search(request: PlanRequest, runner: Runner, curves: Sequence[PowerCurve]) -> list[PowerCurve]:
-    return _rounds(request, runner, curves, PowerCurve.explore)
-
-
 def _rounds(
     request: PlanRequest,
     runner: Runner,
@@ -222,7 +218,7 @@ def _rounds(
     """Simulate what the curves ask for, all at once, until they ask for nothing."""
     curves = list(start)
     for _ in range(most):
-        asked = [(place, *request) for place, curve in enumerate(curves) for request in ask(curve)]
+        asked = [(place, *more) for place, curve in enumerate(curves) for more in ask(curve)]
         if not asked:
             break
         jobs = [_curve_job(request, curves[place], size, more) for place, size, more in asked]

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from preclin.core.result import Estimate, Result, Section
-from preclin.planning.counts import Measure
 from preclin.planning.explain import charts, paragraphs, tables, wording
 from preclin.planning.explain.verdict import saved, sizings, verdict
 from preclin.planning.simulations import PlanEstimates
@@ -48,36 +47,31 @@ def _figures(plan: PlanEstimates) -> Iterator[Estimate]:
     for method in request.methods:
         tally = plan.effect[method]
         labels = wording.labels(request, tally.comparisons if request.by_precision else 1)
+        figures = []
         if plan.null:
-            yield from _row("power", method, tally.rejection(), "share", labels[0])
-            false = plan.null[method].any_rejection()
-            yield from _row("false_positive_rate", method, false, "share")
+            figures.append(("power", labels[0], tally.rejection(), "share"))
+            figures.append(("false_positive_rate", "", plan.null[method].any_rejection(), "share"))
         for place, label in enumerate(labels):
-            yield from _row("bias", method, tally.bias(place), "", label)
-            yield from _row("coverage", method, tally.coverage(place), "share", label)
-            yield from _row("interval_width", method, tally.median_width(place), "", label)
-        yield from _row("failed_fits", method, tally.failures(), "share")
-
-
-def _row(quantity: str, method: str, found: Measure, unit: str, group: str = "") -> list[Estimate]:
-    row = Estimate(quantity, method, group=group, estimate=found.value, se=found.se, unit=unit)
-    return [replace(row, lower=found.lower, upper=found.upper)] if found.n else []
+            figures.append(("bias", label, tally.bias(place), ""))
+            figures.append(("coverage", label, tally.coverage(place), "share"))
+            figures.append(("interval_width", label, tally.median_width(place), ""))
+        figures.append(("failed_fits", "", tally.failures(), "share"))
+        for quantity, group, found, unit in figures:
+            if found.n:
+                row = _row(quantity, method, unit, found.value, found.lower, found.upper)
+                yield replace(row, group=group, se=found.se)
 
 
 def _sizes(plan: PlanEstimates) -> Iterator[Estimate]:
-    planning = plan.request.planning
-
-    def row(quantity: str, method: str, unit: str, *values: float, versus: str = "") -> Estimate:
-        value, lower, upper = values
-        return Estimate(
-            quantity, method, "", "", versus, value, lower=lower, upper=upper, unit=unit
-        )
-
+    unit, total_unit = plan.request.planning.unit, plan.request.planning.total_unit
     for method, curve in plan.curves.items():
-        yield row("animals_needed", method, planning.unit, *vars(curve.needed).values())
+        yield _row("animals_needed", method, unit, *curve.needed)
     for method, sizing in plan.sizings.items():
-        needed = vars(sizing.size_adjusted.needed).values()
-        yield row("animals_needed_at_true_level", method, planning.unit, *needed)
+        yield _row("animals_needed_at_true_level", method, unit, *sizing.size_adjusted.needed)
     if pair := sizings(plan):
-        ours, theirs = (sizing.curve.method for sizing in pair)
-        yield row("animals_saved", ours, planning.total_unit, *saved(plan, *pair), versus=theirs)
+        row = _row("animals_saved", plan.request.method, total_unit, *saved(plan, *pair))
+        yield replace(row, versus=pair[1].curve.method)
+
+
+def _row(name: str, method: str, unit: str, value: float, lower: float, upper: float) -> Estimate:
+    return Estimate(name, method, estimate=value, lower=lower, upper=upper, unit=unit)

@@ -1,12 +1,10 @@
 """A plan's charts."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import numpy as np
 
-from preclin.core.arrays import Array
 from preclin.core.chart import NEUTRAL, Axis, Chart, Mark, Panel
-from preclin.planning.counts import Measure
 from preclin.planning.curve import PowerCurve
 from preclin.planning.explain import wording
 from preclin.planning.request import PlanRequest
@@ -19,15 +17,10 @@ MOST_POINTS = 80
 
 
 def power_curves(plan: PlanEstimates) -> Chart:
-    request = plan.request
-    colours = {
-        m: NEUTRAL if m == request.customary else request.methods.index(m) for m in plan.curves
-    }
-    marks = [
-        mark
-        for method, curve in plan.curves.items()
-        for mark in _curve(curve, method, colours[method], method in plan.sizings)
-    ]
+    request, marks = plan.request, []
+    for method, curve in plan.curves.items():
+        colour = NEUTRAL if method == request.customary else request.methods.index(method)
+        marks += _curve(curve, method, colour, banded=method in plan.sizings)
     caption = (
         "Power at p ≤ 0.05. Dots are simulations, large where there were many; bands are 95% Monte "
         f"Carlo intervals. The dashed line marks {wording.target(request)}."
@@ -37,15 +30,11 @@ def power_curves(plan: PlanEstimates) -> Chart:
 
 
 def pilot_curves(plan: PlanEstimates) -> Chart:
-    request, (low, high) = plan.request, plan.bound_curves
-    named = {"As in the pilot": plan.curves[request.method], "Lower end": low, "Upper end": high}
-    marks = [
-        mark
-        for colour, (name, curve) in zip((0, 2, 1), named.items(), strict=True)
-        for mark in _curve(curve, name, colour, banded=True)
-    ]
+    own, (low, high) = plan.curves[plan.request.method], plan.bound_curves
+    marks = _curve(own, "As in the pilot", 0)
+    marks += _curve(low, "Lower end", 2) + _curve(high, "Upper end", 1)
     caption = "The planned method, over an 80% interval for the pilot's variability."
-    panels, x = _against_size(request, marks, named.values())
+    panels, x = _against_size(plan.request, marks, (own, low, high))
     return Chart("pilot_power", "Power if the pilot misleads", panels, x, POWER, caption)
 
 
@@ -58,13 +47,11 @@ def _against_size(
     return [Panel([rule, *marks])], x
 
 
-def _curve(curve: PowerCurve, label: str, colour: int, banded: bool) -> list[Mark]:
-    inside = np.flatnonzero((curve.sizes >= min(curve.points)) & (curve.sizes <= max(curve.points)))
-    if len(inside) > MOST_POINTS:
-        spaced = np.geomspace(1, len(inside), MOST_POINTS).round().astype(int)
-        inside = inside[np.unique(spaced) - 1]
-    x = curve.sizes[inside]
-    power, lower, upper = np.round(100 * curve.band(smooth=True)[:, inside], 2)
+def _curve(curve: PowerCurve, label: str, colour: int, banded: bool = True) -> list[Mark]:
+    x = curve.sizes[(curve.sizes >= min(curve.points)) & (curve.sizes <= max(curve.points))]
+    if len(x) > MOST_POINTS:
+        x = x[np.unique(np.geomspace(1, len(x), MOST_POINTS).round().astype(int)) - 1]
+    power, lower, upper = np.round(100 * curve.band(x, smooth=True), 2)
     marks = [Mark("band", x, lower=lower, upper=upper, colour=colour)] if banded else []
     marks.append(Mark("line", x, power, colour=colour, label=label))
     sizes = np.array(list(curve.points))
@@ -79,7 +66,9 @@ def precision_curves(plan: PlanEstimates) -> Chart:
     request, tallies = plan.request, plan.by_size
     sizes, panels = list(tallies), []
     for place, label in enumerate(wording.labels(request, tallies[request.size].comparisons)):
-        width, lower, upper = _columns([tally.median_width(place) for tally in tallies.values()])
+        medians = (tally.median_width(place) for tally in tallies.values())
+        columns = np.array([(m.value, m.lower, m.upper) for m in medians]).T
+        width, lower, upper = np.where(np.isfinite(columns), columns, np.nan)
         top = np.nanmax(np.append(np.fmax(width, upper), 0)) * 1.05 or 1
         marks = [
             Mark("band", sizes, lower=lower, upper=upper, colour=0),
@@ -112,12 +101,5 @@ def designs(plan: PlanEstimates) -> Chart:
     ]
     names = [capital(design.name) for design in plan.designs]
     caption = "Lines are 95% Monte Carlo intervals. The upright line is the design as planned."
-    return forest(
-        "design_chart", title, x, names, [Panel(marks)], caption, scale * figures[0].value
-    )
-
-
-def _columns(measures: Sequence[Measure]) -> Array:
-    """(3, measures): values and their intervals, with NaN for what is open."""
-    columns = np.array([(m.value, m.lower, m.upper) for m in measures]).T
-    return np.where(np.isfinite(columns), columns, np.nan)
+    planned = scale * figures[0].value
+    return forest("design_chart", title, x, names, [Panel(marks)], caption, planned)

@@ -1,7 +1,6 @@
 """The paragraphs to paste into an ethics application and a paper, and the notes."""
 
 import math
-from typing import Literal
 
 from scipy import special
 
@@ -14,7 +13,7 @@ from preclin.planning.explain import wording
 from preclin.planning.explain.verdict import saved, sizings
 from preclin.planning.explain.wording import experiment, percents, size_needed
 from preclin.planning.simulations import PlanEstimates
-from preclin.presentation.wording import number, percent
+from preclin.presentation.wording import number, paragraph, percent
 
 MANY_FAILURES = 0.02
 CHANCE = 0.002  # how often Monte Carlo error alone may raise a warning
@@ -25,15 +24,14 @@ def ethics(plan: PlanEstimates) -> str:
     size = request.size
     if not request.by_precision and (needed := plan.curves[request.method].needed).reached:
         size = int(needed.size)
-    sentences = [
+    return paragraph(
         request.planning.describe(request.sized(size)),
         f"Planned analysis: {wording.description(request, request.method).removesuffix('.')}.",
         request.source,
         f"We simulated the experiment and ran that analysis on each simulation (preclin "
         f"{__version__}, seed {request.options.seed}).",
         *(_by_precision(plan) if request.by_precision else _by_power(plan)),
-    ]
-    return " ".join(sentences)
+    )
 
 
 def _by_power(plan: PlanEstimates) -> list[str]:
@@ -45,10 +43,9 @@ def _by_power(plan: PlanEstimates) -> list[str]:
         if needed.size == curve.sizes[0]:
             smallest += " that we considered"
         sentences = [
-            f"The {smallest} with "
-            f"{wording.target(request)} power has {experiment(request, needed.size)}: its power "
-            f"is {percent(power.value)} (95% Monte Carlo interval {percent(power.lower)} to "
-            f"{percent(power.upper)})."
+            f"The {smallest} with {wording.target(request)} power has "
+            f"{experiment(request, needed.size)}: its power is {percent(power.value)} (95% Monte "
+            f"Carlo interval {percent(power.lower)} to {percent(power.upper)})."
         ]
     else:
         power = plan.effect[request.method].rejection()
@@ -107,8 +104,7 @@ def methods(plan: PlanEstimates) -> str:
         f"regressions of power on its square root, through "
         f"{plan.curves[request.method].replicates:,} simulations, most of them near the answer. "
         "To compare tests, one whose false-positive rate differed from 5% by more than Monte Carlo "
-        "error had its threshold moved to make it 5%. Ranges are 95% Monte Carlo "
-        "intervals."
+        "error had its threshold moved to make it 5%. Ranges are 95% Monte Carlo intervals."
     )
 
 
@@ -116,7 +112,6 @@ def notes(plan: PlanEstimates) -> list[Note]:
     request, found = plan.request, []
     for method in request.methods:
         tally, planned = plan.effect[method], method == request.method
-        level: Literal["warning", "info"] = "warning" if planned else "info"
         if tally.failed:
             serious = planned and tally.failures().value > MANY_FAILURES
             text = (
@@ -128,11 +123,10 @@ def notes(plan: PlanEstimates) -> list[Note]:
         false = plan.null[method].any_rejection() if plan.null else Measure()
         if _too_often(false.value, false.n):
             text = (
-                f"With no true effect, method {method} reports one in "
-                f"{percents(false, 1)} of experiments, not 5%. "
-                "Its power is flattered by that."
+                f"With no true effect, method {method} reports one in {percents(false, 1)} of "
+                "experiments, not 5%. Its power is flattered by that."
             )
-            found.append(Note(level, "false_positives", text))
+            found.append(Note("warning" if planned else "info", "false_positives", text))
         coverage = tally.coverage()
         if planned and _too_often(1 - coverage.value, coverage.n):
             text = f"The 95% interval holds the truth in only {percents(coverage)} of experiments."

@@ -36,16 +36,15 @@ def methods(plan: PlanEstimates) -> Table:
     needed = f"Needed for {wording.target(request)}"
     for method in request.methods:
         tally, curve = plan.effect[method], plan.curves.get(method)
-        rows.append(
-            {
-                "Method": method,
-                "Power": percents(tally.rejection()),
-                "False positives": percents(plan.null[method].any_rejection(), 1),
-                "Coverage": percents(tally.coverage(), 1),
-                "Failed fits": tally.failed,
-                needed: wording.size_range(curve) if curve else "",
-            }
-        )
+        row = {
+            "Method": method,
+            "Power": percents(tally.rejection()),
+            "False positives": percents(plan.null[method].any_rejection(), 1),
+            "Coverage": percents(tally.coverage(), 1),
+            "Failed fits": tally.failed,
+            needed: wording.size_range(curve) if curve else "",
+        }
+        rows.append(row)
     title = f"Each method with {wording.planned(request)}"
     caption = (
         f"{_legend(plan)} Coverage is how often the 95% interval held the truth. The last column "
@@ -123,18 +122,11 @@ def pilot(plan: PlanEstimates) -> Table:
 def scenario(plan: PlanEstimates) -> Table:
     request, rows = plan.request, []
     for setting in settings(type(request.scenario)):
-        value, *ends = (
-            _shown(getattr(s, setting.name)) for s in (request.scenario, *request.bounds)
-        )
+        value = _shown(getattr(request.scenario, setting.name))
+        ends = [_shown(getattr(bound, setting.name)) for bound in request.bounds]
         span = " to ".join(ends) if len(set(ends)) > 1 else ""
-        rows.append(
-            {
-                "Setting": mention(setting.name),
-                "Value": value,
-                "Pilot's range": span,
-                "Meaning": setting.help,
-            }
-        )
+        row = {"Setting": mention(setting.name), "Value": value, "Pilot's range": span}
+        rows.append(row | {"Meaning": setting.help})
     return _table("scenario", "What was simulated", rows, "scenario.toml holds these values.")
 
 

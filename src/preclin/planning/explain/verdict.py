@@ -2,9 +2,9 @@
 
 import math
 
-from preclin.core.result import Finding
+from preclin.core.result import Finding, Tone
 from preclin.inference.contrasts import ALPHA
-from preclin.planning.counts import Tally
+from preclin.planning.counts import Measure, Tally
 from preclin.planning.explain import wording
 from preclin.planning.explain.wording import experiment, percents, size_needed
 from preclin.planning.simulations import PlanEstimates, Sizing
@@ -15,8 +15,7 @@ def verdict(plan: PlanEstimates) -> list[Finding]:
     if plan.request.by_precision:
         findings = [_precision(plan), _pilot_precision(plan)]
     else:
-        findings = [_needed(plan), _as_planned(plan), _saving(plan)]
-        findings += [_pilot_power(plan)]
+        findings = [_needed(plan), _as_planned(plan), _saving(plan), _pilot_power(plan)]
     return [finding for finding in (*findings, _best_design(plan)) if finding]
 
 
@@ -36,8 +35,7 @@ def _needed(plan: PlanEstimates) -> Finding:
     if needed.lower != needed.upper:
         sizes = interval(needed.lower, needed.upper, digits=1)
         detail += f" Within the simulation's error, the size is {sizes}."
-    headline = f"{experiment(request, needed.size)}."
-    return Finding(subject, headline, detail, "benefit")
+    return Finding(subject, f"{experiment(request, needed.size)}.", detail, "benefit")
 
 
 def _as_planned(plan: PlanEstimates) -> Finding:
@@ -65,9 +63,8 @@ def saved(plan: PlanEstimates, ours: Sizing, theirs: Sizing) -> tuple[float, flo
     """Animals saved in all at the same true error rate, with a Monte Carlo interval."""
 
     def totals(sizing: Sizing) -> list[float]:
-        largest = sizing.size_adjusted.sizes[-1]
-        sizes = vars(sizing.size_adjusted.needed).values()
-        return [plan.request.total(n) if n <= largest else math.inf for n in sizes]
+        curve = sizing.size_adjusted
+        return [plan.request.total(n) if n <= curve.sizes[-1] else math.inf for n in curve.needed]
 
     (own, own_least, own_most), (other, least, most) = totals(ours), totals(theirs)
     if math.isinf(other):
@@ -130,9 +127,7 @@ def _best_design(plan: PlanEstimates) -> Finding | None:
     best, planned = figures[name], figure(own.tally)
     if request.by_precision:
         better, how = best.upper < planned.lower, "is clearly more precise"
-        detail = (
-            f"Its interval is typically {_wide(best.value)}; as planned, {_wide(planned.value)}."
-        )
+        detail = f"Its interval is typically {_wide(best)}; as planned, {_wide(planned)}."
     else:
         better, how = best.lower > planned.upper, "has clearly more power"
         detail = f"It has {percents(best)} power, against {percent(planned.value)} as planned."
@@ -144,8 +139,8 @@ def _best_design(plan: PlanEstimates) -> Finding | None:
     return Finding(subject, f"None of {len(others)} others {how}.")
 
 
-def _wide(width: float) -> str:
-    return f"{number(width, 2)} wide" if math.isfinite(width) else "open"
+def _wide(width: Measure) -> str:
+    return f"{number(width.value, 2)} wide" if math.isfinite(width.value) else "open"
 
 
 def _precision(plan: PlanEstimates) -> Finding:
@@ -156,16 +151,16 @@ def _precision(plan: PlanEstimates) -> Finding:
         detail += f", it holds the truth in {percents(tally.coverage())} of experiments"
     if tally.open_intervals().value > 0:
         detail += f", and is open at one end in {percent(tally.open_intervals().value)}"
-    width = tally.median_width().value
-    headline = f"The 95% interval is typically {_wide(width)}."
-    subject = capital(wording.labels(request, 1)[0])
-    return Finding(subject, headline, f"{detail}.", "neutral" if math.isfinite(width) else "doubt")
+    subject, width = capital(wording.labels(request, 1)[0]), tally.median_width()
+    tone: Tone = "neutral" if math.isfinite(width.value) else "doubt"
+    return Finding(subject, f"The 95% interval is typically {_wide(width)}.", f"{detail}.", tone)
 
 
 def _pilot_precision(plan: PlanEstimates) -> Finding | None:
     if not plan.at_bounds:
         return None
-    low, high = sorted(tally.median_width().value for tally in plan.at_bounds)
+    low, high = sorted(map(Tally.median_width, plan.at_bounds), key=lambda width: width.value)
     detail = "These are the ends of an 80% interval for what the pilot shows."
-    headline = f"From {_wide(low)} to {_wide(high)}."
-    return Finding("Allowing for the pilot", headline, detail, "doubt")
+    return Finding(
+        "Allowing for the pilot", f"From {_wide(low)} to {_wide(high)}.", detail, "doubt"
+    )
