@@ -53,8 +53,8 @@ def edited(content, row, column, text):
     return "\n".join(map(",".join, rows)).encode()
 
 
-def checked(content, **entered):
-    submission = Submission(find("growth"), "check", (HeldFile("study.csv", content),), entered)
+def checked(content, analysis="growth", **entered):
+    submission = Submission(find(analysis), "check", (HeldFile("study.csv", content),), entered)
     return pages.options(submission, Job(submission, carry_out(submission, None, ""))).body.decode()
 
 
@@ -143,6 +143,18 @@ def test_a_file_of_another_kind_says_so_and_is_sent_there(page, simulated):
 def test_an_entry_at_fault_is_marked_and_no_example_is_offered_as_its_answer(study, entered):
     html = checked(study, **entered)
     assert html.count("aria-invalid") == 1 and 'name="answer' not in html
+
+
+def test_an_answer_settles_what_the_default_options_cannot_draw():
+    lines = ["animal,day,population,count"] + [
+        f"M{m},{day},{name},{1000 + 10 * m - loss * day}"
+        for m in range(4)
+        for day in (0, 21)
+        for name, loss in (("Safe harbour", 0), ("TP53", 20))
+    ]
+    content = "\n".join(lines).encode()
+    assert 'name="answer-control"' in checked(content, "competition")
+    assert 'role="alert"' not in checked(content, "competition", control=("Safe harbour",))
 
 
 def test_a_large_sheet_shows_its_unusual_rows_and_its_end(simulated):

@@ -169,3 +169,8 @@ def test_a_plans_form_offers_only_what_can_be_planned(entry):
         scenario = build(entry.scenario, flags(entered(Submission(entry, "plan"), pair)))
         assert planning.designs(scenario) and planning.describe(scenario)
         assert planning.assess(scenario, np.random.default_rng(1), 1, [planning.methods[0].name])
+
+
+def test_a_field_that_two_messages_ask_for_may_be_answered_in_both():
+    answers = ("answer-start_day", "7"), ("answer-start_day", ""), ("answer-start_day", "7")
+    assert flags(entered(GROWTH, *answers)) == {"start_day": 7}

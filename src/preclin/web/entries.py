@@ -80,7 +80,7 @@ async def updated(submission: Submission, form: FormData) -> Submission:
         submission, files=files or submission.files, entered=entered, attached=attached
     )
     for name in (name for name in form if name.startswith(f"{ANSWER}-")):
-        if text := "".join(_texts(form, name)).strip():
+        for text in filter(None, map(str.strip, _texts(form, name))):
             submission = answered(submission, answer_text(name.partition("-")[2], [text]))
     for text in _texts(form, ANSWER):
         submission = answered(submission, text)

@@ -83,14 +83,14 @@ def _analysis(submission: Submission, study: Study, done: JobResult) -> Result |
     entry = submission.entry
     if done.preview is None:
         done.preview = _described(study.dataset)
-        chart = entry.analysis.preview(study.dataset)
-        done.preview.title, done.preview.caption = chart.title, chart.caption
-        done.preview.svg = "".join(draw(chart).partition("<svg")[1:])
+        # These use the default options. What those cannot settle, the user's may.
         with suppress(InputError):
+            chart = entry.analysis.preview(study.dataset)
+            done.preview.title, done.preview.caption = chart.title, chart.caption
+            done.preview.svg = "".join(draw(chart).partition("<svg")[1:])
             if control := entry.analysis.control:
-                done.preview.control = control(
-                    entry.analysis.prepare(study.dataset, entry.options())
-                )
+                prepared = entry.analysis.prepare(study.dataset, entry.options())
+                done.preview.control = control(prepared)
     if submission.goal == "check":
         entry.analysis.prepare(study.dataset, build(entry.options, flags(submission)))
         return None
