@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from preclin.analyses.competition.estimate.comparisons import paired_t_tests
-from preclin.analyses.competition.estimate.growth_models import growth_model, null_distribution
+from preclin.analyses.competition.estimate.growth_models import growth_model
 from preclin.analyses.competition.estimate.log_odds import log_odds_test
 from preclin.analyses.competition.estimate.parameters import QUANTITIES, bootstrap
 from preclin.analyses.competition.options import Options
@@ -30,10 +30,10 @@ def directions(batch, doubled, models):
         for visit, name in enumerate(("t-test day 14", "t-test day 40")):
             tests[name + suffix] = found.estimate[visit], found.p[visit]
     for name, model in zip(MODELS, models, strict=True):
-        statistic = model.statistic()
+        statistic = model.null_statistic()
         for rule, label in RULES.items():
-            p = null_distribution(model.fit.model, rule).p(statistic)
-            tests[f"{name} {label}"] = model.fit.x[DIFFERENCE], p
+            p = replace(model, rule=rule).null.p(statistic)
+            tests[f"{name} {label}"] = model.x[DIFFERENCE], p
     default = log_odds_test(batch)
     tests["log odds (default)"] = default.estimate, default.p
     return {name: np.sign(value) * (p < ALPHA) for name, (value, p) in tests.items()}

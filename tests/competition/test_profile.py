@@ -26,12 +26,9 @@ def test_a_set_in_two_pieces():
     assert np.ravel(found.pieces(0)) == pytest.approx([-far, -near, near, far], abs=1e-5)
 
 
-@pytest.mark.parametrize(("closed", "end"), [(False, -np.inf), (True, -20)])
-def test_a_set_that_runs_to_a_limit(closed, end):
-    found = profile(
-        lambda q, _: np.expm1(q) ** 2, np.zeros(1), scale=1, limits=(-20, 20), closed=(closed,) * 2
-    )
-    assert found.pieces(0) == [(end, pytest.approx(np.log1p(Z), abs=1e-5))]
+def test_a_set_that_runs_to_a_limit():
+    found = profile(lambda q, _: np.expm1(q) ** 2, np.zeros(1), scale=1, limits=(-20, 20))
+    assert found.pieces(0) == [(-np.inf, pytest.approx(np.log1p(Z), abs=1e-5))]
     assert found.verdict(0) == "bounded on one side"
 
 

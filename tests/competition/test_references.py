@@ -11,6 +11,7 @@ from preclin.analyses.competition.estimate.growth_models import growth_model
 from preclin.analyses.competition.options import Options, Scenario
 from preclin.analyses.competition.simulate import simulate
 from preclin.models.clock import clock
+from preclin.models.populations import NOISE
 
 
 @pytest.mark.parametrize(
@@ -139,12 +140,16 @@ def least_squares(assays, i, difference):
     return squares.min(axis=0).sum()
 
 
+def residual_squares(fit):
+    return fit.model.readings * np.exp(2 * fit.x[NOISE])
+
+
 def test_strong_effects_reach_the_global_optimum():
     scenario = Scenario(effect=0.12, animals=4, homing_sd=1.0, saturation=False)
     assays = simulate(scenario, np.random.default_rng(1), 12).batch
     model = growth_model("exponential", assays, Options())
     test = model.test()[0]
-    for i, squares in enumerate(model.fit.squares):
+    for i, squares in enumerate(residual_squares(model)):
         best = min(least_squares(assays, i, q) for q in np.linspace(0, 0.5, 60))
         assert squares <= best + 1e-9
         for bound in (test.lower[i], test.upper[i]):
@@ -162,7 +167,7 @@ def test_the_logistic_fit_is_no_worse_than_a_general_optimiser():
         fitted = special.expit(np.r_[x[2:], x[2:] - x[0] * tau])
         return fitted - np.r_[assays.before[i], assays.after[i]]
 
-    for i, squares in enumerate(growth_model("logistic", assays, Options()).fit.squares):
+    for i, squares in enumerate(residual_squares(growth_model("logistic", assays, Options()))):
         starts = ([0.05, rate, 0, 0, 0, 0] for rate in (0.1, 0.3, 0.6))
         best = min(optimize.least_squares(residuals, x, args=(i,)).cost for x in starts)
         assert squares <= 2 * best * (1 + 1e-5)

@@ -49,12 +49,9 @@ class Mixture:
     def with_share(self, other: "Mixture | None", share: float) -> "Mixture":
         if other is None:
             return self
-        ours, theirs = (
-            (self.mean, self.root, self.inverse_root),
-            (other.mean, other.root, other.inverse_root),
-        )
         weight = np.concatenate([(1 - share) * self.weight, share * other.weight])
-        return Mixture(weight, *map(np.concatenate, zip(ours, theirs, strict=True)))
+        mean, root = np.vstack([self.mean, other.mean]), np.vstack([self.root, other.root])
+        return Mixture(weight, mean, root, np.vstack([self.inverse_root, other.inverse_root]))
 
     def _parts(self, x: Array) -> tuple[Array, Array, Array]:
         """The log-density but for a constant; and each component's share of it and squared distance."""

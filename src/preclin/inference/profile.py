@@ -64,7 +64,6 @@ def profile(
     scale: Any,
     limits: tuple[Any, Any],
     threshold: Any = CHI_SQUARE,
-    closed: tuple[Any, Any] = (False, False),
     points: int = 10,
     outward: bool = False,
     tolerance: float = 1e-5,
@@ -81,8 +80,7 @@ def profile(
     scale
         About a standard error. The scan's steps start near this size and grow to reach the limits.
     limits
-        How far to search, finite. A set that reaches a limit is open there, and its end is ±inf,
-        unless that limit is `closed`: a true bound of the parameter, which is then the end.
+        How far to search, finite. A set that reaches a limit is open there, and its end is ±inf.
     points
         Scanned on each side. A piece or a gap that falls between two of them is missed.
     outward
@@ -108,8 +106,7 @@ def profile(
     excess = _excess(statistic, threshold[:, None])
     inside = excess <= 0
     edges = np.full((len(estimate), 2 * points + 2), np.nan)
-    edges[:, 0] = np.where(inside[:, 0], np.where(closed[0], low, -np.inf), np.nan)
-    edges[:, -1] = np.where(inside[:, -1], np.where(closed[1], high, np.inf), np.nan)
+    edges[:, [0, -1]] = np.where(inside[:, [0, -1]], [-np.inf, np.inf], np.nan)
     which, left = np.nonzero(inside[:, 1:] != inside[:, :-1])
     ends = which, np.stack([left, left + 1])
     edges[which, left + 1] = _crossings(
@@ -155,8 +152,6 @@ def profile_parameters(
     scale: Any,
     limits: tuple[Any, Any],
     parameters: Sequence[int] | None = None,
-    threshold: Any = CHI_SQUARE,
-    closed: tuple[Any, Any] = (False, False),
     points: int = 10,
     tolerance: float = 1e-4,
 ) -> Profiles:
@@ -170,20 +165,14 @@ def profile_parameters(
     """
     optimum = np.atleast_2d(optimum).astype(float)
     chosen = list(range(optimum.shape[1]) if parameters is None else parameters)
-    scale, threshold, low, high, closed_low, closed_high = (
-        np.broadcast_to(a, optimum.shape) for a in (scale, threshold, *limits, *closed)
-    )
-
-    def each(setting: Array) -> Array:
-        return setting[:, chosen].ravel()
-
+    scale, low, high = (np.broadcast_to(a, optimum.shape) for a in (scale, *limits))
+    curve = _Refit(deviance, optimum, chosen, scale, (low, high), 100 * tolerance**2)
+    estimate, scale, low, high = (a[:, chosen].ravel() for a in (optimum, scale, low, high))
     return profile(
-        _Refit(deviance, optimum, chosen, scale, (low, high), 100 * tolerance**2),
-        each(optimum),
-        scale=each(scale),
-        limits=(each(low), each(high)),
-        threshold=each(threshold),
-        closed=(each(closed_low), each(closed_high)),
+        curve,
+        estimate,
+        scale=scale,
+        limits=(low, high),
         points=points,
         outward=True,
         tolerance=tolerance,

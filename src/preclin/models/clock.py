@@ -10,12 +10,12 @@ from collections.abc import Sequence
 from functools import reduce
 
 import numpy as np
-from numpy.polynomial.legendre import leggauss
 
 from preclin.core.arrays import Array
+from preclin.numerics.quadrature import unit_rule
 
 # One rule for the whole remainder, then short ones for the corrections to its end.
-RULES = [((nodes + 1) / 2, weights / 2) for nodes, weights in map(leggauss, (8, 2, 1))]
+RULES = [unit_rule(nodes) for nodes in (8, 2, 1)]
 NEVER = 1e3  # a marrow that would take this many times as long to fill does not fill
 
 

@@ -1,6 +1,7 @@
 """Fitting competition assays, freely or with one parameter held, many at a time."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -13,7 +14,6 @@ from preclin.models.populations import (
     Model,
     Point,
     evaluate,
-    logit,
     newton_step,
 )
 
@@ -21,20 +21,19 @@ TOLERANCE = 1e-9  # in the deviance
 FAR = 40.0  # a statistic beyond every threshold, which need not be exact
 MOST_STEPS = 80
 CHUNK = 12_000  # mice at a time, to stay in the processor's cache
-GUESS_FLOOR = 1e-3
 
 
 @dataclass(frozen=True)
-class Fit:
+class PopulationFit:
     model: Model
     x: Array
     deviance: Array
-    squares: Array
     converged: Array
 
-    def take(self, problems: Array) -> "Fit":
-        arrays = (self.x, self.deviance, self.squares, self.converged)
-        return Fit(self.model.take(problems), *(a.take(problems, -1) for a in arrays))
+    def take(self, problems: Array | list[int]) -> Self:
+        x, deviance = self.x.take(problems, -1), self.deviance[problems]
+        model, converged = self.model.take(np.asarray(problems)), self.converged[problems]
+        return replace(self, model=model, x=x, deviance=deviance, converged=converged)
 
     def statistic(self, rows: Array | int, values: Array, problems: Array) -> Array:
         """Twice the log-likelihood that each problem loses when its row is held at its value."""
@@ -47,14 +46,15 @@ class Fit:
         x = np.where(held, values, self.x)
         for row, guess in ((DIFFERENCE, _for_difference), (RATE, _for_rate)):
             if len(which := np.flatnonzero(held[row])):
-                x[:, which] = guess(self.model.take(which), x[:, which], self.x[:, which])[0]
+                x[:, which] = guess(self.model.take(which), x[:, which], self.x[:, which])
         return _descend(self.model, x, held, self.deviance + FAR)[1] - self.deviance
 
 
-def fit(model: Model) -> Fit:
+def fit(model: Model) -> PopulationFit:
     """The best fit of each assay, from several starts."""
     parts = [_fit(model.take(i)) for i in _chunks(model, model.day.shape[1], starts=3)]
-    return Fit(model, *(np.concatenate(arrays, axis=-1) for arrays in zip(*parts, strict=True)))
+    arrays = (np.concatenate(part, axis=-1) for part in zip(*parts, strict=True))
+    return PopulationFit(model, *arrays)
 
 
 def _chunks(model: Model, count: int, starts: int = 1) -> list[Array]:
@@ -67,18 +67,17 @@ def _fit(model: Model) -> tuple[Array, ...]:
     guesses = _exponential_guesses(model) if model.marrow is None else _logistic_guesses(model)
     tried = model.take(np.tile(np.arange(count), len(guesses)))
     x = np.concatenate(guesses, axis=1)
-    x, deviance, objective, squares, converged = _descend(
-        tried, x, np.zeros(x.shape, bool), np.full(x.shape[1], np.inf)
-    )
+    held, ceiling = np.zeros(x.shape, bool), np.full(x.shape[1], np.inf)
+    x, deviance, objective, converged = _descend(tried, x, held, ceiling)
     # On a flat ridge the starts tie, and rounding must not choose between them.
     ranked = objective.reshape(-1, count) + 1e-6 * np.arange(len(guesses))[:, None]
     best = ranked.argmin(axis=0) * count + np.arange(count)
-    return x[:, best], deviance[best], squares[best], converged[best] > 0
+    return x[:, best], deviance[best], converged[best] > 0
 
 
 def _descend(model: Model, x: Array, held: Array, ceiling: Array) -> tuple[Array, ...]:
-    """Newton's method. Gives x, deviance, objective, squares and whether each converged."""
-    ended, summary = x.copy(), np.zeros((4, x.shape[1]))
+    """Newton's method. Gives x, deviance, objective and whether each converged."""
+    ended, summary = x.copy(), np.zeros((3, x.shape[1]))
     going: Array = np.arange(x.shape[1])
     length: Array = np.ones(x.shape[1])
     at = evaluate(model, x, held)
@@ -88,7 +87,7 @@ def _descend(model: Model, x: Array, held: Array, ceiling: Array) -> tuple[Array
         # Finished problems are carried along until dropping them saves more than it costs.
         if 2 * np.count_nonzero(more) <= len(more):
             ended[:, going] = at.x
-            summary[:, going] = at.deviance, at.objective, at.squares, abs(gain) < 1e-3
+            summary[:, going] = at.deviance, at.objective, abs(gain) < 1e-3
             if not len(keep := np.flatnonzero(more)):
                 break
             model, at = model.take(keep), Point(*(a.take(keep, -1) for a in vars(at).values()))
@@ -105,13 +104,9 @@ def _descend(model: Model, x: Array, held: Array, ceiling: Array) -> tuple[Array
     return ended, *summary
 
 
-def _odds(model: Model) -> Array:
-    return logit(model.shares, GUESS_FLOOR)
-
-
 def _blank(model: Model) -> Array:
     x = np.zeros((STARTS + model.starts, model.day.shape[1]))
-    x[STARTS:] = model.by_start(_odds(model)[0]) * model.starts / len(model.day)
+    x[STARTS:] = model.by_start(model.odds[0]) * model.starts / len(model.day)
     return x
 
 
@@ -120,7 +115,7 @@ def _with_starts(model: Model, x: Array) -> tuple[Array, Array]:
 
     After a large shift, a start can fit the input or the output but not both: two minima.
     """
-    shift, (before, after) = x[DIFFERENCE] * model.clock(x), _odds(model)
+    shift, (before, after) = x[DIFFERENCE] * model.clock(x), model.odds
     ends = model.by_start(np.stack([before, after + shift])) * model.starts / len(model.day)
     x, least = x.copy(), np.full(x[STARTS:].shape, np.inf)
     for start in (*ends, ends.mean(axis=0)):
@@ -131,13 +126,13 @@ def _with_starts(model: Model, x: Array) -> tuple[Array, Array]:
 
 
 def _matching_difference(model: Model, tau: Array) -> Array:
-    before, after = _odds(model)
+    before, after = model.odds
     return ((before - after) * tau).sum(axis=0) / (tau**2).sum(axis=0)
 
 
 def _exponential_guesses(model: Model) -> list[Array]:
     """Early and late mice can each have their own minimum, when the late ones are near 0."""
-    before, after = _odds(model)
+    before, after = model.odds
     own, guesses = (before - after) / model.day, []
     for difference in (_matching_difference(model, model.day), own.min(axis=0), own.max(axis=0)):
         x = _blank(model)
@@ -165,16 +160,16 @@ def _logistic_guesses(model: Model) -> list[Array]:
     return guesses
 
 
-def _best_of(tried: list[tuple[Array, Array]]) -> tuple[Array, Array]:
+def _best_of(tried: list[tuple[Array, Array]]) -> Array:
     xs, squares = map(np.array, zip(*tried, strict=True))
-    return np.take_along_axis(xs, squares.argmin(axis=0)[None, None], 0)[0], squares.min(axis=0)
+    return np.take_along_axis(xs, squares.argmin(axis=0)[None, None], 0)[0]
 
 
-def _for_difference(model: Model, x: Array, best: Array) -> tuple[Array, Array]:
+def _for_difference(model: Model, x: Array, best: Array) -> Array:
     """A guess for a held difference. A clock that stops sooner can make up for a larger one."""
     tried = [_with_starts(model, x)]
     if model.marrow is not None:
-        before, after = _odds(model)
+        before, after = model.odds
         last, difference = model.day.max(axis=0), np.where(x[DIFFERENCE], x[DIFFERENCE], 1e-30)
         fitted = best[DIFFERENCE] * model.clock(best)
         shifts = (before - after).mean(axis=0), fitted.mean(axis=0), fitted.max(axis=0)
@@ -186,7 +181,7 @@ def _for_difference(model: Model, x: Array, best: Array) -> tuple[Array, Array]:
     return _best_of(tried)
 
 
-def _for_rate(model: Model, x: Array, best: Array) -> tuple[Array, Array]:
+def _for_rate(model: Model, x: Array, best: Array) -> Array:
     """A guess for a held rate: the control cells either fill the marrow, or shrink as well."""
     tried = []
     for difference in (0 * x[RATE], best[DIFFERENCE], best[DIFFERENCE] + best[RATE] - x[RATE]):

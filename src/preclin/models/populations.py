@@ -18,6 +18,7 @@ from preclin.models.clock import clock
 DIFFERENCE, RATE, NOISE, STARTS = range(4)  # RATE is the edited cells'; NOISE is log sigma
 NOISE_CENTRE = np.log(0.2)
 LEAST_VARIANCE = 1e-16
+GUESS_FLOOR = 1e-3  # of a share, where its log odds only give a first guess
 NUDGE = 1e-6  # for the clock's derivatives
 
 
@@ -85,6 +86,10 @@ class Model:
     def observed(self) -> Array:
         return np.log(self.shares) if self.log_normal else self.shares
 
+    @property
+    def odds(self) -> Array:
+        return logit(self.shares, GUESS_FLOOR)
+
     def by_start(self, values: Array) -> Array:
         """Add up (..., mice, problems) over the mice that share a start."""
         return values.sum(axis=-2, keepdims=True) if self.shared_start else values
@@ -129,7 +134,6 @@ class Point:
     x: Array
     deviance: Array  # −2 log-likelihood
     objective: Array  # with the penalty
-    squares: Array  # the residual sum of squares
     slope: Array  # of half the deviance in each reading's log odds, (2, mice, problems)
     curvature: Array
     moves: Array  # of the final log odds with the start, the difference and any rate
@@ -154,7 +158,7 @@ def evaluate(model: Model, x: Array, held: Array) -> Point:
         objective = deviance + (weight * (x - centre) ** 2).sum(axis=0)
     scaled = first / variance
     curvature = scaled * np.maximum(first - residual * bend, 0.2 * first)
-    return Point(x, deviance, objective, squares, -residual * scaled, curvature, moves)
+    return Point(x, deviance, objective, -residual * scaled, curvature, moves)
 
 
 def rate_scale(model: Model, x: Array) -> Array:

@@ -63,12 +63,10 @@ def assess(
         model = replace(fitted(name), rule=RULES[rule])
         if name == "logistic":
             # The test alone: the difference is seldom identified, and its profile is slow.
-            found = Estimates.of(np.nan, p=model.null.p(model.statistic()))
-            return _outcome(found, scenario.difference, ~model.fit.converged)
-        average = growth_model(name, ideal, Options()).fit.x[DIFFERENCE]
-        return _outcome(
-            model.test()[0], average if scenario.difference else 0, ~model.fit.converged
-        )
+            found = Estimates.of(np.nan, p=model.null.p(model.null_statistic()))
+            return _outcome(found, scenario.difference, ~model.converged)
+        average = growth_model(name, ideal, Options()).x[DIFFERENCE] if scenario.difference else 0
+        return _outcome(model.test()[0], average, ~model.converged)
 
     return {method: outcome(method) for method in methods}
 
@@ -140,10 +138,8 @@ def from_pilot(
         known["mixes"] = len(set(largest.before[0]))
     share = float(np.median(mice.before).clip(0.001, 0.999))
     scenario = replace(scenario, days=tuple(days.round(1).tolist()), input_share=share, **known)
-    variances = squares / np.array([df, *special.chdtri(df, [0.1, 0.9])])
-    best, low, high = (
-        replace(scenario, noise_sd=float(sd)) for sd in np.sqrt(variances).clip(1e-4, 0.5)
-    )
+    sds = np.sqrt(squares / np.array([df, *special.chdtri(df, [0.1, 0.9])])).clip(1e-4, 0.5)
+    best, low, high = (replace(scenario, noise_sd=sd) for sd in sds.tolist())
     return best, low, high
 
 

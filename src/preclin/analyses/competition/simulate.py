@@ -1,4 +1,4 @@
-"""CompetitionBatch drawn from a scenario."""
+"""Assays drawn from a scenario."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -39,9 +39,8 @@ def final_shares(
     cells = scenario.input_cells / scenario.input_share * expit(np.stack([start, -start]))
     rates = np.stack([scenario.growth_rate - effect, np.full(effect.shape, scenario.growth_rate)])
     if scenario.process == "deterministic":
-        return expit(
-            start - effect * clock(day, list(np.log(cells / scenario.capacity)), list(rates))
-        )
+        tau = clock(day, list(np.log(cells / scenario.capacity)), list(rates))
+        return expit(start - effect * tau)
     rates = rates.reshape(2, -1)
     birth = np.maximum(scenario.growth_rate + scenario.death_rate, rates)
     process = BirthDeath(birth, birth - rates, scenario.capacity)

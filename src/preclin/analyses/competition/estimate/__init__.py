@@ -43,10 +43,8 @@ def estimate(study: CompetitionStudy, options: Options) -> CompetitionEstimates:
     for done, e in enumerate(experiments if options.bootstrap else [], 1):
         for name, fit in e.fits.items():
             # Every fit takes the same draws, so its check does not depend on the rest of the file.
-            rng = np.random.default_rng(options.seed)
-            bootstraps[e.name, name] = bootstrap(
-                fit.batch.take([fit.place]), options.bootstrap, rng
-            )
+            own, rng = fit.batch.take([fit.place]), np.random.default_rng(options.seed)
+            bootstraps[e.name, name] = bootstrap(own, options.bootstrap, rng)
         advance("Bootstrap", done, len(experiments))
     return CompetitionEstimates(experiments, shown, _parameters(study, profiled, shown), bootstraps)
 
@@ -77,7 +75,7 @@ def _parameters(
         profiles = model.profiles(rows)
         for place, e in enumerate(group):
             own = enumerate(study.mice.animal[e.mice], STARTS)
-            animals = {} if model.fit.model.shared_start else dict(own)
+            animals = {} if model.model.shared_start else dict(own)
             found[e.name] += [e.fits[name].difference] + [
                 Parameter(e.name, name, row, animals.get(row, ""), profiles, problem)
                 for problem, row in enumerate(rows, place * len(rows))

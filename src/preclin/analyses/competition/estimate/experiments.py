@@ -10,7 +10,7 @@ import numpy as np
 
 from preclin.analyses.competition.estimate.comparisons import guides_p, paired_t_tests
 from preclin.analyses.competition.estimate.falls import bounded
-from preclin.analyses.competition.estimate.growth_models import GrowthModel, growth_model
+from preclin.analyses.competition.estimate.growth_models import ProfiledFit, growth_model
 from preclin.analyses.competition.estimate.log_odds import log_odds_test
 from preclin.analyses.competition.estimate.parameters import Parameter
 from preclin.analyses.competition.estimate.slope import slope_decides, slope_test
@@ -35,7 +35,7 @@ SLOPE = "log_odds_slope"
 class ModelFit(NamedTuple):
     """One assay's place in a fitted batch, and its likelihood ratio against no difference."""
 
-    batch: GrowthModel
+    batch: ProfiledFit
     place: int
     statistic: float
     difference: Parameter
@@ -105,9 +105,8 @@ def judge(experiments: list[Experiment], engrafted: bool) -> list[Experiment]:
         # The paper takes every change for one of growth. From a baseline in the mouse, it is.
         growth, by_slope = engrafted or e.method != "log_odds", False
         if SLOPE in rows:
-            growth, by_slope = map(
-                bool, slope_decides(rows[e.method], rows[SLOPE], e.levelled, e.serial)
-            )
+            decided = slope_decides(rows[e.method], rows[SLOPE], e.levelled, e.serial)
+            growth, by_slope = map(bool, decided)
         method = SLOPE if by_slope else e.method
         call = _call(rows[method], rows[e.method], growth, e.levelled)
         judged.append(replace(e, differences=rows, method=method, call=call))
@@ -143,12 +142,10 @@ def _fitted(
     days = batch.day + mice.baseline[[assay.mice for assay in assays]]
     for i, (subset, guide, own) in enumerate(assays):
         differences, fits = {}, {}
-        for method, found_rows in tests.items():
-            if not math.isnan(found_rows[i][0]):
-                numbers = found_rows[i] + ["per day"]
-                differences[method] = Estimate(
-                    "growth_difference", method, subset, guide, "", *numbers
-                )
+        for method, rows in tests.items():
+            if not math.isnan(rows[i][0]):
+                cells: list = [method, subset, guide, "", *rows[i], "per day"]
+                differences[method] = Estimate("growth_difference", *cells)
         for name in [] if guide else names:
             difference = Parameter(title(subset), name, DIFFERENCE, "", sets[name], i)
             fits[name] = ModelFit(models[name], i, statistics[name][i], difference)

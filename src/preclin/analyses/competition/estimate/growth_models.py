@@ -13,8 +13,17 @@ from preclin.inference.contrasts import ALPHA, t_critical, two_sided_p
 from preclin.inference.estimates import Estimates
 from preclin.inference.profile import CHI_SQUARE, Profiles, profile
 from preclin.models.clock import single_clock
-from preclin.models.population_fit import GUESS_FLOOR, Fit, fit
-from preclin.models.populations import DIFFERENCE, NOISE, RATE, Marrow, Model, logit, rate_scale
+from preclin.models.population_fit import PopulationFit, fit
+from preclin.models.populations import (
+    DIFFERENCE,
+    GUESS_FLOOR,
+    NOISE,
+    RATE,
+    Marrow,
+    Model,
+    logit,
+    rate_scale,
+)
 
 CANTELLI = 7.16  # 1 + √38, as the paper rounds it
 # How far profiles are searched, in log units by the first day of sacrifice. No reading could tell
@@ -56,13 +65,6 @@ class NullDistribution:
         return threshold
 
 
-def null_distribution(model: Model, rule: Threshold) -> NullDistribution:
-    """For the growth difference. Each start uses up a reading, which chi-square does not allow for."""
-    calibrated_logistic = model.marrow is not None and rule == "calibrated"
-    arc = _arc(model) if calibrated_logistic else np.zeros(model.day.shape[1])
-    return NullDistribution(rule, model.readings, model.readings - model.starts - 1, arc)
-
-
 def _arc(model: Model) -> Array:
     """The angle through which the mice's clocks turn as the marrow fills ever later."""
     assert model.marrow is not None
@@ -77,45 +79,49 @@ def _arc(model: Model) -> Array:
 
 
 @dataclass(frozen=True)
-class GrowthModel:
-    fit: Fit
+class ProfiledFit(PopulationFit):
+    """A fit, with the rule that turns its likelihood ratios into tests and sets."""
+
     rule: Threshold
 
     @cached_property
     def null(self) -> NullDistribution:
-        return null_distribution(self.fit.model, self.rule)
+        """For the growth difference. Each start uses up a reading, which chi-square overlooks."""
+        model, rule = self.model, self.rule
+        tube = model.marrow is not None and rule == "calibrated"
+        arc = _arc(model) if tube else np.zeros(model.day.shape[1])
+        return NullDistribution(rule, model.readings, model.readings - model.starts - 1, arc)
 
-    def statistic(self) -> Array:
+    def null_statistic(self) -> Array:
         """The likelihood ratio against no growth difference."""
-        every = np.arange(len(self.fit.deviance))
-        return self.fit.statistic(DIFFERENCE, np.zeros(len(every)), every)
+        every = np.arange(len(self.deviance))
+        return self.statistic(DIFFERENCE, np.zeros(len(every)), every)
 
     def test(self) -> tuple[Estimates, Array, Profiles]:
         """The growth difference, with the statistic and the profile that it rests on."""
-        statistic, sets = self.statistic(), self.profiles([DIFFERENCE])
+        statistic, sets = self.null_statistic(), self.profiles([DIFFERENCE])
         df, p = self.null.df if self.rule == "calibrated" else np.nan, self.null.p(statistic)
         found = Estimates.of(sets.estimate, df=df, lower=sets.lower, upper=sets.upper, p=p)
         return found, statistic, sets
 
     @property
     def residual_df(self) -> int:
-        return self.fit.model.readings - (len(self.rows()) - 1)
+        return self.model.readings - (len(self.rows()) - 1)
 
     @cached_property
     def noise(self) -> Array:
         """Log sigma. Maximum likelihood finds under half the variance when each mouse has a start."""
         if self.rule != "calibrated":
-            return self.fit.x[NOISE]
-        return self.fit.x[NOISE] + np.log(self.fit.model.readings / self.residual_df) / 2
+            return self.x[NOISE]
+        return self.x[NOISE] + np.log(self.model.readings / self.residual_df) / 2
 
     def rows(self) -> list[int]:
         """The rows of the parameters that this model has."""
-        rows = range(len(self.fit.x))
-        return [row for row in rows if row != RATE or self.fit.model.marrow is not None]
+        return [row for row in range(len(self.x)) if row != RATE or self.model.marrow is not None]
 
     def profiles(self, rows: list[int]) -> Profiles:
         """Of these parameters in the first assay, then in the second, and so on."""
-        model, x = self.fit.model, self.fit.x.copy()
+        model, x = self.model, self.x.copy()
         x[NOISE] = self.noise
         scale, reach, threshold = (np.empty_like(x) for _ in range(3))
         scale[:] = np.maximum(np.exp(self.noise) * (1 if model.log_normal else 2), 1e-7)
@@ -142,14 +148,11 @@ class GrowthModel:
         gap = 2 * (self.noise[assays] - values) * restricted
         statistic = self.residual_df * (np.expm1(gap) - gap)
         if len(i := np.flatnonzero(~restricted)):
-            statistic[i] = self.fit.statistic(rows[i], values[i], assays[i])
+            statistic[i] = self.statistic(rows[i], values[i], assays[i])
         return statistic
 
-    def take(self, assays: list[int]) -> "GrowthModel":
-        return GrowthModel(self.fit.take(np.array(assays)), self.rule)
 
-
-def growth_model(name: str, batch: CompetitionBatch, options: Options) -> GrowthModel:
+def growth_model(name: str, batch: CompetitionBatch, options: Options) -> ProfiledFit:
     model = Model(
         np.ascontiguousarray(batch.day.T),
         np.array([batch.before.T, batch.after.T], order="C"),
@@ -157,24 +160,24 @@ def growth_model(name: str, batch: CompetitionBatch, options: Options) -> Growth
         shared_start=options.shared_start,
         penalty=options.penalty_centre if options.penalty else None,
     )
-    if name == "logistic":
-        assert batch.injected is not None
-        edited = np.log(batch.injected.T)
-        if batch.others is not None:
-            return GrowthModel(_fit_with_others(model, edited, batch.others.T), options.rule)
-        model = replace(model, marrow=Marrow(edited, *np.zeros((2, 0, *edited.shape))))
-    return GrowthModel(fit(model), options.rule)
+    found = _fit_logistic(model, batch) if name == "logistic" else fit(model)
+    return ProfiledFit(**vars(found), rule=options.rule)
 
 
-def _fit_with_others(model: Model, edited: Array, others: Array) -> Fit:
-    """Further populations fill the marrow too. Their rates and this fit's clock are found in turn.
+def _fit_logistic(model: Model, batch: CompetitionBatch) -> PopulationFit:
+    """Any further populations fill the marrow too. Their rates and the clock are found in turn.
 
     Each is held at a pace relative to the control, which is what its readings fix even when the
     speed of growth is unknown.
     """
+    assert batch.injected is not None
+    edited = np.log(batch.injected.T)
+    if batch.others is None:
+        return fit(replace(model, marrow=Marrow(edited, *np.zeros((2, 0, *edited.shape)))))
+    others = batch.others.T
     present = ~np.isnan(others[:, 0])
     before, after = np.moveaxis(logit(np.nan_to_num(others, nan=0.5), GUESS_FLOOR), 1, 0)
-    control = edited - logit(model.shares[0], GUESS_FLOOR)
+    control = edited - model.odds[0]
     sizes, pace = np.where(present, control + before, -200), np.ones_like(before)
     for _ in range(4):
         found = fit(replace(model, marrow=Marrow(edited, sizes, pace)))

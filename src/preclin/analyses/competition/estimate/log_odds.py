@@ -102,10 +102,9 @@ class RateTest:
             se = se * _drift_skew(self.batch.before[i].mean(axis=1), mean)
         t = np.stack([mean / se, (self.estimate[i] - rate) / self.se[i]])
         about_mean, about_line = two_sided_p(t, self.df[i])
-        # Two mice of different days have a scatter about their mean that bounds nothing.
-        return (
-            np.minimum(about_mean, LINE_PRICE * about_line) if self.batch.mice > 2 else about_line
-        )
+        if self.batch.mice == 2:  # of different days, their scatter about the mean bounds nothing
+            return about_line
+        return np.minimum(about_mean, LINE_PRICE * about_line)
 
 
 def log_odds_test(batch: CompetitionBatch) -> Estimates:

@@ -1,12 +1,12 @@
 """Every parameter of a growth model with its confidence set, and the bootstrap's check of them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from preclin.analyses.competition.estimate.growth_models import GrowthModel, null_distribution
+from preclin.analyses.competition.estimate.growth_models import ProfiledFit
 from preclin.analyses.competition.options import Threshold
 from preclin.core.arrays import Array
 from preclin.inference.bootstrap import PPPlots
@@ -61,8 +61,8 @@ class Parameter(NamedTuple):
         return sorted(sorted(self.natural(p).tolist()) for p in self.profiles.pieces(self.problem))
 
 
-def profiled_rows(model: GrowthModel, most_starts: int = MOST_STARTS) -> list[int]:
-    return [row for row in model.rows() if row < STARTS or model.fit.model.starts <= most_starts]
+def profiled_rows(model: ProfiledFit, most_starts: int = MOST_STARTS) -> list[int]:
+    return [row for row in model.rows() if row < STARTS or model.model.starts <= most_starts]
 
 
 @dataclass(frozen=True)
@@ -74,11 +74,11 @@ class Bootstrap:
     coverage: list[float]
 
 
-def bootstrap(model: GrowthModel, simulations: int, rng: np.random.Generator) -> Bootstrap:
+def bootstrap(model: ProfiledFit, simulations: int, rng: np.random.Generator) -> Bootstrap:
     """Simulate from the fit of one assay, refit, and hold each parameter at its true value."""
-    truth, rows = model.fit.take(np.zeros(simulations, int)), profiled_rows(model)
+    truth, rows = model.take(np.zeros(simulations, int)), profiled_rows(model)
     refits = fit(truth.model.draw(truth.x, rng))
     row, problem = np.repeat(rows, simulations), np.tile(np.arange(simulations), len(rows))
     statistics = refits.statistic(row, truth.x[row, problem], problem).reshape(len(rows), -1)
-    p = (null_distribution(model.fit.model, rule).p(statistics[0]) for rule in RULES)
+    p = (replace(model, rule=rule).null.p(statistics[0]) for rule in RULES)
     return Bootstrap(rows, PPPlots.of(statistics), [(own >= ALPHA).mean() for own in p])

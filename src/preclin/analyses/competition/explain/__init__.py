@@ -68,9 +68,8 @@ def _test_rows(experiments: list[Experiment]) -> Iterator[Estimate]:
     yield from (replace(e.verdict, quantity="verdict") for e in experiments)
     yield from (row for e in experiments for row in e.differences.values())
     for e in experiments:
-        yield from (
-            row for one in (e, *e.guides) for row in one.t_tests if not math.isnan(row.estimate)
-        )
+        t_tests = (row for one in (e, *e.guides) for row in one.t_tests)
+        yield from (row for row in t_tests if not math.isnan(row.estimate))
         yield from (row for guide in e.guides for row in guide.differences.values())
         if not math.isnan(e.guides_p):
             yield Estimate("guides_differ", "log_odds", e.verdict.subset, p=e.guides_p)
@@ -85,13 +84,11 @@ def _parameter_rows(found: CompetitionEstimates) -> Iterator[Estimate]:
             yield replace(row, estimate=p.estimate, lower=pieces[0][0], upper=pieces[-1][1])
     for e in found.experiments:
         for name, fit in e.fits.items():
-            x, values = fit.batch.fit.x[:, fit.place], {}
+            x, row = fit.batch.x[:, fit.place], Estimate("", name, e.verdict.subset, unit="per day")
             if e.name not in found.parameters:
-                values["noise_sd"] = math.exp(fit.batch.noise[fit.place])
+                noise = math.exp(fit.batch.noise[fit.place])
+                yield replace(row, quantity="noise_sd", estimate=noise, unit="")
                 if name == "logistic":
-                    values["edited_growth_rate"] = x[RATE]
+                    yield replace(row, quantity="edited_growth_rate", estimate=x[RATE])
             if name == "logistic":
-                values["control_growth_rate"] = x[RATE] + x[DIFFERENCE]
-            for quantity, value in values.items():
-                unit = "" if quantity == "noise_sd" else "per day"
-                yield Estimate(quantity, name, e.verdict.subset, estimate=value, unit=unit)
+                yield replace(row, quantity="control_growth_rate", estimate=x[RATE] + x[DIFFERENCE])

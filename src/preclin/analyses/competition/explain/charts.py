@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -89,9 +90,8 @@ def whole_screen(experiments: Sequence[Experiment]) -> Chart:
     heights = np.array([e.verdict.estimate for e in shown])
     marks = waterfall(heights, np.array([CALL_COLOURS[e.call] for e in shown]), looks)
     x = Axis("Rank" if len(shown) == len(experiments) else f"{MOST_BARS} evenly spaced ranks")
-    return Chart(
-        "screen", "The whole screen", [Panel(marks)], x, Axis("Control less edited, per day")
-    )
+    y = Axis("Control less edited, per day")
+    return Chart("screen", "The whole screen", [Panel(marks)], x, y)
 
 
 def _calls(experiment: Experiment) -> dict[tuple[str, str], int]:
@@ -144,23 +144,20 @@ def _paired(mice: Pairs, own: Array) -> list[Mark]:
     days, shares = mice.days[own] + mice.baseline[own, None], 100 * mice.shares[own]
     x, y = (np.pad(a, ((0, 0), (0, 1)), constant_values=np.nan).ravel() for a in (days, shares))
     marks = [Mark("line", x, y, style="faint")]
-    for place, guide in enumerate(sorted(set(mice.guide[own]))):
+    for guide, symbol in zip(sorted(set(mice.guide[own])), cycle(GUIDE_SYMBOLS)):
         i = (mice.guide[own] == guide)[:, None] & ~np.isnan(days)
-        mark = Mark("points", days[i], shares[i])
-        marks.append(replace(mark, symbol=GUIDE_SYMBOLS[place % len(GUIDE_SYMBOLS)]))
+        marks.append(Mark("points", days[i], shares[i], symbol=symbol))
     return marks
 
 
 def _curve(name: str, fit: ModelFit, baseline: float) -> Mark:
     """The mean of the mice's fitted shares."""
-    each = fit.batch.fit.take(np.full(30, fit.place))
+    each = fit.batch.take(np.full(30, fit.place))
     days = np.linspace(1e-3, 1, 30) * each.model.day.max()
     model = replace(each.model, day=np.broadcast_to(days, each.model.day.shape))
     share = model.expected(each.x[STARTS:], each.x[DIFFERENCE] * model.clock(each.x))[1]
-    label = NAMES[name].capitalize()
-    return Mark(
-        "line", baseline + days, 100 * share.mean(axis=0), colour=MODEL_COLOURS[name], label=label
-    )
+    colour, label = MODEL_COLOURS[name], NAMES[name].capitalize()
+    return Mark("line", baseline + days, 100 * share.mean(axis=0), colour=colour, label=label)
 
 
 def readings(mice: Pairs, experiments: Sequence[Experiment], caption: str) -> Chart:

@@ -96,7 +96,7 @@ def _shared_inputs(names: list[str], options: Options) -> Note:
 
 
 def _converged(experiment: Experiment) -> bool:
-    return all(fit.batch.fit.converged[fit.place] for fit in experiment.fits.values())
+    return all(fit.batch.converged[fit.place] for fit in experiment.fits.values())
 
 
 def _odd_inputs(study: CompetitionStudy) -> Iterator[Note]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -57,14 +58,11 @@ def _panel(group: Sequence[Parameter], heading: str) -> Panel:
         at = np.union1d(np.linspace(low, high, 25), np.linspace(shown.min(), shown.max(), 25))
         height = np.interp(at, *_traced(parameter)) ** 2
         colour, label = MODEL_COLOURS[parameter.model], NAMES[parameter.model].capitalize()
-        line = Mark("line", parameter.natural(at), height, colour=colour)
-        marks.append(
-            replace(line, style="faint") if parameter.animal else replace(line, label=label)
-        )
+        look: Any = {"style": "faint"} if parameter.animal else {"label": label}
+        marks.append(Mark("line", parameter.natural(at), height, colour=colour, **look))
         thresholds[colour] = parameter.profiles.threshold[parameter.problem]
-    marks += [
-        Mark("rule", y=[y], colour=colour, style="dashed") for colour, y in thresholds.items()
-    ]
+    for colour, y in thresholds.items():
+        marks.append(Mark("rule", y=[y], colour=colour, style="dashed"))
     if group[0].row == DIFFERENCE:
         marks.append(Mark("rule", x=[0]))
     _, label, unit = QUANTITIES[group[0].kind]
@@ -113,9 +111,8 @@ def _pp_plots(model: str, checks: Bootstraps) -> Chart:
             heights = np.tile(np.r_[plots.empirical[kept], np.nan], len(lines))
             mark = Mark("line", np.concatenate(lines), heights, colour=MODEL_COLOURS[model])
             panels.append(Panel([band, replace(mark, style="faint") if lines[1:] else mark], label))
-    x, y = (
-        Axis(name, limits=(0, 1)) for name in ("Chi-square probability", "Share of simulations")
-    )
+    x = Axis("Chi-square probability", limits=(0, 1))
+    y = Axis("Share of simulations", limits=(0, 1))
     caption = "Under the band, chi-square intervals are too narrow."
     caption += f" At most {MOST_PP_LINES} lines a panel."
     return Chart(f"pp_{model}", f"Pp-plots of the {NAMES[model]}", panels, x, y, caption)
@@ -146,8 +143,6 @@ def _coverage(checks: Bootstraps) -> Table:
     rules = ["Chi-square", "Cantelli", "Calibrated"]
     rows = [[name, model.capitalize(), *check.coverage] for (name, model), check in checks.items()]
     title = "How often each threshold's set held the true growth difference"
-    caption, formats = (
-        "In simulations from each fit. It should be 95%.",
-        dict.fromkeys(rules, ".0%"),
-    )
+    caption = "In simulations from each fit. It should be 95%."
+    formats = dict.fromkeys(rules, ".0%")
     return Table("coverage", title, ["Experiment", "Model", *rules], rows, caption, formats)

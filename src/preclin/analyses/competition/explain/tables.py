@@ -47,18 +47,11 @@ def _call(experiment: Experiment) -> str:
 
 def guides(experiments: Sequence[Experiment]) -> Table:
     columns = ["Experiment", "Guide", "Mice", *EFFECT, "p that guides agree", GUIDE_T]
-    rows = [
-        [
-            e.name,
-            guide.verdict.group,
-            len(guide.mice),
-            *_cells(guide.verdict),
-            e.guides_p,
-            guide.t_tests[0].p,
-        ]
-        for e in sorted(experiments, key=lambda e: not e.guides_disagree)
-        for guide in e.guides
-    ]
+    rows = []
+    for e in sorted(experiments, key=lambda e: not e.guides_disagree):
+        for guide in e.guides:
+            about = [e.name, guide.verdict.group, len(guide.mice)]
+            rows.append([*about, *_cells(guide.verdict), e.guides_p, guide.t_tests[0].p])
     caption = "Experiments whose guides disagree come first. A guide needs two mice for a row,"
     caption += " and two on its last day for the paired t-test."
     return Table("guides", "Each guide on its own", columns, rows, caption, FORMATS)
@@ -69,11 +62,8 @@ def methods(experiments: Sequence[Experiment]) -> Table:
     for e in experiments:
         for method, row in e.differences.items():
             name, cells = capital(NAMES[method]), _cells(row)
-            if method in e.fits and not _opened(row, e.fits[method].difference):
-                sets = e.fits[method].difference
-                cells[1] = _set(sets) + (
-                    "" if sets.verdict == "identified" else f" ({sets.verdict})"
-                )
+            if method in e.fits:
+                cells[1] = _difference_set(row, e.fits[method].difference)
             rows.append([e.name, f"{name} (the verdict)" if row is e.verdict else name, *cells])
     columns = ["Experiment", "Method", *EFFECT]
     caption = (
@@ -83,9 +73,11 @@ def methods(experiments: Sequence[Experiment]) -> Table:
     return Table("methods", "The growth difference by each method", columns, rows, caption, FORMATS)
 
 
-def _opened(row: Estimate, sets: Parameter) -> bool:
-    """Whether shares at the background have opened an interval that the model itself closes."""
-    return math.isinf(row.upper - row.lower) and sets.verdict == "identified"
+def _difference_set(row: Estimate, sets: Parameter) -> str:
+    if sets.verdict != "identified":
+        return f"{_set(sets)} ({sets.verdict})"
+    # Shares at the background may have opened an interval that the model itself closes.
+    return interval(row.lower, row.upper) if math.isinf(row.upper - row.lower) else _set(sets)
 
 
 def t_tests(experiments: Sequence[Experiment]) -> Table:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import Literal
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from preclin.analyses.competition.options import Options
 from preclin.analyses.competition.prepare import CompetitionStudy
 from preclin.analyses.competition.prepare.batch import SAME_VISIT
 from preclin.analyses.competition.prepare.mice import Pairs, title
-from preclin.core.result import Estimate, Finding
+from preclin.core.result import Estimate, Finding, Tone
 from preclin.presentation.wording import (
     capital,
     count,
@@ -24,7 +23,7 @@ from preclin.presentation.wording import (
 )
 
 MOST_FINDINGS = 8
-HEADLINES: dict[Call, tuple[str, Literal["benefit", "harm", "neutral", "doubt"]]] = {
+HEADLINES: dict[Call, tuple[str, Tone]] = {
     "slows": ("Slowed growth", "benefit"),
     "depleted": ("Depleted", "benefit"),
     "early_loss": ("Depleted early, then no clear difference in growth", "neutral"),
@@ -108,9 +107,8 @@ def _rates(experiment: Experiment, mice: Pairs, tests: int) -> list[str]:
         since = f" after day {mice.baseline[own].min():g}" if mice.engrafted else ""
         return [f"Control less edited growth rate{since}: {_rate(experiment.verdict, tests)}."]
     average = f"Control less edited rate, with engraftment: {_rate(rows['log_odds'], tests)}."
-    if SLOPE not in rows or (
-        experiment.call in ("suggestive", "unclear") and not experiment.serial
-    ):
+    asked = experiment.serial or experiment.call not in ("suggestive", "unclear")
+    if SLOPE not in rows or not asked:
         return [average]
     first = mice.days[own][mice.days[own] > 0].min()
     return [average, f"Growth alone, after day {first:g}: {_rate(rows[SLOPE], tests)}."]
@@ -154,9 +152,7 @@ def summary(study: CompetitionStudy, experiments: Sequence[Experiment], options:
         mice += f", from day {study.mice.baseline.min():g} on"
     if options.rule == "calibrated":
         return f"{mice}. The verdict rests on the default method, the log-odds test."
-    model = (
-        "logistic" if any(e.verdict.method == "logistic" for e in experiments) else "exponential"
-    )
+    model = "logistic" if any(e.method == "logistic" for e in experiments) else "exponential"
     return f"{mice}. The verdict rests on the {NAMES[model]} with {THRESHOLDS[options.rule]}."
 
 

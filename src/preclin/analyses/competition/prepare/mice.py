@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from preclin.analyses.competition.options import Options
-from preclin.analyses.competition.prepare.readings import Readings, read
+from preclin.analyses.competition.prepare.readings import ShareReadings, read
 from preclin.analyses.competition.prepare.slips import slips
 from preclin.core.arrays import Array, encode, pad, positions
 from preclin.core.dataset import Dataset
@@ -99,7 +99,7 @@ def title(name: str) -> str:
     return name or "Edited cells"
 
 
-def _guides(readings: Readings, experiment: Array, dataset: Dataset) -> Array:
+def _guides(readings: ShareReadings, experiment: Array, dataset: Dataset) -> Array:
     """A guide need only be written on one of its mouse's rows."""
     guide = dataset.text("guide")[readings.row]
     mouse, first = encode(experiment, readings.animal)
@@ -108,7 +108,7 @@ def _guides(readings: Readings, experiment: Array, dataset: Dataset) -> Array:
     return np.where(guide == "", known[mouse], guide)
 
 
-def _courses(readings: Readings, mouse: Array, start: Array) -> tuple[Array, Array]:
+def _courses(readings: ShareReadings, mouse: Array, start: Array) -> tuple[Array, Array]:
     """The days and shares of the mice with these baselines, each ending in the last column."""
     read = np.flatnonzero(~np.isnan(readings.share))
     read = read[np.argsort(-readings.day[read])]
@@ -120,7 +120,7 @@ def _courses(readings: Readings, mouse: Array, start: Array) -> tuple[Array, Arr
 
 
 def _ends(
-    readings: Readings, experiment: Array, mouse: Array, dataset: Dataset, engrafted: bool
+    readings: ShareReadings, experiment: Array, mouse: Array, dataset: Dataset, engrafted: bool
 ) -> tuple[Array, Array, list[Note]]:
     """Each complete mouse's baseline and last reading, and notes on what that leaves out."""
     since = -np.inf if dataset.start_day is None else dataset.start_day

@@ -46,10 +46,8 @@ def _follow(inputs: Array, groups: Array) -> bool:
 
 def _step(mice: Pairs) -> float:
     """Between possible inputs: their last decimal, or the least gap if shares come from counts."""
-    shares, decimal = (
-        np.unique(np.r_[mice.before, mice.after].round(12)),
-        rounding_step(mice.before),
-    )
+    shares = np.unique(np.r_[mice.before, mice.after].round(12))
+    decimal = rounding_step(mice.before)
     gap = np.diff(shares).min(initial=1)
     on_grid = (abs(shares / gap - np.round(shares / gap)) < 1e-6).all()
     return max(gap, decimal) if on_grid else decimal or gap

@@ -1,6 +1,6 @@
 """Any of the accepted tables as one list of readings: the edited share in a mouse on a day."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -17,7 +17,7 @@ ROUNDING = 0.02  # by which rounded shares of all populations may miss 1
 
 
 @dataclass(frozen=True)
-class Readings:
+class ShareReadings:
     """Equally long arrays. `row` and `role` say where each share is in the file.
 
     `others` is (readings, populations): the same share for each further edited population.
@@ -31,8 +31,8 @@ class Readings:
     share: Array
     others: Array
 
-    def take(self, which: Array) -> "Readings":
-        return Readings(*(getattr(self, field.name)[which] for field in fields(self)))
+    def take(self, which: Array) -> "ShareReadings":
+        return ShareReadings(*(values[which] for values in vars(self).values()))
 
     def problems(self, dataset: Dataset, which: Array, fault: str) -> list[str]:
         """A message for each of these readings. `fault` may hold {day} and {share}."""
@@ -46,7 +46,7 @@ class Readings:
         return " of ".join(filter(None, [self.animal[reading], self.experiment[reading]]))
 
 
-def read(dataset: Dataset, options: Options) -> tuple[Readings, float]:
+def read(dataset: Dataset, options: Options) -> tuple[ShareReadings, float]:
     """The readings, and the step to which their shares were rounded."""
     paired = "input_share" in dataset or "input_edited" in dataset
     prefixes = ("input_", "output_") if paired else ("",)
@@ -59,7 +59,7 @@ def read(dataset: Dataset, options: Options) -> tuple[Readings, float]:
             f"{dataset.name} gives the edited cells against their control already. Drop it."
         )
     row = np.tile(np.arange(len(dataset)), len(prefixes))
-    readings = Readings(
+    readings = ShareReadings(
         row,
         np.repeat(np.array([prefix + kind for prefix in prefixes], dtype=object), len(dataset)),
         _experiments(dataset)[row],
@@ -74,9 +74,8 @@ def read(dataset: Dataset, options: Options) -> tuple[Readings, float]:
         resolution = rounding_step(readings.share)
     elif kind == "edited":
         control = np.concatenate([dataset[prefix + "control"] for prefix in prefixes])
-        wrong = (np.isnan(readings.share) != np.isnan(control)) | (
-            np.fmin(readings.share, control) < 0
-        )
+        lone = np.isnan(readings.share) != np.isnan(control)
+        wrong = lone | (np.fmin(readings.share, control) < 0)
         fault = "has only one of its two counts, or a negative one. Give both, with 0 for no cells."
         refuse(readings.problems(dataset, wrong, fault))
         readings = replace(readings, share=_share(readings.share, control))
@@ -97,9 +96,7 @@ def read(dataset: Dataset, options: Options) -> tuple[Readings, float]:
 def _experiments(dataset: Dataset) -> Array:
     """Sample and gene name an experiment, unless its own column tells them apart already."""
     # Genes that share a mouse are told apart by their population.
-    roles = (
-        ["experiment", "sample"] if "population" in dataset else ["experiment", "sample", "gene"]
-    )
+    roles = ["experiment", "sample"] + ([] if "population" in dataset else ["gene"])
     parts = [dataset[role] for role in roles if role in dataset and any(dataset[role])]
     if not parts:
         return dataset.text("experiment", "")
@@ -109,7 +106,7 @@ def _experiments(dataset: Dataset) -> Array:
     return np.array([" ".join(filter(None, (p[i] for p in parts))) for i in first], object)[codes]
 
 
-def _as_fractions(readings: Readings, dataset: Dataset, options: Options) -> Readings:
+def _as_fractions(readings: ShareReadings, dataset: Dataset, options: Options) -> ShareReadings:
     share, percent = readings.share, options.percent
     # Inputs tell best, as an output in percent can well be under 1. A header does not tell: a
     # spreadsheet stores the 52% that it shows as 0.52.
@@ -152,7 +149,7 @@ def _share(edited: Array, control: Array) -> Array:
     return edited / np.where(edited + control > 0, edited + control, np.nan)
 
 
-def _check_complete(readings: Readings, dataset: Dataset, paired: bool) -> None:
+def _check_complete(readings: ShareReadings, dataset: Dataset, paired: bool) -> None:
     read = ~np.isnan(readings.share)
     blanks = {"animal": readings.animal == "", "day": np.isnan(readings.day)}
     naming = () if "experiment" in dataset or "population" in dataset else ("sample", "gene")
@@ -173,7 +170,9 @@ def _check_complete(readings: Readings, dataset: Dataset, paired: bool) -> None:
     refuse(problems)
 
 
-def _against_control(readings: Readings, kind: str, dataset: Dataset, options: Options) -> Readings:
+def _against_control(
+    readings: ShareReadings, kind: str, dataset: Dataset, options: Options
+) -> ShareReadings:
     """Several populations in a mouse: each edited one becomes an experiment against the control."""
     readings = readings.take(np.flatnonzero(dataset["population"][readings.row] != ""))
     population = dataset["population"][readings.row]
@@ -201,7 +200,7 @@ def _against_control(readings: Readings, kind: str, dataset: Dataset, options: O
 
 
 def _control(
-    readings: Readings, sample: Array, kind: str, dataset: Dataset, options: Options
+    readings: ShareReadings, sample: Array, kind: str, dataset: Dataset, options: Options
 ) -> tuple[Array, Array]:
     """Which readings are the control's, and its size in each sample: read, or else what is left."""
     population = dataset["population"][readings.row]
@@ -219,9 +218,8 @@ def _control(
     wrong = ~has_row if is_control.any() else total > 1 + ROUNDING
     fault = "no row for the control" if is_control.any() else "shares that add up to over the whole"
     problems = readings.problems(dataset, first[wrong], f"has {fault} on day {{day}}.")
-    refuse(
-        [f"{text} Give the share of all cells for each of {listed(names)}." for text in problems]
-    )
+    advice = f"Give the share of all cells for each of {listed(names)}."
+    refuse([f"{text} {advice}" for text in problems])
     if is_control.any():
         return is_control, np.bincount(sample, np.where(is_control, readings.share, 0))
     return is_control, np.maximum(1 - total, 0).round(12)

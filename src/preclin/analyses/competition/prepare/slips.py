@@ -3,7 +3,7 @@
 import numpy as np
 
 from preclin.analyses.competition.prepare.batch import BACKGROUND, SAME_VISIT
-from preclin.analyses.competition.prepare.readings import Readings
+from preclin.analyses.competition.prepare.readings import ShareReadings
 from preclin.core.arrays import Array
 from preclin.core.dataset import Dataset
 from preclin.core.mentions import mention
@@ -13,14 +13,13 @@ from preclin.presentation.wording import count, paragraph, percent
 MOST_NAMED = 8
 
 
-def slips(readings: Readings, experiment: Array, dataset: Dataset) -> list[Note]:
+def slips(readings: ShareReadings, experiment: Array, dataset: Dataset) -> list[Note]:
     """Far from the other mice of its day, and like them but for a power of ten."""
     order = np.flatnonzero(readings.share >= 0)
     order = order[np.lexsort((readings.day[order], experiment[order]))]
     share, day = readings.share[order], readings.day[order]
-    visit = np.r_[
-        0, (np.diff(experiment[order]) > 0) | (day[1:] > SAME_VISIT * abs(day[:-1]))
-    ].cumsum()
+    later = (np.diff(experiment[order]) > 0) | (day[1:] > SAME_VISIT * abs(day[:-1]))
+    visit = np.r_[0, later.cumsum()]
     usual = _median(share, visit)
     sd = np.maximum(1.48 * _median(abs(share - usual), visit), 0.1 * usual)
     power = np.round(np.log10(np.maximum(usual, 1e-9) / np.maximum(share, 1e-9)))
