@@ -62,7 +62,7 @@ def test_a_report_from_the_page_speaks_of_fields(entry, noted):
     table = preclin.simulate(entry.name, **SMALL.get(entry.name, {}))
     file = HeldFile("study.csv", table.to_csv(index=False).encode())
     entered = {name: (value,) for name, value in QUICK.get(entry.name, {}).items()}
-    text = on_the_page(Submission(entry, "analyse", (file,), entered))
+    text = on_the_page(Submission(entry, (file,), entered))
     assert "<dd>Try 7 in the " in text
     assert MARKER.findall(text) == FLAG.findall(text) == []
 
@@ -85,7 +85,7 @@ def test_a_plan_names_its_settings_in_each_voice(command):
     entered = {"replicates": ("4",)}
     line = ["plan", "competition", "--replicates", 4, "--workers", 1, "--no-resume", "--json"]
     python = text_of(result_files(made.record))
-    page = on_the_page(Submission(find("competition"), "plan", entered=entered))
+    page = on_the_page(Submission(find("competition"), planning=True, entered=entered))
     terminal = command(*line)[1]
     assert ">noise_sd=<" in python and ">“Noise SD”<" in page and '"--noise-sd"' in terminal
     assert MARKER.findall(python + page + terminal) == FLAG.findall(python + page) == []

@@ -54,7 +54,9 @@ def edited(content, row, column, text):
 
 
 def checked(content, analysis="growth", **entered):
-    submission = Submission(find(analysis), "check", (HeldFile("study.csv", content),), entered)
+    submission = Submission(
+        find(analysis), (HeldFile("study.csv", content),), entered, only_read=True
+    )
     return pages.options(submission, Job(submission, carry_out(submission, None, ""))).body.decode()
 
 
@@ -169,7 +171,7 @@ def test_a_large_sheet_shows_its_unusual_rows_and_its_end(simulated):
 def test_every_shared_case_has_a_grid_and_links_only_to_what_is_there(data):
     for path in sorted((data.parent / "cases" / "reading").glob("*.*")):
         file = HeldFile(path.name, path.read_bytes())
-        submission = Submission(find("growth"), "check", (file,))
+        submission = Submission(find("growth"), (file,), only_read=True)
         job = Job(submission, carry_out(submission, None, ""))
         html = pages.options(submission, job).body.decode()
         assert 'class="grid"' in html and "\ufdd0" not in html, path.name

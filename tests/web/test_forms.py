@@ -21,7 +21,7 @@ from preclin.web.fields import form
 from preclin.web.submissions import Preview, Submission
 from preclin.web.voice import PageVoice
 
-GROWTH = Submission(find("growth"), "analyse", (HeldFile("-it's a study.csv", b""),))
+GROWTH = Submission(find("growth"), (HeldFile("-it's a study.csv", b""),))
 
 
 def entered(submission, *pairs):
@@ -34,10 +34,10 @@ def sent(submission):
     return [(f.name, value) for f in fields for value in f.values if value or f.kind != "tick"]
 
 
-@pytest.mark.parametrize("goal", ["analyse", "plan"])
+@pytest.mark.parametrize("planning", [False, True])
 @pytest.mark.parametrize("entry", CATALOG, ids=lambda entry: entry.name)
-def test_an_untouched_form_has_every_option_and_sets_none(entry, goal):
-    submission = Submission(entry, goal)
+def test_an_untouched_form_has_every_option_and_sets_none(entry, planning):
+    submission = Submission(entry, planning=planning)
     fields = form(submission, Preview()).fields
     assert sorted(field.name for field in fields) == sorted(s.name for s in submission.settings)
     assert flags(entered(submission, *sent(submission))) == {}
@@ -45,14 +45,17 @@ def test_an_untouched_form_has_every_option_and_sets_none(entry, goal):
 
 @pytest.mark.parametrize("entry", CATALOG, ids=lambda entry: entry.name)
 def test_the_page_names_no_flag_and_every_link_has_its_field(entry):
-    page = pages.options(Submission(entry, "plan")).body.decode()
+    page = pages.options(Submission(entry, planning=True)).body.decode()
     assert not re.findall(r"\s--[a-z-]+", page)
     assert set(re.findall(r'href="#([^"]+)"', page)) <= set(re.findall(r' id="([^"]+)"', page))
 
 
 def test_the_page_cannot_say_where_work_runs():
     submission = entered(
-        Submission(find("growth"), "plan"), ("scheduler", "x"), ("workers", "9"), ("resume", "yes")
+        Submission(find("growth"), planning=True),
+        ("scheduler", "x"),
+        ("workers", "9"),
+        ("resume", "yes"),
     )
     assert flags(submission) == {}
 
@@ -147,26 +150,26 @@ def test_all_but_the_links_stays_text():
     ],
 )
 def test_numbers_may_be_typed_as_people_write_them(name, text, value):
-    assert flags(entered(Submission(find("growth"), "plan"), (name, text))) == {name: value}
+    assert flags(entered(Submission(find("growth"), planning=True), (name, text))) == {name: value}
 
 
 def test_every_field_that_has_no_one_meaning_is_named():
     doubtful = {"cures": "5", "doubling_ratio": "1,125", "length": "28%", "power": "8", "arms": "x"}
     with pytest.raises(InputError) as caught:
-        flags(entered(Submission(find("growth"), "plan"), *doubtful.items()))
+        flags(entered(Submission(find("growth"), planning=True), *doubtful.items()))
     assert {said.name for said in mentions(caught.value.message)} == set(doubtful)
 
 
 @pytest.mark.parametrize("entry", CATALOG, ids=lambda entry: entry.name)
 def test_a_plans_form_offers_only_what_can_be_planned(entry):
-    shown, planning = form(Submission(entry, "plan"), Preview()), entry.planning
+    shown, planning = form(Submission(entry, planning=True), Preview()), entry.planning
     names = {field.name for field in shown.fields}
     assert ("power" in names) == ("published" in names) == (entry.name != "adaptation")
     # Gillespie's method needs a small marrow, which its message asks for.
     menus = (field for field in shown.fields if hasattr(entry.scenario, field.name))
     choices = {(field.name, value) for field in menus for value, _ in field.choices if value}
     for pair in sorted(choices - {("process", "gillespie")}):
-        scenario = build(entry.scenario, flags(entered(Submission(entry, "plan"), pair)))
+        scenario = build(entry.scenario, flags(entered(Submission(entry, planning=True), pair)))
         assert planning.designs(scenario) and planning.describe(scenario)
         assert planning.assess(scenario, np.random.default_rng(1), 1, [planning.methods[0].name])
 

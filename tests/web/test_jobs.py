@@ -25,9 +25,9 @@ class Instant:
 
     async def run(self, work, _):
         submission = work.args[0]
-        if submission.goal == "plan":
+        if submission.planning:
             await asyncio.Event().wait()
-        return JobResult(report={"report.html": b"."} if submission.goal == "analyse" else {})
+        return JobResult(report={} if submission.only_read else {"report.html": b"."})
 
 
 @pytest.fixture
@@ -37,7 +37,8 @@ def held(monkeypatch):
 
 
 async def run(held, goal, *files):
-    job = await held.start(Submission(CATALOG[0], goal, files))
+    submission = Submission(CATALOG[0], files, planning=goal == "plan", only_read=goal == "check")
+    job = await held.start(submission)
     await job.wait(0.001 if goal == "plan" else None)
     return job
 

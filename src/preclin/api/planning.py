@@ -5,9 +5,8 @@ from contextlib import contextmanager, nullcontext
 from dataclasses import asdict, replace
 from typing import Any
 
-from preclin import __version__
 from preclin.api.catalog import Entry
-from preclin.api.run import read_study
+from preclin.api.run import provenance, read_study
 from preclin.core.dataset import Dataset
 from preclin.core.errors import InputError
 from preclin.core.mentions import mention
@@ -89,13 +88,6 @@ def _settled(request: PlanRequest) -> dict[str, Any]:
 def _provenance(entry: Entry, request: PlanRequest, pilot: Dataset | None) -> dict[str, Any]:
     # A power that nobody asked for stays unsaid: one that is asked for is refused if out of reach.
     options = replace(request.options, replicates=request.replicates)
-    return {
-        "version": __version__,
-        "planned": entry.name,
-        "input": pilot.name if pilot else "",
-        "input_sha256": pilot.sha256 if pilot else "",
-        "understood": dict(pilot.understood) if pilot else {},
-        "options": {**asdict(request.scenario), **_settled(request)},
-        "seed": request.options.seed,
-        "scenario_toml": scenario_text(request.scenario, options, entry.name),
-    }
+    found = provenance(pilot, asdict(request.scenario) | _settled(request))
+    text = scenario_text(request.scenario, options, entry.name)
+    return {**found, "planned": entry.name, "scenario_toml": text}

@@ -11,6 +11,7 @@ from preclin import __version__
 from preclin.api.catalog import CATALOG, Entry, find
 from preclin.api.study import Study
 from preclin.core.arrays import Array
+from preclin.core.dataset import Dataset
 from preclin.core.options import SimulationOptions, build, changed, reject_unknown
 from preclin.core.result import Result
 from preclin.core.vocabulary import ReadOptions, Vocabulary
@@ -55,17 +56,21 @@ def analyse(entry: Entry, source: Any, flags: Mapping[str, Any]) -> Result:
     prepared = analysis.prepare(dataset, options)
     result = analysis.explain(prepared, analysis.estimate(prepared, options), options)
     chosen = {**dataclasses.asdict(options), **changed(study.reading)}
-    provenance = {
-        "version": __version__,
-        "input": dataset.name,
-        "input_sha256": dataset.sha256,
-        "understood": dict(dataset.understood),
-        # A report is sent to others, who need not see the sender's folders.
-        "options": {k: getattr(v, "name", v) for k, v in chosen.items()},
-        "seed": options.seed,
-    }
+    # A report is sent to others, who need not see the sender's folders.
+    chosen = {name: getattr(value, "name", value) for name, value in chosen.items()}
     notes = (*result.notes, *dataset.notes)
-    return dataclasses.replace(result, notes=notes, provenance=provenance)
+    return dataclasses.replace(result, notes=notes, provenance=provenance(dataset, chosen))
+
+
+def provenance(dataset: Dataset | None, options: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        "version": __version__,
+        "input": dataset.name if dataset else "",
+        "input_sha256": dataset.sha256 if dataset else "",
+        "understood": dict(dataset.understood) if dataset else {},
+        "options": options,
+        "seed": options["seed"],
+    }
 
 
 def simulate_columns(entry: Entry, flags: Mapping[str, Any]) -> Mapping[str, Array]:

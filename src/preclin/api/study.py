@@ -70,9 +70,8 @@ class Study:
 
     def __repr__(self) -> str:
         lines = [("File", self.dataset.name), *self.understood.items()]
-        lines += [
-            ("Doubt" if note.level == "warning" else "Note", note.text) for note in self.notes
-        ]
+        for note in self.notes:
+            lines.append(("Doubt" if note.level == "warning" else "Note", note.text))
         margin = max(len(topic) for topic, _ in lines) + 2
         return "\n".join(
             topic.ljust(margin) + ("\n" + " " * margin).join(wrap(text, 100 - margin))

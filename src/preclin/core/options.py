@@ -52,9 +52,7 @@ class Setting:
 
     def parse(self, value: Any) -> Any:
         """The value in this setting's type. Numbers may come as text."""
-        if value is None:
-            return self.default
-        return self._convert(value, self.type)
+        return self.default if value is None else self._convert(value, self.type)
 
     def _convert(self, value: Any, kind: Any) -> Any:
         choices = get_args(kind)
@@ -116,9 +114,9 @@ def settings(cls: Any) -> tuple[Setting, ...]:
 def _held_type(hint: Any) -> Any:
     if get_origin(hint) in (Union, types.UnionType):
         hint = get_args(hint)[0]
-    return (
-        types.GenericAlias(tuple, (*get_args(hint), ...)) if get_origin(hint) is Sequence else hint
-    )
+    if get_origin(hint) is Sequence:
+        return types.GenericAlias(tuple, (*get_args(hint), ...))
+    return hint
 
 
 def build(cls: type[T], values: Mapping[str, Any]) -> T:

@@ -14,12 +14,11 @@ from preclin.core.errors import InputError
 from preclin.core.result import Estimate, Finding, Note, Result, Section, Table
 
 FORMAT = 1
-ESTIMATE_COLUMNS = tuple(field.name for field in dataclasses.fields(Estimate))
 
 
 def estimates_table(result: Result) -> Table:
     rows = [list(vars(estimate).values()) for estimate in result.estimates]
-    return Table("estimates", "Estimates", ESTIMATE_COLUMNS, rows)
+    return Table("estimates", "Estimates", [f.name for f in dataclasses.fields(Estimate)], rows)
 
 
 def plain(value: Any) -> Any:
@@ -64,10 +63,10 @@ def read_result(path: Path) -> Result:
 def _result(stored: dict[str, Any]) -> Result:
     tables = {table["key"]: Table(**table) for table in stored["tables"]}
     charts = {chart["key"]: _chart(chart) for chart in stored["charts"]}
-    sections = [
-        Section(**{**part, "items": [_take(key, charts, tables) for key in part["items"]]})
-        for part in stored["sections"]
-    ]
+    sections = []
+    for part in stored["sections"]:
+        items = [charts.pop(key) if key in charts else tables.pop(key) for key in part["items"]]
+        sections.append(Section(**{**part, "items": items}))
     return Result(
         **{key: stored[key] for key in ("analysis", "title", "summary", "methods", "provenance")},
         verdict=[Finding(**finding) for finding in stored["verdict"]],
@@ -76,10 +75,6 @@ def _result(stored: dict[str, Any]) -> Result:
         sections=sections,
         sheets=list(tables.values()),
     )
-
-
-def _take(key: str, charts: dict[str, Chart], tables: dict[str, Table]) -> Chart | Table:
-    return charts.pop(key) if key in charts else tables.pop(key)
 
 
 def _estimate(row: dict[str, Any]) -> Estimate:

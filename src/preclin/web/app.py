@@ -26,15 +26,12 @@ from preclin.web.jobs import Job, Jobs
 from preclin.web.submissions import Preview, Submission
 
 PATIENCE = 1.5  # seconds to wait for a result before its progress is shown
+# Windows takes these from its registry, where a wrong one stops the browser from using the file.
+MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 
 
 def application(port: int) -> ASGIApp:
-    # Windows takes these from its registry, where a wrong one stops the browser from using the file.
-    for suffix, kind in {
-        ".js": "text/javascript",
-        ".css": "text/css",
-        ".svg": "image/svg+xml",
-    }.items():
+    for suffix, kind in MEDIA_TYPES.items():
         mimetypes.add_type(kind, suffix)
     routes = [
         Route("/", start),
@@ -73,15 +70,14 @@ async def start(request: Request) -> Response:
 
 async def upload(request: Request) -> Response:
     async with submitted(request) as form:
-        submission = await updated(Submission(_entry(request), "check"), form)
-    submission = submission.aimed(only_read=True)
+        submission = await updated(Submission(_entry(request)), form)
     if not submission.files and "example" not in form:
         return pages.start(submission.entry, "Choose a file, or paste some cells.")
-    return await _begin(request, submission)
+    return await _begin(request, replace(submission, only_read=True))
 
 
 async def plan_form(request: Request) -> Response:
-    page = pages.options(Submission(_entry(request), "plan"))
+    page = pages.options(Submission(_entry(request), planning=True))
     # It is blank, so it may be stored; only then does every browser refill it after Back.
     page.headers["Cache-Control"] = "no-cache"
     return page
@@ -89,18 +85,20 @@ async def plan_form(request: Request) -> Response:
 
 async def plan(request: Request) -> Response:
     async with submitted(request) as form:
-        return await _begin(request, await updated(Submission(_entry(request), "plan"), form))
+        submission = await updated(Submission(_entry(request), planning=True), form)
+    return await _begin(request, submission)
 
 
 async def resubmit(request: Request) -> Response:
     job = _job(request)
     async with submitted(request) as form:
         submission, analysis = await updated(job.submission, form), chosen_analysis(form)
-    if not submission.planning:
-        entry = _entry(request, analysis or submission.entry.name)
-        if entry != submission.entry:  # its options have yet to be seen
-            submission = replace(submission.for_reading, entry=entry)
-    known = submission.goal == "analyse" and submission.for_reading == job.submission.for_reading
+    if submission.planning:
+        return await _begin(request, submission)
+    entry = _entry(request, analysis or submission.entry.name)
+    if entry != submission.entry:  # its options have yet to be seen
+        submission = replace(submission.for_reading, entry=entry)
+    known = not submission.only_read and submission.for_reading == job.submission.for_reading
     return await _begin(request, submission, job.result.preview if known else None)
 
 
@@ -119,9 +117,7 @@ async def show_form(request: Request) -> Response:
 async def progress(request: Request) -> Response:
     job = _job(request)
     await job.wait(0.5)
-    return JSONResponse(
-        {"finished": job.task.done(), "share": job.share, "status": pages.status(job)}
-    )
+    return JSONResponse({"finished": job.task.done(), "share": job.share, "status": job.status})
 
 
 async def cancel(request: Request) -> Response:

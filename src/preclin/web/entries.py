@@ -76,15 +76,14 @@ async def updated(submission: Submission, form: FormData) -> Submission:
         elif "options" in form and (setting.name in form) != setting.default:
             entered[setting.name] = ("no" if setting.default else "yes",)
     entered = {name: texts for name, texts in entered.items() if "".join(texts).strip()}
-    submission = replace(
-        submission, files=files or submission.files, entered=entered, attached=attached
-    )
+    files = files or submission.files
+    submission = replace(submission, files=files, entered=entered, attached=attached)
     for name in (name for name in form if name.startswith(f"{ANSWER}-")):
         for text in filter(None, map(str.strip, _texts(form, name))):
             submission = answered(submission, answer_text(name.partition("-")[2], [text]))
     for text in _texts(form, ANSWER):
         submission = answered(submission, text)
-    return submission.aimed(only_read=form.get("goal") == "check" or ANSWER in form)
+    return replace(submission, only_read=form.get("goal") == "check" or ANSWER in form)
 
 
 def chosen_analysis(form: FormData) -> str:
@@ -139,13 +138,9 @@ def flags(submission: Submission) -> dict[str, Any]:
     entered = submission.entered
     given = [setting for setting in submission.settings if setting.name in entered]
     chosen = dict(each_checked(lambda s: (s.name, s.parse(_value(s, entered[s.name]))), given))
-    roles = tuple(
-        f"{name.removeprefix(ROLE)}={header}"
-        for name, (header, *_) in submission.entered.items()
-        if name.startswith(ROLE)
-    )
-    if roles:
-        chosen[ROLES_OPTION] = (*chosen.get(ROLES_OPTION, ()), *roles)
+    for name in (name for name in entered if name.startswith(ROLE)):
+        role = f"{name.removeprefix(ROLE)}={entered[name][0]}"
+        chosen[ROLES_OPTION] = (*chosen.get(ROLES_OPTION, ()), role)
     return {**chosen, **submission.attached}
 
 

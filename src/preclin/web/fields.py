@@ -65,12 +65,10 @@ def form(submission: Submission, preview: Preview) -> Form:
             part = parts.common if name in places and not idle else parts.reading
         elif setting.rare or idle:
             part = parts.rare
+        elif planning and hasattr(submission.entry.scenario, name):
+            part = parts.scenario
         else:
-            part = (
-                parts.scenario
-                if planning and hasattr(submission.entry.scenario, name)
-                else parts.common
-            )
+            part = parts.common
         part.append(replace(_field(setting, submission, preview), prominent=given))
     return parts
 
@@ -89,9 +87,8 @@ def _field(setting: Setting, submission: Submission, preview: Preview) -> Field:
         return replace(field, kind="tick", values=("yes" if on else "",))
     choices = _choices(setting, preview)
     if is_list(setting) and choices:
-        return replace(
-            field, kind="ticks", values=entered, choices=_including(choices[1:], entered)
-        )
+        choices = _including(choices[1:], entered)
+        return replace(field, kind="ticks", values=entered, choices=choices)
     if choices:
         hints = PARTS.get(name, ())
         return replace(field, kind="menu", choices=_including(choices, values), hints=hints)

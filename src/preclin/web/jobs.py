@@ -12,6 +12,7 @@ from typing import Any
 from starlette.exceptions import HTTPException
 
 from preclin.api.catalog import CATALOG
+from preclin.presentation.wording import count
 from preclin.web.submissions import JobResult, Preview, Submission
 from preclin.web.workers import WorkerError, Workers
 
@@ -21,6 +22,7 @@ MOST_HELD = 20  # reports; and as many forms that have none
 MOST_BYTES = 500e6
 DOUBLE_CLICK = 10  # seconds for which a page that has not changed may be clicked again
 ABANDONED = 300  # seconds for which no page has asked after a job
+SECONDS = {"hour": 3600, "minute": 60, "second": 1}
 
 
 @dataclass
@@ -42,10 +44,16 @@ class Job:
         return f"/job/{self.token}"
 
     @property
-    def seconds_left(self) -> float | None:
-        """Of the step, once enough of it is done to judge."""
-        spent = time.monotonic() - self.step_began
-        return spent * (1 - self.share) / self.share if self.share and spent > 3 else None
+    def status(self) -> str:
+        """The step, with the time that it has left once enough of it is done to judge."""
+        if self.share is None:
+            return f"{self.step}…"
+        text, spent = f"{self.step}: {self.share:.0%}", time.monotonic() - self.step_began
+        if not self.share or spent <= 3:
+            return text
+        left = spent * (1 - self.share) / self.share
+        unit = "hour" if left > 5400 else "minute" if left > 90 else "second"
+        return f"{text}, about {count(round(left / SECONDS[unit]) or 1, unit)} left"
 
     def listen(self, step: str, done: float, total: float) -> None:
         if step != self.step:
@@ -111,7 +119,7 @@ class Jobs:
     async def _run(self, job: Job) -> None:
         work = partial(_carry_out, job.submission, job.result.preview, f"{job.address}/form")
         try:
-            async with nullcontext() if job.submission.is_quick else self._long_work:
+            async with nullcontext() if job.submission.only_read else self._long_work:
                 job.listen("Getting ready", 0, 0)
                 job.result = await self._workers.run(work, job.listen)
         except WorkerError as error:
@@ -132,12 +140,10 @@ class Jobs:
             self._held.pop(finished.pop(0).token, None)
 
     def _bytes(self) -> int:
-        # Jobs that follow one another share their files.
-        contents = [
-            file.read_bytes() for job in self._held.values() for file in job.submission.uploads
-        ]
-        contents += [part for job in self._held.values() for part in job.result.report.values()]
-        articles = sum(len(job.result.article) for job in self._held.values())
+        jobs = self._held.values()  # those that follow one another share their files
+        contents = [file.content for job in jobs for file in job.submission.uploads]
+        contents += [part for job in jobs for part in job.result.report.values()]
+        articles = sum(len(job.result.article) for job in jobs)
         return articles + sum({id(content): len(content) for content in contents}.values())
 
 

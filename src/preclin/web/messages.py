@@ -3,7 +3,6 @@
 import re
 from dataclasses import dataclass
 
-from preclin.api.catalog import CATALOG
 from preclin.core.mentions import Mention, mentions
 from preclin.web.entries import ANALYSIS, answer_text, answered
 from preclin.web.fields import Field
@@ -32,10 +31,10 @@ def message(
     answers: dict[str, str] = {}
     asked, faulty = {}, set()
     for said in every:
-        field = voice.fields.get(voice.place(said))
-        if said.is_command:
-            answers |= _other_analysis(said, submission)
-        elif field is None:
+        place = voice.place(said)
+        if place == ANALYSIS and said.name != submission.entry.name and not submission.planning:
+            answers[answer_text(ANALYSIS, [said.name])] = f"Read it as {voice.plain(said)}"
+        elif (field := voice.fields.get(place)) is None:
             continue
         elif said.values and said.name not in at_fault and not PATTERN.search(str(said.values[0])):
             answers[answer_text(said.name, said.values)] = voice.brief(said)
@@ -52,12 +51,3 @@ def _is_entered(said: Mention, submission: Submission) -> bool:
         return False
     unchanged = answered(submission, answer_text(said.name, said.values)) == submission
     return unchanged or said.values[0] in submission.entered.get(said.name, ())
-
-
-def _other_analysis(said: Mention, submission: Submission) -> dict[str, str]:
-    others = () if submission.planning else (e for e in CATALOG if e != submission.entry)
-    return {
-        answer_text(ANALYSIS, [entry.name]): f"Read it as “{entry.title}”"
-        for entry in others
-        if entry.name == said.name
-    }

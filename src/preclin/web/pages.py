@@ -38,6 +38,7 @@ def options(submission: Submission, job: Job | None = None) -> HTMLResponse:
     shown = form(submission, preview)
     voice = PageVoice(shown)
     problems = [message(text, submission, preview, voice, asks=True) for text in result.problems]
+    notes = [(note.level, message(note.text, submission, preview, voice)) for note in preview.notes]
     used = {use for sheet in preview.sheets for _, cells in sheet.rows for _, use, _ in cells}
     return _page(
         "plan" if submission.planning else "check",
@@ -48,9 +49,7 @@ def options(submission: Submission, job: Job | None = None) -> HTMLResponse:
         form=shown,
         pasted=submission.pasted,
         problems=problems,
-        notes=[
-            (note.level, message(note.text, submission, preview, voice)) for note in preview.notes
-        ],
+        notes=notes,
         uses=[(use, name) for use, name in USES.items() if use in used],
         faulty={name for problem in problems for name in problem.faulty},
         linked=voice.html,
@@ -58,19 +57,7 @@ def options(submission: Submission, job: Job | None = None) -> HTMLResponse:
 
 
 def working(job: Job) -> HTMLResponse:
-    return _page("working", 202, **_about(job.submission), job=job, status=status(job))
-
-
-def status(job: Job) -> str:
-    if job.share is None:
-        return f"{job.step}…"
-    text, left = f"{job.step}: {job.share:.0%}", job.seconds_left
-    if left is None:
-        return text
-    unit, seconds = (
-        ("hour", 3600) if left > 5400 else ("minute", 60) if left > 90 else ("second", 1)
-    )
-    return f"{text}, about {count(round(left / seconds) or 1, unit)} left"
+    return _page("working", 202, **_about(job.submission), job=job)
 
 
 def result(job: Job) -> HTMLResponse:

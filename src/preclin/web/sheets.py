@@ -25,9 +25,8 @@ def with_sheets(preview: Preview, outline: Outline, messages: Iterable[str]) -> 
     for grid in grids:
         own = {(c.row, c.column): link.anchor for c, link in links.items() if c.sheet == grid.name}
         views.append(_view(grid, places[grid.name], own, MOST_CELLS // len(grids)))
-    return replace(
-        preview, sheets=tuple(views), cells={t: links[cell] for t, cell in cited.items()}
-    )
+    cells = {text: links[cell] for text, cell in cited.items()}
+    return replace(preview, sheets=tuple(views), cells=cells)
 
 
 def _link(place: str, cell: Cell) -> CellLink:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from typing import Any
 
 from preclin.api.catalog import Entry
 from preclin.core.dataset import HeldFile
@@ -21,24 +21,17 @@ WITHHELD = frozenset({"scheduler", "workers", "resume"})
 class Submission:
     """A submitted form. An analysis without files is one of its simulated example.
 
+    With `only_read`, its files are read and shown, and nothing is analysed or planned.
     `entered` holds the text of each field that is not at its default, as it was typed, so that the
     form can be shown again. `attached` holds the files of options.
     """
 
     entry: Entry
-    goal: Literal["check", "analyse", "prefill", "plan"]
     files: tuple[HeldFile, ...] = ()
     entered: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     attached: Mapping[str, HeldFile] = field(default_factory=dict)
-
-    @property
-    def planning(self) -> bool:
-        return self.goal in ("prefill", "plan")
-
-    @property
-    def is_quick(self) -> bool:
-        """Whether its files are only read."""
-        return self.goal in ("check", "prefill")
+    planning: bool = False
+    only_read: bool = False
 
     @property
     def uploads(self) -> tuple[HeldFile, ...]:
@@ -64,15 +57,10 @@ class Submission:
             s.without(planning.unplannable.get(s.name, ())) for s in every if s.name not in withheld
         )
 
-    def aimed(self, only_read: bool) -> "Submission":
-        if self.planning:
-            return replace(self, goal="prefill" if only_read else "plan")
-        return replace(self, goal="check" if only_read else "analyse")
-
     def says_the_same(self, other: "Submission") -> bool:
         def said(one: Submission) -> tuple[object, ...]:
             contents = [(file.name, file.read_bytes()) for file in one.uploads]
-            return one.entry, one.goal, one.entered, list(one.attached), contents
+            return replace(one, files=(), attached={}), list(one.attached), contents
 
         return said(self) == said(other)
 
@@ -82,7 +70,7 @@ class Submission:
         own = {setting.name for setting in settings(self.entry.options)}
         entered = {name: texts for name, texts in self.entered.items() if name not in own}
         attached = {name: file for name, file in self.attached.items() if name not in own}
-        return Submission(self.entry, "check", self.files, entered, attached)
+        return replace(self, entered=entered, attached=attached, only_read=True)
 
 
 @dataclass(frozen=True)

@@ -91,7 +91,7 @@ def _analysis(submission: Submission, study: Study, done: JobResult) -> Result |
             if control := entry.analysis.control:
                 prepared = entry.analysis.prepare(study.dataset, entry.options())
                 done.preview.control = control(prepared)
-    if submission.goal == "check":
+    if submission.only_read:
         entry.analysis.prepare(study.dataset, build(entry.options, flags(submission)))
         return None
     advance("Fitting", 0, 0)
@@ -107,7 +107,7 @@ def _plan(submission: Submission, done: JobResult) -> Result | None:
     if "pilot" in chosen:
         chosen["pilot"] = read_study(chosen["pilot"], entry.vocabularies, chosen)
         done.preview = replace(_described(chosen["pilot"].dataset), defaults=done.preview.defaults)
-    if submission.is_quick:
+    if submission.only_read:
         return None
     with planned(entry, {**chosen, "resume": False}) as result:
         return result

@@ -9,12 +9,10 @@ from preclin.web.entries import ANALYSIS, ROLES_OPTION, as_text
 from preclin.web.fields import SHEETS_OPTION, Form
 from preclin.web.wording import ROLE, label, words
 
-# What stands for a command, and its place on a form.
-COMMANDS = {
-    "inspect": ("Which column is which", "roles"),
-    "plan": ("Plan a study", ""),
-    **{entry.name: (entry.title, ANALYSIS) for entry in CATALOG},
-}
+# What stands for a command, and the place on a form of those that have one.
+COMMANDS = {"inspect": "Which column is which", "plan": "Plan a study"}
+COMMANDS |= {entry.name: entry.title for entry in CATALOG}
+PLACES = {"inspect": "roles"} | {entry.name: ANALYSIS for entry in CATALOG}
 ANY_HEADER = ("", "HEADER")
 
 
@@ -30,9 +28,7 @@ class PageVoice:
 
     def plain(self, said: Mention) -> str:
         if said.is_command:
-            return (
-                f"“{COMMANDS[said.name][0] if said.name in COMMANDS else f'preclin {said.name}'}”"
-            )
+            return f"“{COMMANDS.get(said.name, f'preclin {said.name}')}”"
         name, title, shown = self._parts(said)
         field = self.fields.get(name)
         kind = "menu" if field and field.kind == "menu" else "field"
@@ -59,7 +55,7 @@ class PageVoice:
         return worded(text, self.linked)
 
     def place(self, said: Mention) -> str:
-        return COMMANDS.get(said.name, ("", ""))[1] if said.is_command else self._parts(said)[0]
+        return PLACES.get(said.name, "") if said.is_command else self._parts(said)[0]
 
     def _parts(self, said: Mention) -> tuple[str, str, str]:
         """An option's place on the form, its label, and its values in words."""
