@@ -382,3 +382,11 @@ def test_files_named_by_their_days(typed):
         .table[["day", "volume"]]
         .equals(ONE[["Day", "Volume"]].astype(float).rename(columns=str.lower))
     )
+
+
+@pytest.mark.parametrize(("header", "measure"), [("TV", "volume"), ("Tumour weight (g)", "weight")])
+def test_mice_that_were_measured_once_need_no_day(header, measure, refusal):
+    frame = ONE.rename(columns={"Volume": header})
+    found = preclin.read(frame[frame.Day == 17].drop(columns="Day"))
+    assert (set(found.table.day), found.dataset.measure) == ({0}, f"tumour {measure}")
+    assert "no column for day" in refusal(frame.drop(columns="Day"))

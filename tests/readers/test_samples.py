@@ -124,3 +124,15 @@ def test_inspect(data, command, rows, tmp_path):
     assert command("inspect", source, "--tidy", "tidy.csv")[0] == 2
     about = json.loads(command("inspect", source, "--json", "--analysis", "trial")[1])
     assert (about["rows"], about["chosen"]["animal"]) == (324, "Animal ID")
+
+
+def test_small_draws_from_padded_studies_need_no_flag(data):
+    real = pd.read_csv(data / "public/real_effects.csv").query("study.str.startswith('PDX_P')")
+    for seed, (_, study) in enumerate(real.groupby("study")):
+        mice = study[["group", "animal"]].drop_duplicates().sample(frac=1, random_state=seed)
+        draw = study.merge(mice.groupby("group").head(3)).drop(columns="study")
+        table = preclin.read(draw, "growth").table
+        curves = table.groupby(["group", "animal"]).volume
+        at_largest = (curves.shift() == curves.transform("max")) & (curves.shift() > 150)
+        assert not (at_largest & (table.volume == 0) & (curves.transform("last") == 0)).any()
+        assert table.volume.sum() > 0.98 * draw.volume.sum()

@@ -19,6 +19,7 @@ from preclin.readers.layout import names
 from preclin.readers.layout.names import DESIGN, LOOSE, MEASURES, role_of
 from preclin.readers.layout.titles import measure_of
 from preclin.readers.rules import find_tables
+from preclin.readers.tumours.measurements import as_a_single_visit
 
 GLANCE = 1_000_000  # cells, beyond which a refusal does not wait for other readings of the file
 
@@ -78,6 +79,9 @@ def _could_fit_better(vocabulary: Vocabulary, best: Draft) -> bool:
 def _sorted(sheets: Sequence[Sheet], request: ReadRequest) -> Draft:
     subject, value = request.vocabulary.subject, request.vocabulary.value
     tables = [table for sheet in sheets for table in find_tables(sheet, request)]
+    if not any(table.timed for table in tables):
+        for table in tables:
+            as_a_single_visit(table)
     set_copies_aside(tables)
     timed = [t for t in tables if not t.aside and (t.timed or request.vocabulary.time is None)]
     measured = [t for t in timed if t.roles.keys() & {value, "length", "width", "diameter"}]
@@ -131,7 +135,7 @@ def _fit(draft: Draft) -> tuple[bool, float]:
     matches = [names.match(c.header, vocabulary) for c in main.roles.values() if c.header]
     score = sum(0.5 if match[1] == LOOSE else 1 for match in matches if match[0])
     score += len(main.named) - 10 * len(draft.request.given.keys() - known)
-    score += 2 * _are_wells(main, vocabulary)
+    score += 2 * _are_wells(main, vocabulary) - main.once
     # A file that names next to nothing is told what the first vocabulary needs.
     return bool(draft.readings) and not _missing(draft), max(score - len(_missing(draft)), 0)
 

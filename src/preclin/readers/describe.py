@@ -177,7 +177,9 @@ def _days(draft: Draft) -> Lines:
     text = ", ".join(f"{day:.4g}" for day in days)
     if len(days) > 14:
         text = f"{len(days):,} from {days[0]:.4g} to {days[-1]:.4g}"
-    if draft.dated:
+    if main.once:
+        text += ", as the file has none"
+    elif draft.dated:
         text += ", counted from " + (
             "each animal's first date" if draft.own_starts else "the first date"
         )

@@ -14,7 +14,7 @@ from preclin.readers.columns.table import RawTable, ReadRequest
 from preclin.readers.formats.sheet import Sheet
 from preclin.readers.formats.words import words
 from preclin.readers.layout import names
-from preclin.readers.layout.names import all_roles
+from preclin.readers.layout.names import all_roles, is_tumour_weight
 
 
 @dataclass(eq=False)
@@ -130,6 +130,8 @@ def measure_name(draft: Draft) -> str:
         return (value or draft.vocabulary.value).replace("_", " ")
     if value and not {"volume", "vol", "tv", "tumvol"} & set(words(value)):
         return value.replace("_", " ")
+    if column and is_tumour_weight(column.header):
+        return "tumour weight"
     if "area" in said:
         return "tumour area"
     return "luminescence" if names.LIGHT.intersection(said) else "tumour volume"

@@ -127,6 +127,8 @@ class RawTable:
         Columns that say what each row's value measures.
     derived
         Whether it seems to hold means or ratios, and not readings.
+    once
+        Whether it has no times, and each tumour was measured once.
     aside
         Why the table is no part of the study, if it plainly is not.
     skipped
@@ -145,6 +147,7 @@ class RawTable:
     named: set[str] = field(default_factory=set)
     keys: list[Cells] = field(default_factory=list)
     derived: bool = False
+    once: bool = False
     aside: str = ""
     skipped: list[str] = field(default_factory=list)
     questions: list[str] = field(default_factory=list)

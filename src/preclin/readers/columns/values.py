@@ -185,13 +185,16 @@ def _check_formulas(records: Records, role: str, table: RawTable) -> None:
 
 
 def _under_the_limit(records: Records, column: Cells, numbers: Array, mark: str) -> None:
-    """'<4' counts as 0, like every tumour that is too small to measure. A large bound is no limit."""
+    """'<4' and 'not palpable' count as 0. A large bound is no limit."""
     usual = np.median(numbers[numbers > 0]) if (numbers > 0).any() else np.inf
     for row in np.flatnonzero(column.kind == WORD).tolist():
         found = _TOO_SMALL.fullmatch(column.text[row])
-        if found and not to_number(found[1] or "", mark) > usual:
+        small = found and not to_number(found[1] or "", mark) > usual
+        if small or means_no_tumour(column.text[row]):
             numbers[row] = 0
-            records.values.setdefault(BOUND, blanks(column.text, len(numbers)))[row] = found[0]
+            records.values.setdefault(BOUND, blanks(column.text, len(numbers)))[row] = column.text[
+                row
+            ]
 
 
 def _in_words(text: str, role: str, header: str, mark: str, reading: bool) -> tuple[float, str]:
@@ -203,11 +206,7 @@ def _in_words(text: str, role: str, header: str, mark: str, reading: bool) -> tu
             return to_number(found[1], mark), ""
         if reading and tells_of_leaving(found[2]):
             return to_number(found[1], mark), found[2]
-    if not reading:
-        return math.nan, ""
-    if role != "body_weight" and means_no_tumour(text):
-        return 0.0, ""
-    return math.nan, text if tells_of_leaving(text) else ""
+    return math.nan, text if reading and tells_of_leaving(text) else ""
 
 
 def _days(records: Records, role: Role, column: Cells, options: ReadOptions) -> Array:

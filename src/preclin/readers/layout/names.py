@@ -145,6 +145,15 @@ def is_derived(text: str) -> bool:
     return not (DERIVED | SUMMARIES - {"total"}).isdisjoint(words(text))
 
 
+def is_tumour_weight(header: str) -> bool:
+    found = set(words(header))
+    return (
+        "tumor" in found
+        and bool(found & {"weight", "weights", "wt", "mass"})
+        and not is_derived(header)
+    )
+
+
 def numbered_size(header: str, vocabulary: Vocabulary) -> tuple[str, str]:
     """The role and the number of a header such as 'Length 2' or 'Volume rep 2'; or blanks."""
     found = _NUMBERED.fullmatch(BRACKETS.sub("", header).strip())

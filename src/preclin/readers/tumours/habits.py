@@ -11,12 +11,13 @@ from preclin.core.cohort import Fate
 from preclin.core.mentions import mention
 from preclin.presentation.wording import count, listed
 from preclin.readers.columns.draft import Draft, measure_name
-from preclin.readers.columns.records import ANIMAL, MOUSE, Records
+from preclin.readers.columns.records import ANIMAL, BOUND, MOUSE, Records
 from preclin.readers.tumours.curves import neighbours
 from preclin.readers.tumours.fates import fate_entries
 from preclin.tumours.fates import fate_of
 
 NOT_SHRUNK = 0.7  # of its largest size, at which a tumour is not on its way to a cure
+AT_ITS_LARGEST = 0.85  # at which it does not vanish between two visits, even if it is not large
 CHANCE = 0.01  # under which equal readings are taken as copies
 RARE = 0.04  # a chance of equal readings at which even a single copy may show the habit
 RESCALED = 200  # a change of unit is a thousandfold, less growth and scatter
@@ -45,6 +46,10 @@ class Series:
     @cached_property
     def first(self) -> Array:
         return np.flatnonzero(np.r_[True, np.diff(self.curve) != 0])
+
+    def has(self, true: Array) -> Array:
+        """For each curve, whether something is true of any of its readings."""
+        return np.logical_or.reduceat(true, self.first)
 
     def last_where(self, true: Array) -> Array:
         """Each curve's last reading for which something is true, or -1."""
@@ -92,36 +97,46 @@ def zeros_after_death(draft: Draft) -> None:
 
 
 def _padding(draft: Draft, series: Series) -> Array:
-    value, curve, mouse, day = series.value, series.curve, series[MOUSE], series["day"]
+    value, curve = series.value, series.curve
     last = series.last_where(value > 0)
     zeros = series.after(last) & (last >= 0)[curve]
-    # A mouse is alive while it is weighed, or its other tumour is measured.
-    seen = np.full(mouse.max() + 1, -np.inf)
-    np.maximum.at(seen, mouse[value > 0], day[value > 0])
-    alive = np.bincount(curve, zeros & ((series["body_weight"] > 0) | (day <= seen[mouse]))) > 0
     fate, left = _recorded_ends(draft, series)
-    alive |= np.bincount(curve, zeros & (day < left[curve]) & np.isfinite(left[curve])) > 0
-    doubtful = (np.bincount(curve, zeros) > 0) & ~alive & (fate != Fate.CURED) & (fate != Fate.END)
+    gone = zeros & (series["day"] > left[curve])
+    doubtful = series.has(zeros) & ~series.has(zeros & _is_alive(series, left))
+    doubtful &= (fate != Fate.CURED) & (fate != Fate.END)
     final, largest = np.where(last >= 0, value[last], 0), np.maximum.reduceat(value, series.first)
     rows = np.where(value > 0, np.arange(len(value)), len(value) - 1)
     start, usual = value[np.minimum.reduceat(rows, series.first)], np.median(value[value > 0])
     usual_start, full = np.median(start[last >= 0]), np.quantile(largest, 0.9)
     sudden = doubtful & (final >= NOT_SHRUNK * largest)
-    grown = ((final > 1.5 * start) & (final > usual)) | (final > 2 * usual)
-    large = grown & (final > max(usual_start, 0.2 * full))
-    padded = sudden & (large | (fate == Fate.DEAD) | (fate == Fate.SIZE))
-    padded |= doubtful & (np.bincount(curve, zeros & (series["body_weight"] == 0)) > 0)
-    sudden &= final > max(0.5 * usual_start, 0.05 * full)  # the smallest tumours come and go
-    if padded.any():  # a laboratory that pads some mice pads all
-        padded |= sudden
+    sizeable = final > max(0.5 * usual_start, 0.05 * full)  # the smallest tumours come and go
+    large = (final > max(usual_start, 0.2 * full)) & (
+        final > np.clip(1.5 * start, usual, 2 * usual)
+    )
+    peak = (final >= AT_ITS_LARGEST * largest) & (final > 0.15 * full) & (np.bincount(curve) > 2)
+    padded = sudden & (large | (peak & sizeable) | (fate == Fate.DEAD) | (fate == Fate.SIZE))
+    padded |= doubtful & series.has(zeros & (series["body_weight"] == 0))
+    if (
+        padded.any()
+    ):  # a laboratory that pads some mice pads all, and without fading there is no cure
+        padded |= sudden & (sizeable | np.array_equal(sudden, doubtful))
         padded |= doubtful & (final > max(1.5 * usual_start, 0.2 * full))
-    if (vanished := zeros & (sudden & ~padded)[curve] & ~(day > left[curve])).any():
+    if (vanished := zeros & (sudden & sizeable & ~padded)[curve] & ~gone).any():
         draft.warn(
             "sudden_cure",
             f"A tumour falls to 0 at once, which counts as a cure: {series.examples(vanished)}. "
             "If the animal had left, empty those cells or record its fate.",
         )
-    return zeros & (padded[curve] | (day > left[curve]))
+    return (zeros & padded[curve]) | gone
+
+
+def _is_alive(series: Series, left: Array) -> Array:
+    """Whether the mouse was weighed, palpated, measured on its other side or removed only later."""
+    mouse, day, removal = series[MOUSE], series["day"], left[series.curve]
+    seen = np.full(mouse.max() + 1, -np.inf)
+    np.maximum.at(seen, mouse[series.value > 0], day[series.value > 0])
+    examined = (series["body_weight"] > 0) | series.records.given(BOUND)[series.rows]
+    return examined | (day <= seen[mouse]) | (np.isfinite(removal) & (day < removal))
 
 
 def _recorded_ends(draft: Draft, series: Series) -> tuple[Array, Array]:

@@ -10,11 +10,19 @@ import numpy as np
 from preclin.core.mentions import mention
 from preclin.core.vocabulary import Vocabulary
 from preclin.readers.columns.measures import has_bare_values, side_of
+from preclin.readers.columns.records import ANIMAL
 from preclin.readers.columns.table import RawTable
 from preclin.readers.formats.cells import CALIPERS, NUMBER, WORD, to_number
-from preclin.readers.formats.sheet import Cells, distinct, each
+from preclin.readers.formats.sheet import Cells, count_distinct, distinct, each
 from preclin.readers.formats.words import bare_key, key, unit, words
-from preclin.readers.layout.names import ANY_VALUE, MEASURES, SIZES, numbered_size, role_of
+from preclin.readers.layout.names import (
+    ANY_VALUE,
+    MEASURES,
+    SIZES,
+    is_tumour_weight,
+    numbered_size,
+    role_of,
+)
 from preclin.readers.layout.sections import filled_down
 from preclin.readers.layout.titles import is_plain
 
@@ -79,6 +87,22 @@ def sizes_in_millimetres(table: RawTable) -> None:
         low, high = _range(values)
         if low > 0 and high < 30:
             table.roles["diameter"] = table.roles.pop("volume")
+
+
+def as_a_single_visit(table: RawTable) -> None:
+    """Where no table has times, one with a size or a weight for each tumour is of day 0."""
+    roles, vocabulary = table.roles, table.vocabulary
+    if not vocabulary.follows_tumours or "dose" in vocabulary or "animal" not in roles:
+        return
+    tumours = [roles[role].text for role in (*ANIMAL, "tumor") if role in roles]
+    if table.aside or count_distinct(table.title.text, *tumours) < len(tumours[0]):
+        return
+    weighed = [c for c in table.others if is_tumour_weight(c.header) and NUMBER in c.kind]
+    if len(weighed) == 1 and table.is_open("volume") and not table.holds(*SIZES):
+        table.assign("volume", weighed[0])
+    if table.holds("volume", *SIZES):
+        roles["day"] = table.title.all("0", "")
+        table.once = True
 
 
 def _range(values: Cells) -> tuple[float, float]:
