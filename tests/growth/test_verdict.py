@@ -400,7 +400,10 @@ def test_deaths_are_weighed_by_when_they_came(drug_day, control_deaths, headline
     dead = (mouse < control_deaths) | (mouse >= 12)
     study["fate"] = np.where(dead, "found dead", "")
     found = line(
-        preclin.growth(study[study.day <= np.select([mouse < 8, dead], [21, drug_day], 28)]), DRUG
+        preclin.growth(
+            study[study.day <= np.select([mouse < 8, dead], [21 - 4 * dead, drug_day], 28)]
+        ),
+        DRUG,
     )
     assert (found.headline[: len(headline)], found.tone) == (headline, tone)
 

@@ -38,7 +38,7 @@ class FittedLine:
 
 
 @dataclass(frozen=True)
-class Curves:
+class CurveChart:
     """Draws a study's tumours. Readings under the `limit` of measurement lie at it."""
 
     dataset: Dataset

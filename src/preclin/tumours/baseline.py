@@ -35,7 +35,7 @@ def from_treatment(dataset: Dataset) -> tuple[Dataset, list[Note]]:
 
 def from_own_start(dataset: Dataset) -> tuple[Dataset, list[Note]]:
     """Move experiments that began on different days, and mice enrolled later, to a common first day."""
-    if dataset.start_day is not None or dataset.days_from:
+    if dataset.start_day is not None:
         return dataset, []
     cohort = gather(dataset)
     if not cohort.visit:
@@ -43,7 +43,8 @@ def from_own_start(dataset: Dataset) -> tuple[Dataset, list[Note]]:
     study, first = encode(dataset.text("experiment")[cohort.row])[0], cohort.day[:, 0]
     began = np.full(study.max() + 1, np.inf)
     np.minimum.at(began, study, first)
-    shift, notes = (began - first.min())[study], []
+    # Days from implantation mean the same in every experiment.
+    shift, notes = (began - first.min())[study] * (not dataset.days_from), []
     if shift.any():
         text = (
             "The experiments began on different days. Each is counted as if from day "

@@ -2,7 +2,7 @@
 
 from preclin.core.chart import Axis, Chart, Panel
 from preclin.core.dataset import Dataset
-from preclin.presentation.curves import MOST_PANELS, Curves, arm_colour
+from preclin.presentation.curves import MOST_PANELS, CurveChart, arm_colour
 from preclin.tumours.arms import plain_controls
 from preclin.tumours.cohort import gather
 from preclin.tumours.limit import Limit
@@ -10,7 +10,7 @@ from preclin.tumours.limit import Limit
 
 def raw_curves(dataset: Dataset) -> Chart:
     cohort = gather(dataset)
-    curves = Curves(dataset, cohort, Limit.of(cohort.value).size)
+    curves = CurveChart(dataset, cohort, Limit.of(cohort.value).size)
     named = plain_controls(cohort.arms)
     control = cohort.arms.index(named[0]) if len(named) == 1 else None
     panels = [

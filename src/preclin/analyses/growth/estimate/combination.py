@@ -8,7 +8,7 @@ import numpy as np
 from preclin.analyses.growth.estimate.curves import Comparison, compare, fit_curves
 from preclin.analyses.growth.estimate.effects import Effect, Effects
 from preclin.analyses.growth.estimate.ratios import Ratios
-from preclin.analyses.growth.estimate.verdict import METHOD, UNIT, Course, courses
+from preclin.analyses.growth.estimate.verdict import METHOD, UNIT, RatioCourse, courses
 from preclin.analyses.growth.options import Options
 from preclin.analyses.growth.prepare import GrowthBatch, GrowthStudy
 from preclin.core.arrays import Array
@@ -33,7 +33,7 @@ class Combination:
     single: Estimate
     rates: list[Effect]
     drugs: int
-    course: Course | None = None
+    course: RatioCourse | None = None
     cut_short: bool = False
 
 

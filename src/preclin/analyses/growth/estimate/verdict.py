@@ -24,7 +24,7 @@ MOST_VISITS = 25
 
 
 @dataclass(frozen=True)
-class Course:
+class RatioCourse:
     """A contrast of log sizes at each visit after `start`, with intervals for one visit at a time."""
 
     start: float
@@ -60,7 +60,7 @@ class Ratio:
     has_baseline: bool
     at_start: Estimates
     unadjusted: Estimates
-    course: Course
+    course: RatioCourse
     change: Array
     bend: Estimates
     uncured: Estimates
@@ -104,11 +104,11 @@ def visits(ratios: Ratios) -> Array:
     return found
 
 
-def courses(ratios: Ratios) -> list[Course]:
+def courses(ratios: Ratios) -> list[RatioCourse]:
     days = visits(ratios)
     found = ratios.contrast(ratios.adjusted(ratios.sizes.on(days)[0]))
     return [
-        Course(float(ratios.sizes.start[0, i]), own[read], found[0, i, read])
+        RatioCourse(float(ratios.sizes.start[0, i]), own[read], found[0, i, read])
         for i, (own, read) in enumerate(zip(days[0], np.isfinite(days[0]), strict=True))
     ]
 

@@ -9,14 +9,14 @@ from preclin.analyses.growth.estimate.model import CurveEstimates
 from preclin.analyses.growth.explain.tables import in_percent
 from preclin.analyses.growth.prepare import GrowthStudy
 from preclin.core.chart import Axis, Chart, Mark, Panel
-from preclin.presentation.curves import Curves, arm_colour
+from preclin.presentation.curves import CurveChart, arm_colour
 from preclin.presentation.forest import forest, intervals
 from preclin.presentation.residuals import residual_chart
 
 
 def curve_charts(study: GrowthStudy, estimates: CurveEstimates) -> tuple[Chart, Chart]:
     """Every animal under its arm's curve, and all the curves together."""
-    curves = Curves(study.dataset, study.cohort, estimates.curves.scale.first_limit.size)
+    curves = CurveChart(study.dataset, study.cohort, estimates.curves.scale.first_limit.size)
     coverage, lines, stripe = estimates.curves.coverage, estimates.lines, []
     if np.ptp(window := coverage.window[0]) < np.ptp(coverage.read):
         stripe.append(Mark("span", lower=window[:1], upper=window[1:], label="Days compared"))

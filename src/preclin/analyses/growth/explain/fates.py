@@ -14,9 +14,11 @@ from preclin.tumours import outcomes
 from preclin.tumours.curves import last_reading
 from preclin.tumours.mice import Mice
 
+SOONER = 1.5  # a death is later than others if its mouse lived this many times as long
+
 
 @dataclass(frozen=True)
-class Counts:
+class EventCounts:
     """How many mice of an arm and of its reference something befell, with Fisher's exact p."""
 
     events: int
@@ -56,20 +58,20 @@ class Fates:
     arm: int
     versus: int
 
-    def count(self, events: Array, among: Array | bool = True) -> Counts:
+    def count(self, events: Array, among: Array | bool = True) -> EventCounts:
         own, other = (self.mice.arm == arm for arm in (self.arm, self.versus))
         sides = own & among, other & among & np.isin(self.experiment, self.experiment[own])
         masks = [mask for side in sides for mask in (side & events, side)]
         tables = np.array([np.bincount(self.experiment, mask) for mask in masks], int)
         a, b, c, d = tables.sum(axis=1).tolist()
-        return Counts(a, b, c, d, fisher(tables.T.tolist()))
+        return EventCounts(a, b, c, d, fisher(tables.T.tolist()))
 
     @cached_property
-    def tumour_free(self) -> Counts:
+    def tumour_free(self) -> EventCounts:
         return self.count(outcomes.tumour_free(self.mice), outcomes.took(self.mice))
 
     @cached_property
-    def takes(self) -> Counts:
+    def takes(self) -> EventCounts:
         return self.count(outcomes.took(self.mice), outcomes.could_take(self.mice))
 
     @property
@@ -83,9 +85,10 @@ class Fates:
         """A headline and detail if the arm lost more mice than its reference; and whether clearly."""
         mice, own = self.mice, self.mice.arm == self.arm
         reference_days, harmed = mice.last_day[mice.arm == self.versus], outcomes.harmed(mice)
-        early = mice.last_day < np.median(reference_days) - mice.visit / 2
+        followed = mice.last_day - mice.day[:, 0] + mice.visit
+        soon = followed <= SOONER * followed[harmed & own].max(initial=0)
         # A control that dies of its tumour at the end must not cancel an early death.
-        for lost, when in ((harmed, ""), (harmed & early, " early")):
+        for lost, when in ((harmed, ""), (harmed & soon, " early")):
             if (counts := self.count(lost)).excess > 0:
                 ways = {Fate.DEAD: "died", Fate.TOXICITY: "were removed for toxicity"}
                 what = " or ".join(
@@ -97,6 +100,7 @@ class Fates:
                 beside = self.count(lost & (mice.last_day <= reference_days.max()))
                 clear = beside.excess > 0 and (beside.p < ALPHA or 2 * beside.events >= beside.mice)
                 return *self._lost(lost, what + when, label + when), clear
+        early = mice.last_day < np.median(reference_days) - mice.visit / 2
         counts = self.count(lost := outcomes.lost_unexplained(mice) & early)
         many = counts.events > 2 and counts.gap >= 1 / 3
         if counts.excess > 0 and (counts.p < ALPHA or many):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from preclin.analyses.growth.estimate.verdict import METHOD, UNIT, Course, Ratio
+from preclin.analyses.growth.estimate.verdict import METHOD, UNIT, Ratio, RatioCourse
 from preclin.analyses.growth.explain.statements import ratio_interval
 from preclin.analyses.growth.explain.verdict import Verdict
 from preclin.analyses.growth.prepare import GrowthStudy
@@ -13,7 +13,7 @@ from preclin.core.arrays import Array, positions
 from preclin.core.chart import Axis, Chart, Mark, Panel
 from preclin.core.result import Estimate, Table
 from preclin.inference.estimates import Estimates
-from preclin.presentation.curves import MOST_PANELS, Curves, arm_colour
+from preclin.presentation.curves import MOST_PANELS, CurveChart, arm_colour
 from preclin.presentation.forest import forest, intervals
 from preclin.presentation.wording import p_equals, paragraph
 from preclin.tumours import outcomes
@@ -109,7 +109,7 @@ def ratio_forest(study: GrowthStudy, ratios: Sequence[Ratio], together: bool) ->
     )
 
 
-def course_marks(course: Course, colour: int) -> list[Mark]:
+def course_marks(course: RatioCourse, colour: int) -> list[Mark]:
     found, days = course.contrast.transformed(_percent), np.r_[course.start, course.days]
     middle, lower, upper = (
         np.r_[100, values] for values in (found.estimate, found.lower, found.upper)
@@ -172,5 +172,5 @@ def single_readings(study: GrowthStudy, limit: float) -> Chart:
         own = cohort.arm == arm
         size = np.maximum(cohort.value[own, 0], limit)
         marks.append(Mark("points", size, arm + beside[own], colour=arm_colour(arm, study.control)))
-    x = Curves(study.dataset, cohort, limit).axis
+    x = CurveChart(study.dataset, cohort, limit).axis
     return Chart("readings", "Every animal", [Panel(marks)], x, Axis(categories=study.arms))

@@ -12,7 +12,7 @@ from preclin.core.chart import Axis, Chart, Mark, Panel
 from preclin.core.cohort import Cohort, Fate
 from preclin.models.survival import kaplan_meier
 from preclin.models.trial_curves import WEEK, TrialCurves
-from preclin.presentation.curves import MOST_PANELS, Curves, FittedLine, arm_colour
+from preclin.presentation.curves import MOST_PANELS, CurveChart, FittedLine, arm_colour
 from preclin.presentation.forest import forest, intervals
 from preclin.presentation.residuals import residual_chart
 
@@ -67,7 +67,7 @@ def curves(report: TrialReport, shown: Pairs) -> Chart:
     study, cohort = report.study, _drawn(report.study)
     whole = len(study.subgroups) == 1 and not study.aligned
     dataset = study.dataset if whole else replace(study.dataset, start_day=None)
-    drawing, end = Curves(dataset, cohort, float(report.mixed.limit[0])), np.nanmax(cohort.day)
+    drawing, end = CurveChart(dataset, cohort, float(report.mixed.limit[0])), np.nanmax(cohort.day)
     colours, panels = arm_colours(study, shown), []
     for subgroup, arm in shown:
         compared = arm != study.control and study.layout.run[subgroup, study.control]
