@@ -2,9 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
 from dataclasses import replace
-from functools import partial
 
 from preclin.core.arrays import Array, positions
 from preclin.readers.columns.table import RawTable
@@ -158,12 +156,8 @@ def stems_of(column: Cells) -> Cells | None:
             for text, parts in zip(labels, map(pattern.fullmatch, labels), strict=True)
         }
         if min(Counter(stems.values()).values()) > 1:
-            return column.holding(each(partial(_stem, stems), column.text))
+            return column.translated(stems)
     return None
-
-
-def _stem(stems: Mapping[str, str], text: str) -> str:
-    return stems.get(text, "")
 
 
 def complete_labels(table: RawTable) -> None:

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from preclin.core.arrays import Array
 from preclin.core.mentions import mention
 from preclin.core.vocabulary import Vocabulary
 from preclin.presentation.wording import listed
@@ -151,12 +150,12 @@ def _spread(table: RawTable, values: Cells, default: str) -> dict[str, Cells]:
     for label in table.keys:
         sides = _sides(distinct(label.text))
         if sides and "tumor" in vocabulary:
-            columns["tumor"] = label.holding(_looked_up(sides, label))
+            columns["tumor"] = label.translated(dict.fromkeys(label.text, "") | dict(sides))
         named = _measures(distinct(label.text), sides, vocabulary, wanted)
         headers.update({role: text for text, role in named.items()})
         if skipped := [repr(text) for text, role in named.items() if role == SKIP]:
             table.skipped.append(f"{table.sheet.name}, {listed(skipped, 6)} (not what is analysed)")
-        found = _looked_up(named, label)
+        found = label.translated(named).text
         roles = np.where((found != "") & (roles != SKIP), found, roles)
     roles[roles == ""] = default
     for role in set(distinct(roles)) - {SKIP}:
@@ -166,10 +165,6 @@ def _spread(table: RawTable, values: Cells, default: str) -> dict[str, Cells]:
             values, header=headers.get(role, values.header), text=text, kind=kind
         )
     return columns
-
-
-def _looked_up(meanings: Mapping[str, str], label: Cells) -> Array:
-    return each(lambda text: meanings.get(text, ""), label.text)
 
 
 def _measures(

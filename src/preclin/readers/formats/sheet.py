@@ -1,7 +1,7 @@
 """A grid of cells with their addresses, and the columns that are cut from it."""
 
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -106,6 +106,10 @@ class Cells:
         """Other text, at the same addresses."""
         header = self.header if header is None else header
         return Cells(header, text, self.cell, each(kind_of, text, np.int8), self.letter)
+
+    def translated(self, table: Mapping[str, str], header: str | None = None) -> "Cells":
+        """With each text that is in the table replaced."""
+        return self.holding(each(lambda text: table.get(text, text), self.text), header)
 
     def all(self, text: str, header: str) -> "Cells":
         return self.holding(np.full(len(self.text), text, dtype=object), header)

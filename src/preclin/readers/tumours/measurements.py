@@ -3,7 +3,6 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
@@ -50,11 +49,7 @@ def calipers_in_one_cell(table: RawTable) -> None:
     header = cells.header if unit(cells.header) in ("", "mm", "cm") else ""
     for number, role in enumerate(SIZES[: 3 if any(found[3] for found in paired) else 2], start=1):
         sides = {found[0]: found[number] or "" for found in paired}
-        table.roles[role] = cells.holding(each(partial(_side, sides), cells.text), header)
-
-
-def _side(sides: Mapping[str, str], text: str) -> str:
-    return sides.get(text, text)
+        table.roles[role] = cells.translated(sides, header)
 
 
 def other_records(table: RawTable) -> None:
