@@ -218,3 +218,22 @@ def test_arms_are_compared_within_repeated_experiments(cases):
     result = preclin.trial(cases / "growth/repeats_inert_drug.csv", joint=False)
     assert result.verdict[0].headline == "No clear difference."
     assert (result.estimates.query("versus != ''").p > 0.05).all()
+
+
+def test_whole_cages_are_the_replicates_of_a_single_study(cases):
+    table = pd.read_csv(cases / "growth/cages_no_effect.csv")
+    slopes = np.log(table.pivot(index="day", columns=["group", "cage", "animal"], values="volume"))
+    means = slopes.apply(slope).groupby(["group", "cage"]).mean()
+    expected = stats.ttest_ind(means["Drug"], means["Vehicle"])
+    result = preclin.trial(table, **QUICK)
+    row = verdicts(result).iloc[0]
+    assert row.estimate / row.se == pytest.approx(expected.statistic)
+    assert expected.df <= row.df < expected.df + 1
+    assert "Cages are allowed for" in result.verdict[0].detail
+    assert preclin.trial(table, joint=False).verdict[0].tone in ("neutral", "doubt")
+
+
+def test_one_cage_an_arm_is_said_to_be_confounded(cases):
+    table = pd.read_csv(cases / "growth/cages_no_effect.csv")
+    result = preclin.trial(table.assign(cage=table.group), **QUICK)
+    assert "cannot be told apart" in result.verdict[0].detail

@@ -15,10 +15,10 @@ from preclin.core.result import Note
 from preclin.presentation.wording import listed
 from preclin.tumours.arms import find_control
 from preclin.tumours.baseline import from_own_start, from_treatment
+from preclin.tumours.cages import find_cages
 from preclin.tumours.cohort import gather, require_one_model
 
 MOST_ARMS = 100
-CAGE_HOLDS = 5
 ONE_HARVEST = 0.1  # days that are this close, as a share of the later, are one harvest
 WITHOUT_CURVES = {"control", "seed", "limit", "contrasts", "adjust", "combination", "third_drug"}
 MOST_CELLS = 3e7  # arms × the most mice in one × (the most readings of one)², which sets memory
@@ -99,7 +99,7 @@ def prepare(dataset: Dataset, options: Options) -> GrowthStudy:
         )
     day, volume = (pad(values, *index)[None] for values in (cohort.day, cohort.value))
     experiments, experiment = _experiments(dataset, cohort, mice)
-    cage = _cages(dataset.text("cage")[cohort.row[mice]], experiment, cohort.arm[mice])
+    cage = find_cages(dataset.text("cage")[cohort.row[mice]], experiment, cohort.arm[mice])
     places = index[0][mice], index[1][mice]
     return GrowthStudy(
         arms,
@@ -135,28 +135,6 @@ def _experiments(dataset: Dataset, cohort: Cohort, mice: Array) -> tuple[tuple[s
         names = np.array([f"{name} day {d:g}".strip() for name, d in zip(names, day, strict=True)])
     codes, first = encode(names)
     return tuple(str(name) or "Not named" for name in names[first]), codes
-
-
-def _cages(labels: Array, experiment: Array, arm: Array) -> Array | None:
-    """Each mouse's cage, or None if no two mice are known to share one.
-
-    A label that more mice share than a cage holds is a number within each arm. A mouse whose cage is
-    blank, or that is alone beside fuller cages, goes with the fullest of its arm: it would otherwise
-    be all that shows how cages differ.
-    """
-    known, cell = labels != "", encode(experiment, arm)[0]
-    within_arm, cage = (
-        encode(cell, labels)[0],
-        encode(experiment, labels, np.where(known, -1, arm))[0],
-    )
-    if np.bincount(cage[known], minlength=1).max() > CAGE_HOLDS and within_arm.max() + 1 < len(arm):
-        cage = within_arm
-    mates = np.bincount(cage)[cage] * known
-    if mates.max() < 2:
-        return None
-    order = np.lexsort((-mates, cell))
-    fullest = order[positions(cell[order]) == 0][cell]
-    return np.where((mates < 2) & (mates[fullest] > 2), cage[fullest], cage)
 
 
 def _cut(

@@ -12,6 +12,7 @@ from scipy import special
 from preclin.analyses.trial.options import Options
 from preclin.analyses.trial.prepare import TrialBatch
 from preclin.core.arrays import Array, pad, positions
+from preclin.inference.anova import Anova
 from preclin.inference.contrasts import ALPHA
 from preclin.inference.estimates import Estimates
 from preclin.inference.robust import HuberMean
@@ -71,7 +72,9 @@ def paired_effects(batch: TrialBatch, options: Options) -> PairedEffects:
     curves = np.where(days <= own_end[..., None, None, None], curves, np.nan)
     floored = _floored(batch, curves, limit)
     curves[:, is_control] = np.nan
-    cells, shares = _compare(curves, controls, days, own_end)
+    cells, shares, counted = _compare(curves, controls, days, own_end)
+    if batch.cage is not None:
+        cells = _among_cages(cells, shares, counted, batch.cage, is_control.argmax(axis=1), own_end)
 
     differences = _by_arm(batch, cells.estimate).swapaxes(3, 4)
     robust = HuberMean.of(differences)
@@ -79,7 +82,7 @@ def paired_effects(batch: TrialBatch, options: Options) -> PairedEffects:
         found, residuals = robust.mean, robust.residuals
     else:
         found = Estimates(*(_by_arm(batch, a)[:, :, :, 0] for a in vars(cells).values()))
-        residuals = _by_arm(batch, shares)[:, :, :, 0]
+        residuals = _by_arm(batch, np.concatenate([*shares], axis=-1))[:, :, :, 0]
     found = replace(found, p_adjusted=_adjusted(found.p, residuals))
     models = subgroup, slice(None), slice(None), positions(subgroup)
     by_model, distance = (
@@ -130,10 +133,13 @@ def _floored(batch: TrialBatch, curves: Array, limit: Array) -> Array:
     return low >= np.maximum(MANY_AT_LIMIT * readings, 1)
 
 
-def _compare(treated: Array, control: Array, days: Array, end: Array) -> tuple[Estimates, Array]:
+def _compare(
+    treated: Array, control: Array, days: Array, end: Array
+) -> tuple[Estimates, Array, Array]:
     """The mean slope of all pairs of curves (…, mice, tumours, days), with Welch's errors.
 
-    Also each mouse's share of that mean's departure: the treated, then the controls.
+    Also each mouse's share of that mean's departure, and whether it counts: (2, …, mice), for the
+    treated and the controls.
     """
     (mice, tumours), shape = treated.shape[-3:-1], treated.shape[:-3]
     # A pair's sums over its shared days are matrix products.
@@ -152,14 +158,33 @@ def _compare(treated: Array, control: Array, days: Array, end: Array) -> tuple[E
     departure, weight = (weight * (slope - mean)).reshape(pairs), weight.reshape(pairs)
     sides = (-3, -2, -1), (-4, -3, -1)
     shares = np.stack([departure.sum(axis=side) for side in sides])
-    size = np.stack([(weight.sum(axis=side) > 0).sum(axis=-1) for side in sides])
+    counted = np.stack([weight.sum(axis=side) > 0 for side in sides])
+    size = counted.sum(axis=-1)
     df = np.where(size > 1, size - 1, np.nan)
     parts = np.vecdot(shares, shares) * size / df
     variance = np.where(parts.sum(axis=0) > 0, parts.sum(axis=0), np.nan)
     df = variance**2 / (parts**2 / df).sum(axis=0)
-    return Estimates.wald(mean[..., 0, 0], np.sqrt(variance), df), np.concatenate(
-        [*shares], axis=-1
-    )
+    return Estimates.wald(mean[..., 0, 0], np.sqrt(variance), df), shares, counted
+
+
+def _among_cages(
+    cells: Estimates, shares: Array, counted: Array, cage: Array, control: Array, end: Array
+) -> Estimates:
+    """The cells again, with cages as a random effect. `control` is each model's slot of that arm.
+
+    A mouse's share, times the size of its arm, stands for its own slope less its arm's mean.
+    """
+    slopes = np.where(counted, shares * counted.sum(axis=-1, keepdims=True), np.nan)
+    values = np.stack([cells.estimate[..., None] + slopes[0], -slopes[1]], axis=-2)
+    model, slot, window = np.indices(end.shape[1:]).reshape(3, -1, 1)
+    cages = cage[model, np.c_[slot, control[model]]]
+    anova = Anova.of(values.reshape(-1, *cages.shape, 1), np.array([1, -1]), 0 * cages, cages)
+    # A model's other arms show more of the spread, if they were compared over the same days.
+    last = end.reshape(len(end), -1, 1)
+    lenders = (model == model.T) & (slot != slot.T) & (window == window.T) & (last == last.mT)
+    found = anova.tested(lenders * 1.0)
+    se, df = (np.broadcast_to(a, found.p.shape).reshape(end.shape) for a in (found.se, found.df))
+    return Estimates.wald(cells.estimate, se, df).where(np.isfinite(cells.estimate))
 
 
 def _adjusted(p: Array, residuals: Array) -> Array:

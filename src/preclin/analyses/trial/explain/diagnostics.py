@@ -64,6 +64,11 @@ def _design(report: TrialReport) -> Iterator[Note]:
         if mixed.within:
             text += " Arms are compared within models."
         yield Note("info", "robust", text)
+    if study.cage is not None:
+        text = "The mixed and joint models ignore cages, so their intervals can be far too narrow."
+        if report.paired:
+            text += " The verdict allows for cages."
+        yield Note("warning", "blocks_ignored", text)
     if report.estimates.baseline_p < 0.001:
         harm = (
             "Each arm has its own baseline, but tumours of another size may grow at another rate."

@@ -38,6 +38,8 @@ def _paired(report: TrialReport) -> Iterator[str]:
         if study.has_models
         else "The mean slope was tested by Welch's two-sided t test, with the mouse as the replicate."
     )
+    if study.cage is not None:
+        yield "Cages were a random effect in that test."
     if len(report.leading) > 1:
         yield "P-values were adjusted over all comparisons by Hommel's method."
 

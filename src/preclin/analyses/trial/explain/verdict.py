@@ -1,7 +1,6 @@
 """Each treatment's effect in plain words."""
 
 import math
-from typing import Literal
 
 import numpy as np
 
@@ -10,14 +9,14 @@ from preclin.analyses.trial.estimate.selection import likelihood_ratio
 from preclin.analyses.trial.explain.report import TrialReport
 from preclin.analyses.trial.explain.tables import percents
 from preclin.core.cohort import Fate
-from preclin.core.result import Finding
+from preclin.core.result import Finding, Tone
 from preclin.inference.contrasts import ALPHA
 from preclin.presentation.wording import bounds, capital, count, listed, p_equals, paragraph
 
 MOST_FINDINGS = 12
 FAR = 4.5  # SDs from its subgroup's effect, at which a model is named
 DEADLY = 0.01  # the p-value under which an arm's deaths are named
-TONES: dict[int, Literal["benefit", "harm", "neutral"]] = {-1: "benefit", 0: "neutral", 1: "harm"}
+TONES: dict[int, Tone] = {-1: "benefit", 0: "neutral", 1: "harm"}
 Place = tuple[int, int, int]
 
 
@@ -88,7 +87,23 @@ def _arm(report: TrialReport, subgroup: int, arm: int) -> Finding:
     headline = _headline(report, places)
     if deaths:
         return Finding(subject, f"More mice died; {headline}.", detail, "doubt")
-    return Finding(subject, f"{capital(headline)}.", detail, TONES[report.direction(lead)])
+    cages, doubtful = _cages(report, subgroup, arm)
+    tone = "doubt" if doubtful else TONES[report.direction(lead)]
+    return Finding(subject, f"{capital(headline)}.", paragraph(detail, cages), tone)
+
+
+def _cages(report: TrialReport, subgroup: int, arm: int) -> tuple[str, bool]:
+    """What the housing means for a comparison, and whether it leaves that in doubt."""
+    study, lead = report.study, report.tests[report.leading[subgroup, arm]]
+    if study.cage is None or report.paired is None:
+        return "", False
+    slots = np.where(study.layout.subgroup[:, None] == subgroup, study.layout.arm, -1)
+    own, control = ({*study.cage[slots == a].ravel()} - {-1} for a in (arm, study.control))
+    if len(own) == len(control) == 1 and own != control:
+        return "Each arm had one cage, so treatment and cage cannot be told apart.", False
+    if lead.df < 3 and ALPHA / 5 < lead.p_adjusted < ALPHA:
+        return "Cages are allowed for, and so few of them leave this in doubt.", True
+    return "Cages are allowed for.", False
 
 
 def _headline(report: TrialReport, places: list[Place]) -> str:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from preclin.models.trial_curves import TrialLayout
 from preclin.presentation.wording import listed
 from preclin.tumours.arms import find_control
 from preclin.tumours.baseline import from_treatment
+from preclin.tumours.cages import find_cages
 from preclin.tumours.cohort import gather
 from preclin.tumours.follow_up import FollowUp
 from preclin.tumours.limit import Limit, limits
@@ -42,6 +43,8 @@ class TrialBatch:
         As in `FollowUp`. Where there is no mouse, the end is day 0.
     covariates : (models, slots, mice, covariates)
         Of the hazard of death.
+    cage : (models, slots, mice)
+        Numbers each mouse's, or is −1 for no mouse. None unless mice are replicates and share cages.
     """
 
     arms: tuple[str, ...]
@@ -55,6 +58,7 @@ class TrialBatch:
     end: Array
     fate: Array
     covariates: Array
+    cage: Array | None = field(default=None, kw_only=True)
 
     @property
     def has_models(self) -> bool:
@@ -135,6 +139,9 @@ def prepare(dataset: Dataset, options: Options) -> TrialStudy:
     names, risks = covariates(
         dataset, options.hazard, mice.row, follow_up.name, cohort.arms[control]
     )
+    cage = None
+    if len(models) == len(subgroups):  # otherwise the models are the replicates, cages and all
+        cage = find_cages(dataset.text("cage")[mice.row], follow_up.model, mice.arm)
     return TrialStudy(
         cohort.arms,
         control,
@@ -147,6 +154,7 @@ def prepare(dataset: Dataset, options: Options) -> TrialStudy:
         end=pad(follow_up.end, *index, fill=0.0)[None],
         fate=pad(follow_up.fate, *index, fill=Fate.END)[None],
         covariates=pad(risks, *index, fill=0.0),
+        cage=None if cage is None else pad(cage, *index, fill=-1),
         dataset=dataset,
         cohort=replace(cohort, day=cohort.day + (origin - start[:, None])),
         mice=mice,
