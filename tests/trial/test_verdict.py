@@ -237,3 +237,8 @@ def test_one_cage_an_arm_is_said_to_be_confounded(cases):
     table = pd.read_csv(cases / "growth/cages_no_effect.csv")
     result = preclin.trial(table.assign(cage=table.group), **QUICK)
     assert "cannot be told apart" in result.verdict[0].detail
+
+
+def test_a_cure_is_not_worded_as_a_passing_effect(cases):
+    result = preclin.trial(cases / "growth/synergy_cures.csv", joint=False)
+    assert {f.subject: f.headline for f in result.verdict}["A+B"] == "Shrank the tumours."

@@ -12,9 +12,11 @@ from preclin.core.cohort import Fate
 from preclin.core.result import Finding, Tone
 from preclin.inference.contrasts import ALPHA
 from preclin.presentation.wording import bounds, capital, count, listed, p_equals, paragraph
+from preclin.tumours import outcomes
 
 MOST_FINDINGS = 12
 FAR = 4.5  # SDs from its subgroup's effect, at which a model is named
+MOST = 0.75  # of an arm's mice
 DEADLY = 0.01  # the p-value under which an arm's deaths are named
 TONES: dict[int, Tone] = {-1: "benefit", 0: "neutral", 1: "harm"}
 Place = tuple[int, int, int]
@@ -129,7 +131,12 @@ def _shrank(report: TrialReport, subgroup: int, arm: int) -> str | None:
     shrank = {days: row.upper < 0 for days, row in zip(report.periods, own, strict=True) if row}
     if not any(shrank.values()):
         return None
-    return "" if all(shrank.values()) else f" {max(shrank, key=shrank.__getitem__).lower()}"
+    # Tumours that have vanished can shrink no further, which is not the end of the effect.
+    gone = outcomes.tumour_free(report.study.mice)[report.study.among(subgroup, arm)].mean() >= MOST
+    cured = gone and shrank.get(report.periods[0])
+    return (
+        "" if cured or all(shrank.values()) else f" {max(shrank, key=shrank.__getitem__).lower()}"
+    )
 
 
 def _deaths(report: TrialReport, subgroup: int, arm: int) -> str:
