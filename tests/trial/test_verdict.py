@@ -242,3 +242,9 @@ def test_one_cage_an_arm_is_said_to_be_confounded(cases):
 def test_a_cure_is_not_worded_as_a_passing_effect(cases):
     result = preclin.trial(cases / "growth/synergy_cures.csv", joint=False)
     assert {f.subject: f.headline for f in result.verdict}["A+B"] == "Shrank the tumours."
+
+
+def test_a_benefit_is_in_doubt_if_the_arm_left_early_for_no_known_reason(cases):
+    drug, toxic = preclin.trial(cases / "growth/toxic_arm.csv", **QUICK).verdict[:2]
+    assert (drug.tone, toxic.tone) == ("benefit", "doubt")
+    assert toxic.headline == "Slowed growth, but 8 of 8 mice left early with no reason recorded."

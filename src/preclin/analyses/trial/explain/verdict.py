@@ -90,6 +90,8 @@ def _arm(report: TrialReport, subgroup: int, arm: int) -> Finding:
     if deaths:
         return Finding(subject, f"More mice died; {headline}.", detail, "doubt")
     cages, doubtful = _cages(report, subgroup, arm)
+    if report.direction(lead) < 0 and (lost := _lost_early(report, subgroup, arm)):
+        headline, doubtful = f"{headline}, but {lost}", True
     tone = "doubt" if doubtful else TONES[report.direction(lead)]
     return Finding(subject, f"{capital(headline)}.", paragraph(detail, cages), tone)
 
@@ -148,6 +150,20 @@ def _deaths(report: TrialReport, subgroup: int, arm: int) -> str:
         f"{(own == Fate.DEAD).sum()} of {len(own)} mice died or were removed for a reason other than "
         f"size, against {(control == Fate.DEAD).sum()} of {len(control)} controls ({p_equals(p)})."
     )
+
+
+def _lost_early(report: TrialReport, subgroup: int, arm: int) -> str:
+    """A clause if most of an arm left, with small tumours, before the controls of their models."""
+    study, mice = report.study, report.study.follow_up
+    own, control = study.among(subgroup, arm), study.among(subgroup, study.control)
+    early = np.zeros_like(own)
+    for model in np.unique(mice.model[control]):
+        inside = mice.model == model
+        last, size = (np.median(values[control & inside]) for values in (mice.last, mice.size))
+        early |= inside & (mice.last < last - study.mice.visit / 2) & (mice.size < size / 2)
+    lost = (own & early & study.mice.unexplained & ~outcomes.tumour_free(study.mice)).sum()
+    clause = f"{lost} of {own.sum()} mice left early with no reason recorded"
+    return clause if 2 * lost > own.sum() else ""
 
 
 def _subgroup(report: TrialReport, subgroup: int) -> Finding:
