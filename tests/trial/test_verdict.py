@@ -248,3 +248,13 @@ def test_a_benefit_is_in_doubt_if_the_arm_left_early_for_no_known_reason(cases):
     drug, toxic = preclin.trial(cases / "growth/toxic_arm.csv", **QUICK).verdict[:2]
     assert (drug.tone, toxic.tone) == ("benefit", "doubt")
     assert toxic.headline == "Slowed growth, but 8 of 8 mice left early with no reason recorded."
+
+
+def test_a_drug_that_slows_each_of_a_few_models_is_not_called_no_different():
+    table = preclin.simulate("trial", models=3, mice=8, subgroups=1, arms=2, tgi=0, response_sd=0)
+    effect = table.model.map({"PDX01": 0.04, "PDX02": 0.08, "PDX03": 0.2})
+    table["volume"] *= np.exp(-effect * table.day * (table.group != "Vehicle"))
+    result = preclin.trial(table[table.day <= 21].drop(columns=["fate", "fate_day"]), **QUICK)
+    assert verdicts(result).p_adjusted.min() > 0.05
+    assert result.verdict[0].headline.startswith("Slowed growth in each of the 3 models, too few")
+    assert result.verdict[0].tone == "doubt"

@@ -4,10 +4,11 @@ import math
 
 import numpy as np
 
-from preclin.analyses.trial.estimate.paired import WHOLE
+from preclin.analyses.trial.estimate.paired import WHOLE, PairedEffects
 from preclin.analyses.trial.estimate.selection import likelihood_ratio
 from preclin.analyses.trial.explain.report import TrialReport
 from preclin.analyses.trial.explain.tables import percents
+from preclin.core.arrays import Array
 from preclin.core.cohort import Fate
 from preclin.core.result import Finding, Tone
 from preclin.inference.contrasts import ALPHA
@@ -42,13 +43,27 @@ def verdict(report: TrialReport) -> list[Finding]:
     return [*found, *_unusual(report)]
 
 
+def _by_model(paired: PairedEffects) -> tuple[Array, Array]:
+    """(models, arms): which have a test of their own, and which it shows beyond doubt to be slowed."""
+    own = paired.by_model[0, :, WHOLE]
+    tested = np.isfinite(own.p)
+    return tested, (own.p * tested.sum() < ALPHA) & (own.estimate < 0)
+
+
+def _all_slowed(report: TrialReport, subgroup: int, arm: int) -> int:
+    """The number of a subgroup's models if the arm clearly slowed every one, and otherwise 0."""
+    if report.paired is None or not report.study.has_models:
+        return 0
+    inside = report.study.layout.subgroup == subgroup
+    tested, slowed = (int(flags[inside, arm].sum()) for flags in _by_model(report.paired))
+    return tested if slowed == tested else 0
+
+
 def _responders(report: TrialReport) -> str:
     """How many models respond beyond doubt, each taken alone: a mean can hide that it is a few."""
     if report.paired is None:
         return ""
-    own = report.paired.by_model[0, :, WHOLE]
-    models = np.isfinite(own.p).sum(axis=0)
-    clear = ((own.p * models.sum() < ALPHA) & (own.estimate < 0)).sum(axis=0)
+    models, clear = (flags.sum(axis=0) for flags in _by_model(report.paired))
     arms = np.argsort(-clear, kind="stable")[: np.count_nonzero(clear)]
     shares = [f"{clear[arm]} of {models[arm]} by {report.study.arms[arm]}" for arm in arms]
     return f"Clearly slowed: {listed(shares, 4)}." if shares else ""
@@ -92,6 +107,9 @@ def _arm(report: TrialReport, subgroup: int, arm: int) -> Finding:
     cages, doubtful = _cages(report, subgroup, arm)
     if report.direction(lead) < 0 and (lost := _lost_early(report, subgroup, arm)):
         headline, doubtful = f"{headline}, but {lost}", True
+    if not report.direction(lead) and (models := _all_slowed(report, subgroup, arm)):
+        headline = f"slowed growth in each of the {models} models, too few to speak for others"
+        doubtful = True
     tone = "doubt" if doubtful else TONES[report.direction(lead)]
     return Finding(subject, f"{capital(headline)}.", paragraph(detail, cages), tone)
 
