@@ -183,8 +183,11 @@ def _among_cages(
     last = end.reshape(len(end), -1, 1)
     lenders = (model == model.T) & (slot != slot.T) & (window == window.T) & (last == last.mT)
     found = anova.tested(lenders * 1.0)
-    se, df = (np.broadcast_to(a, found.p.shape).reshape(end.shape) for a in (found.se, found.df))
-    return Estimates.wald(cells.estimate, se, df).where(np.isfinite(cells.estimate))
+    # Cages add no error if each arm has one, or if each holds every arm.
+    caged = anova.has_cage_error.reshape(end.shape)
+    se = np.where(caged, found.se.reshape(end.shape), cells.se)
+    df = np.where(caged, found.df.reshape(end.shape), cells.df)
+    return Estimates.wald(cells.estimate, se, df)
 
 
 def _adjusted(p: Array, residuals: Array) -> Array:
