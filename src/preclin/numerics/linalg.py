@@ -38,3 +38,15 @@ def pseudo_inverse(matrix: NDArray, cutoff: float = 1e-9) -> NDArray:
     values, vectors = np.linalg.eigh(matrix * scale * scale.mT)
     vectors = vectors * scale
     return (vectors / np.where(values > cutoff, values, np.inf)[..., None, :]) @ vectors.mT
+
+
+def orthonormal(columns: NDArray, cutoff: float = 1e-11) -> NDArray:
+    """A basis (…, rows, columns) of the same space, with zeros in place of each redundant column."""
+    length = np.sqrt(np.einsum("...ij,...ij->...j", columns, columns))[..., None, :]
+    columns = columns / np.where(length > 0, length, 1)
+    values, vectors = np.linalg.eigh(columns.mT @ columns)
+    return columns @ (vectors / np.sqrt(np.where(values > cutoff, values, np.inf))[..., None, :])
+
+
+def rank(columns: NDArray) -> NDArray:
+    return orthonormal(columns).any(axis=-2).sum(axis=-1)
