@@ -34,7 +34,7 @@ def expected(reference):
     ("method", "block"), [("linear", "linear"), ("constant_cv", "constant_cv_quasi_likelihood")]
 )
 def test_lines_match_lm_and_glm(data, expected, method, block):
-    found = rows(data / "delay/uncensored.csv")[0]
+    found = rows(data / "delay/uncensored.csv", control="laser")[0]
     for term, key in TERMS.items():
         row, (estimate, se, _, p) = (
             found[method, *key],
@@ -44,7 +44,7 @@ def test_lines_match_lm_and_glm(data, expected, method, block):
 
 
 def test_f_test_and_welch(data, expected):
-    found, listed = rows(data / "delay/uncensored.csv")
+    found, listed = rows(data / "delay/uncensored.csv", control="laser")
     test, expected = found["linear", "joint_test", "", ""], expected["uncensored"]
     assert (test.estimate, test.p) == approx(tuple(expected["linear_f_test"].values()), rel=1e-6)
     welch = [row for row in listed if row.method == "welch"]
@@ -55,7 +55,10 @@ def test_f_test_and_welch(data, expected):
 @pytest.mark.parametrize("ties", ["efron", "breslow"])
 @pytest.mark.parametrize("name", ["uncensored", "censored"])
 def test_cox_matches_coxph(data, expected, name, ties):
-    found, block = rows(data / f"delay/{name}.csv", ties=ties)[0], expected[name][f"cox_{ties}"]
+    found, block = (
+        rows(data / f"delay/{name}.csv", control="laser", ties=ties)[0],
+        expected[name][f"cox_{ties}"],
+    )
     for term, values in block["coefficients"].items():
         row = found["cox", *TERMS[term]]
         wanted = values["coef"], values["se(coef)"], values["Pr(>|z|)"]
@@ -67,7 +70,7 @@ def test_cox_matches_coxph(data, expected, name, ties):
 
 
 def test_log_rank(data, expected):
-    row = rows(data / "delay/censored.csv")[0]["kaplan_meier", "log_rank", "", ""]
+    row = rows(data / "delay/censored.csv", control="laser")[0]["kaplan_meier", "log_rank", "", ""]
     assert row.estimate == approx(expected["censored"]["log_rank_chi2"], abs=1e-6)
 
 
@@ -157,3 +160,16 @@ def test_monte_carlo_matches_its_exact_moments():
     sd = np.sqrt((low.var() + high.var()) / 20) / 3
     assert row.estimate == approx((high.mean() - low.mean()) / 3, abs=4 * sd / 100)
     assert row.se == approx(sd, rel=0.03)
+
+
+def test_r_squared_matches_the_correlation_and_the_f_test(data, expected):
+    table = pd.read_csv(data / "delay/uncensored.csv")
+    found = rows(table, control="laser")[0]
+    for name, own in table.groupby("group"):
+        alone = found["linear", "r_squared_alone", name, ""].estimate
+        assert alone == approx(stats.pearsonr(own.dose, own.time).statistic ** 2)
+    whole, gain = (
+        found["linear", name, "", ""].estimate for name in ("r_squared", "r_squared_gain")
+    )
+    f = expected["uncensored"]["linear_f_test"]["F"]
+    assert gain / 2 / ((1 - whole) / (len(table) - 4)) == approx(f, rel=1e-6)

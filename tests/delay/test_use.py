@@ -8,7 +8,7 @@ import pytest
 from pytest import approx
 
 import preclin
-from preclin.analyses.delay.estimate.default import ConstantCV, DefaultFit
+from preclin.analyses.delay.estimate.default import DefaultFit
 from preclin.analyses.delay.options import Options, Scenario
 from preclin.analyses.delay.plan import PLANNING
 from preclin.analyses.delay.prepare import DelayBatch
@@ -126,13 +126,15 @@ def test_an_arm_for_each_dose_of_one_kind(table, names):
 def test_names_that_do_not_show_one_kind_ask_for_the_flag(table):
     one = table[table.group == "Linac"]
     one = one.assign(group=one.dose.map({0: "Control", 3: "Half", 6: "Full"}))
-    assert "groups_may_be_doses" in codes(delay(one))
+    with pytest.raises(InputError, match="one_kind=True"):
+        delay(one)
+    assert "groups_may_be_doses" in codes(delay(one, control="Half"))
     assert len(pick(delay(one, one_kind=True), "dose_slope")) == 1
 
 
 def test_energies_in_names_are_not_doses(table):
     dosed = table[table.dose > 0].replace({"Linac": "4 MV", "Laser": "6 MV"})
-    assert pick(delay(dosed), "dose_modifying_factor")[0].group == "6 MV"
+    assert pick(delay(dosed, control="4 MV"), "dose_modifying_factor")[0].group == "6 MV"
 
 
 def test_a_drug_alone_is_the_control_of_drug_with_radiation(table):
@@ -160,9 +162,9 @@ def test_an_infinite_cox_fit_gives_no_number():
     assert "cox_infinite" in codes(result) and "cox" not in set(result.estimates.method)
 
 
-def test_a_kind_that_cures_gets_a_bound_and_no_estimate(table):
+def test_a_kind_that_outlasts_the_study_gets_a_bound_and_no_estimate(table):
     cured = (table.group == "Laser") & (table.dose > 0)
-    result = delay(table.assign(time=table.time.where(~cured, 60), event=1 - cured))
+    result = delay(table.assign(time=table.time.where(~cured, 35), event=1 - cured))
     estimate, lower, upper, p = factor(result)
     assert np.isnan(estimate) and 2 < lower < upper == np.inf and p < 1e-4
     assert result.verdict[0].headline == "More delay for the same dose."
@@ -206,8 +208,8 @@ def test_a_censored_column_is_the_opposite_of_an_event_column():
 
 def test_censored_times_do_not_pass_for_events_unremarked():
     table = preclin.simulate("delay", animals=8, censoring=0.3, censored_by="study-end")
-    with pytest.raises(InputError, match="column='event=Regrew'"):
-        delay(table.rename(columns={"event": "Regrew"}))
+    with pytest.raises(InputError, match="column='event=Flag'"):
+        delay(table.rename(columns={"event": "Flag"}))
     notes = delay(table.drop(columns="event")).notes
     assert ("warning", "no_event_column") in {(note.level, note.code) for note in notes}
 
@@ -251,7 +253,7 @@ def test_ragged_experiments_give_a_sound_result_or_a_refusal(seed):
     group = rng.choice(["A", "B", "C"][: rng.integers(1, 4)], count)
     table = pd.DataFrame({"animal": range(count), "group": group, "dose": dose})
     try:
-        result = delay(table.assign(time=time, event=event))
+        result = delay(table.assign(time=time, event=event), control=group[dose.argmax()])
     except InputError as error:
         assert "dose" in str(error) or "scatter" in str(error)
         return
@@ -265,15 +267,19 @@ def test_the_check_of_curvature_does_not_add_false_positives(kinds, slope):
     kind, doses = np.repeat(np.arange(kinds), 24), np.tile([0.0, 3, 6], 8 * kinds)
     dose = np.tile(doses, (4000, 1))
     time = (9 + slope * dose) * np.random.default_rng(1).gamma(16, 1 / 16, dose.shape)
-    study = DelayBatch(("",) * kinds, Lines.of(kind, doses), doses[:3], dose, Times(time, time > 0))
-    assert 0.04 < np.mean(DefaultFit.of(study).p() < 0.05) < 0.06
+    times = Times(time, time > 0)
+    fit = DefaultFit.of(
+        DelayBatch(("",) * kinds, Lines.of(kind, doses), doses[:3], dose, times, 0 * dose)
+    )
+    test = fit.comparison().test() if kinds > 1 else fit.straight.test()
+    assert 0.04 < np.mean(test.p < 0.05) < 0.06
 
 
 def test_the_factor_of_curves_covers_the_truth():
     rng, covered = np.random.default_rng(1), []
     for _ in range(400):
         study = simulate(Scenario(curvature=0.1), rng, 1)
-        ratio = ConstantCV.of(study, study.lines.curved(study.dose[0])).dose_ratio(1)[1]
+        ratio = DefaultFit.of(study).quadratic().dose_ratio(1)[1]
         covered.append(ratio.lower[0] <= 1.5 <= ratio.upper[0])
     assert np.mean(covered) == approx(0.95, abs=0.03)
 
@@ -336,7 +342,7 @@ def test_one_dose_is_not_called_ineffective(table):
 
 def test_the_methods_say_when_curves_were_fitted():
     bent = preclin.simulate("delay", curvature=0.4, seed=1)
-    assert "ratio of the doses" in delay(bent).record.methods
+    assert "showed curvature" in delay(bent).record.methods
     assert "linear-quadratic" in delay(bent[bent.group == "Laser"]).record.methods
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from scipy import special
 
 from preclin.core.arrays import Array
+from preclin.numerics.linalg import orthonormal, rank
 from preclin.numerics.newton import FLAT, Maximum, maximise, solve
 
 CV_RANGE = (1e-3, 5.0)
@@ -36,30 +37,51 @@ class CVFit:
 
     `log_likelihood` leaves out terms that depend only on the CV, and so compares fits that share it.
     `bounded` is false for a coefficient that censored times push towards infinity.
+    `precision` is the root of each animal's information about its mean, and `residuals` are its
+    score over that: without censoring, its distance from the mean in SDs.
     """
 
     coefficients: Array
     covariance: Array
     means: Array
+    precision: Array
+    residuals: Array
     cv: Array
     df: Array
     log_likelihood: Array
     bounded: Array
     converged: Array
 
+    def leverage(self, design: Array) -> Array:
+        return (orthonormal(design * self.precision[..., None]) ** 2).sum(axis=2)
+
+    def excess_scatter(self, design: Array, influence: Array) -> tuple[Array, Array]:
+        """How many times more variance than the CV says some animals show, at least 1; and its df.
+
+        `influence` (replicates, animals) is each one's share in an estimate or a test. This is the
+        sandwich variance, corrected for leverage, with Satterthwaite's df.
+        """
+        corrected = influence / np.maximum(1 - self.leverage(design), 0.25)
+        df = 1 / np.maximum(np.vecdot(corrected, influence), 1e-9)
+        return np.maximum(np.vecdot(corrected, self.residuals**2), 1), np.minimum(df, self.df)
+
 
 def fit_constant_cv(times: Times, design: Array) -> CVFit:
     """`design` is (replicates, animals, columns), and its columns can make a constant."""
     x, unit, scaled = _standardised(times, design)
-    df = times.event.sum(axis=1) - design.shape[2]
-    log_cv, best, settled = _settle(scaled, x)
+    columns, usual = rank(x), times.time.mean(axis=1, keepdims=True)
+    df = times.event.sum(axis=1) - columns
+    log_cv, best, settled = _settle(scaled, x, np.maximum(x.shape[1] - columns, 1))
     shape = np.exp(-2 * log_cv)
     mean = (x @ best.x[..., None])[..., 0]
     covariance, bounded = _covariance(scaled, x, mean, shape)
+    precision, residuals = _residuals(scaled, mean, shape)
     return CVFit(
         coefficients=best.x * unit,
         covariance=covariance * unit[:, None] * unit[..., None] / shape[:, None, None],
-        means=mean * times.time.mean(axis=1, keepdims=True),
+        means=mean * usual,
+        precision=precision / usual,
+        residuals=residuals,
         cv=np.exp(log_cv),
         df=np.where(df > 0, df, np.nan),
         log_likelihood=best.value * shape,
@@ -74,13 +96,26 @@ def _covariance(times: Times, x: Array, mean: Array, shape: Array) -> tuple[Arra
     # A censored time that the fit has left far behind no longer holds any coefficient.
     weight = np.where(~times.event & (value * shape[:, None] > -1e-6), 0, weight)
     expected = solve((x.mT * weight[:, None]) @ x, np.eye(x.shape[2]))
-    # Censoring keeps the events short of their means, so the observed information is then better.
-    censored = ~times.event.all(axis=1, keepdims=True)
-    weight = weight * np.where(times.event & censored, 2 * times.time / mean - 1, 1)
+    weight = weight * _observed(times, mean)
     observed = (x.mT * weight[:, None]) @ x
     usable = np.linalg.eigvalsh(observed)[:, :1, None] > 1 / FLAT
     covariance = np.where(usable, solve(observed, np.eye(x.shape[2])), expected)
     return covariance, np.einsum("rii->ri", expected) < FLAT
+
+
+def _observed(times: Times, mean: Array) -> Array:
+    """The observed information over the expected. It is the better one in a study with censoring,
+    which keeps the events short of their means."""
+    censored = ~times.event.all(axis=1, keepdims=True)
+    return np.where(times.event & censored, 2 * times.time / mean - 1, 1)
+
+
+def _residuals(times: Times, mean: Array, shape: Array) -> tuple[Array, Array]:
+    _, score, weight = _terms(times, mean, shape)
+    # The floor gives an early event, whose observed information may be negative, a finite residual.
+    weight = weight * np.maximum(_observed(times, mean), 0.25)
+    precision = np.sqrt(shape[:, None] * np.fmax(weight, 0))
+    return precision, np.nan_to_num(shape[:, None] * score) / np.maximum(precision, 1e-12)
 
 
 def best_log_likelihood(
@@ -111,11 +146,11 @@ def _least_squares(x: Array, target: Array) -> Array:
     return solve(x.mT @ x, x.mT @ target[..., None])[..., 0]
 
 
-def _settle(times: Times, x: Array) -> tuple[Array, Maximum, Array]:
+def _settle(times: Times, x: Array, spare: Array) -> tuple[Array, Maximum, Array]:
     """The log CV that its own fit reproduces, by the secant method; that fit; and if it was found."""
     limits, log_cv = np.log(CV_RANGE), np.full(len(x), np.log(0.3))
     best = _at_shape(times, x, np.exp(-2 * log_cv), _least_squares(x, np.ones(x.shape[:2])))
-    gap = np.clip(_pearson(times, x, best.x, np.exp(-2 * log_cv)), *limits) - log_cv
+    gap = np.clip(_pearson(times, x, best.x, np.exp(-2 * log_cv), spare), *limits) - log_cv
     if times.event.all():  # the coefficients then do not depend on the CV
         return log_cv + gap, best, np.ones(len(x), bool)
     speed, coefficients = np.ones(len(x)), best.x
@@ -125,7 +160,7 @@ def _settle(times: Times, x: Array) -> tuple[Array, Maximum, Array]:
         tried = np.clip(log_cv[going] + np.clip(speed[going] * gap[going], -1, 1), *limits)
         own, shape = (times[going], x[going]), np.exp(-2 * tried)
         coefficients[going] = _at_shape(*own, shape, coefficients[going], tolerance=1e-12).x
-        left = np.clip(_pearson(*own, coefficients[going], shape), *limits) - tried
+        left = np.clip(_pearson(*own, coefficients[going], shape, spare[going]), *limits) - tried
         with np.errstate(all="ignore"):
             secant = (tried - log_cv[going]) / (gap[going] - left)
         speed[going] = np.where(secant > 0, np.minimum(secant, 50), 1)
@@ -133,13 +168,13 @@ def _settle(times: Times, x: Array) -> tuple[Array, Maximum, Array]:
     return log_cv, _at_shape(times, x, np.exp(-2 * log_cv), coefficients), abs(gap) < 1e-4
 
 
-def _pearson(times: Times, x: Array, coefficients: Array, shape: Array) -> Array:
-    """The log CV from the residuals."""
+def _pearson(times: Times, x: Array, coefficients: Array, shape: Array, spare: Array) -> Array:
+    """The log CV from the residuals, which have `spare` df."""
     ratio = times.time / (x @ coefficients[..., None])[..., 0]
     squares, lost = (ratio - 1) ** 2, ~times.event
     own = np.broadcast_to(shape[:, None], ratio.shape)[lost]
     squares[lost] = (1 + _tail(own, ratio[lost])[1] * (ratio[lost] - 1 + 1 / own)) / own
-    return np.log(squares.sum(axis=1) / max(x.shape[1] - x.shape[2], 1) + 1e-300) / 2
+    return np.log(squares.sum(axis=1) / spare + 1e-300) / 2
 
 
 def _at_shape(

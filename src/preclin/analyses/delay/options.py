@@ -26,6 +26,10 @@ DOSES = (
     ),
 )
 FOLD_HEADERS = ("tv{}", "t{}x", "days to {}x", "time to {}x", "days to {}-fold", "time to {}-fold")
+EVENT_HEADERS = (
+    *("reached", "reached endpoint", "endpoint reached", "status"),
+    *("regrew", "regrown", "regrowth", "recurred", "recurrence", "relapsed", "relapse"),
+)
 TIMES = Vocabulary(
     roles=(
         Role("group", "text", ("radiation", "radiation quality", "beam", "modality", "kind")),
@@ -41,8 +45,9 @@ TIMES = Vocabulary(
             required=True,
             signed=True,
         ),
-        Role("event", "text", ("reached", "reached endpoint", "endpoint reached", "status")),
+        Role("event", "text", EVENT_HEADERS),
         Role("censored", "text", ("censor", "is censored")),
+        Role("fate", "text", ("outcome",)),
     ),
     subject="animal",
     value="time",
@@ -54,7 +59,7 @@ VOCABULARIES = (CURVES, TIMES)
 @dataclass(frozen=True)
 class Options(CommonOptions):
     control: str | None = option(
-        None, "The reference kind of radiation or drug. By default the first in the file."
+        None, "The reference kind of radiation or drug. By default the conventional beam."
     )
     fold: float = option(
         7.0, "With volume curves: the multiple of the first volume that is the endpoint.", above=1

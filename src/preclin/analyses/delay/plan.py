@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import special
 
-from preclin.analyses.delay.estimate.default import ConstantCV, DefaultFit
+from preclin.analyses.delay.estimate.default import DefaultFit
 from preclin.analyses.delay.estimate.paper import monte_carlo, monte_carlo_p, welch_tests
 from preclin.analyses.delay.estimate.regression import Cox, LeastSquares
 from preclin.analyses.delay.options import Options, Scenario
@@ -39,8 +39,8 @@ def assess(
 def _run(method: str, batch: DelayBatch, options: Options) -> Estimates:
     """A method's dose-modifying factor, if it has one, with the p-value of its verdict."""
     if method == "constant_cv":
-        fit = DefaultFit.of(batch)
-        return replace(fit.straight.factor(1), p=fit.p())
+        comparison = DefaultFit.of(batch).comparison()
+        return replace(comparison.factor(), p=comparison.test().p)
     if method == "linear":
         linear = LeastSquares.of(batch, batch.lines)
         return replace(linear.factor(1), p=linear.test().p)
@@ -74,7 +74,8 @@ def from_pilot(
             f"Too few of the pilot's tumours reached {study.endpoint} to show how their times vary. "
             f"Run {mention_command('delay')} on it, and give its CV with {mention('cv')}."
         )
-    line, animals = ConstantCV.of(study, study.lines), study.animals
+    fit = DefaultFit.of(study)
+    line, animals = fit.straight, study.animals[fit.batch.cure[0] != 1]
     changes: dict[str, float] = {"censoring": min(1 - float(animals.event.mean()), 0.9)}
     if study.lines.sloped:
         picks = {"control_time": study.lines.intercept(0), "slope": study.lines.slope(0)}
@@ -106,14 +107,14 @@ def describe(scenario: Scenario) -> str:
         f"{number(scenario.control_time)} days, and each gray of the reference beam adds "
         f"{number(scenario.slope)} days, with a coefficient of variation of {percent(scenario.cv)}"
         f"{censoring}. The effect to be found is a dose-modifying factor of "
-        f"{number(scenario.factor)}, in one test at 5% that the two dose-response lines coincide."
+        f"{number(scenario.factor)}, in one test at 5% that the two dose responses coincide."
     )
 
 
 PLANNING = Planning(
     assess=assess,
     methods=(
-        Method("constant_cv", "Constant-CV lines through all animals"),
+        Method("constant_cv", "The default: constant-CV lines on a common curve"),
         Method("linear", "The paper's linear regression and its F-test"),
         Method("cox", "Cox regression and its likelihood-ratio test"),
         Method("welch", "Welch's test at the highest dose, of animals within 10% of it"),
@@ -133,5 +134,5 @@ PLANNING = Planning(
     batch=100,
     published="linear",
     paper="the simulation in Cancers 11:1281 (2019)",
-    comparisons=lambda s: ["Ratio of straight slopes" if s.curvature else "Dose-modifying factor"],
+    comparisons=lambda _: ["Dose-modifying factor"],
 )

@@ -21,7 +21,8 @@ def simulate(scenario: Scenario, rng: np.random.Generator, replicates: int) -> D
     if scenario.censoring and scenario.censored_by == "loss":
         followed *= 1 - rng.random(time.shape)
     times = Times(np.minimum(time, followed), time <= followed)
-    return DelayBatch(KINDS, Lines.of(kind, dose[0]), np.r_[0, sorted(scenario.doses)], dose, times)
+    levels, unknown = np.r_[0, sorted(scenario.doses)], np.full(time.shape, np.nan)
+    return DelayBatch(KINDS, Lines.of(kind, dose[0]), levels, dose, times, unknown)
 
 
 def _uncensored(

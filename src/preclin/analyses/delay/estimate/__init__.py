@@ -1,12 +1,20 @@
 """All the fits of one study. The planner calls the same methods on its batches."""
 
 import math
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
+from preclin.analyses.delay.estimate.comparison import OwnCurve
 from preclin.analyses.delay.estimate.default import ConstantCV, DefaultFit
 from preclin.analyses.delay.estimate.paper import WelchTest, welch_tests
-from preclin.analyses.delay.estimate.rows import default_rows, paper_rows
+from preclin.analyses.delay.estimate.rows import (
+    comparison_rows,
+    cure_rows,
+    default_rows,
+    delay_rows,
+    paper_rows,
+    quadratic_rows,
+)
 from preclin.analyses.delay.options import Options
 from preclin.analyses.delay.prepare import DelayStudy
 from preclin.core.errors import InputError
@@ -24,10 +32,19 @@ class DelayEstimates:
 
     Attributes
     ----------
+    study
+        With the cures that the default found.
     fit
         The default's lines, or its curves if the response bends.
     method
         The one whose joint test is the verdict.
+    directions
+        For each kind after the reference, or for a lone kind's dose: 1 if the default's test clearly
+        points to more delay or cure, −1 if to less, and otherwise 0.
+    curves
+        If the response bends, the curve of each kind that has untreated animals.
+    without_slips
+        The default on the animals whose times and doses look right, if any do not.
     folds
         With volume curves, the default at several multiples of the first volume.
     """
@@ -36,6 +53,9 @@ class DelayEstimates:
     fit: ConstantCV | None = None
     rows: Sequence[Estimate] = ()
     method: str = "constant_cv"
+    directions: Sequence[int] = ()
+    curves: Mapping[int, OwnCurve] = field(default_factory=dict)
+    without_slips: "DelayEstimates | None" = None
     welch: Sequence[WelchTest] = ()
     folds: Sequence["DelayEstimates"] = ()
 
@@ -75,6 +95,8 @@ def estimate(study: DelayStudy, options: Options) -> DelayEstimates:
         found = replace(found, folds=checks)
     if not found.fit:
         return found
+    if study.slips:
+        found = replace(found, without_slips=_default(study.without(list(study.slips))))
     welch = welch_tests(study, options.tolerance)
     rows = [*found.rows, *_known(paper_rows(study, welch, options))]
     found = replace(found, rows=rows, welch=welch)
@@ -94,9 +116,21 @@ def _default(study: DelayStudy) -> DelayEstimates:
         return DelayEstimates(study)
     if fit.straight.fit.cv[0] < 1.01 * CV_RANGE[0]:
         return DelayEstimates(study, fit.straight)
-    found = DelayEstimates(study, fit.quadratic or fit.straight, _known(default_rows(study, fit)))
-    as_curves = len(study.kinds) > 1 and found.tests("linear_quadratic")
-    return replace(found, method="linear_quadratic") if as_curves else found
+    study = replace(study, cure=fit.batch.cure)
+    found, rows = DelayEstimates(study, fit.straight), list(default_rows(study, fit))
+    if fit.curved[0]:
+        alone = {kind: study.alone(kind) for kind in range(len(study.kinds))}
+        curves = {kind: OwnCurve.of(own) for kind, own in alone.items() if not own.dose.all()}
+        quadratic = fit.quadratic()
+        found = replace(found, fit=quadratic, curves=curves)
+        rows += [*quadratic_rows(study, quadratic), *delay_rows(study, curves)]
+    if study.cured.any():
+        rows += cure_rows(study)
+    # One kind with no cures is tested on its line: no effect of dose has no bend.
+    if study.cured.any() or len(study.kinds) > 1:
+        compared, directions = comparison_rows(study, fit)
+        found, rows = replace(found, method="common_curve", directions=directions), rows + compared
+    return replace(found, rows=_known(rows))
 
 
 def _known(rows: Iterable[Estimate]) -> list[Estimate]:

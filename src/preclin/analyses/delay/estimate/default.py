@@ -4,6 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from preclin.analyses.delay.estimate.comparison import CommonCurve, widened
+from preclin.analyses.delay.estimate.cures import find_cures, regrowing
 from preclin.analyses.delay.estimate.regression import Regression
 from preclin.analyses.delay.prepare import SPARE_EVENTS, DelayBatch
 from preclin.analyses.delay.prepare.lines import Lines
@@ -47,7 +49,8 @@ class ConstantCV(Regression):
         def curve(values: Array, studies: Array) -> Array:
             return self._loss(np.tile(weights, (len(studies), 1)), values, studies)
 
-        limit = FARTHEST * times.time.mean(axis=1) / self.batch.dose.max(axis=1)
+        highest = self.batch.dose.max(axis=1)  # 0 if every dosed tumour was cured
+        limit = FARTHEST * times.time.mean(axis=1) / np.where(highest > 0, highest, 1)
         start, scale = np.clip(wald.estimate, -limit, limit), np.fmin(wald.se, limit / 10)
         lower, upper = self._limits(curve, start, scale, limit, simultaneous)
         return self._where_censored(found, lower=lower, upper=upper, p=self._p(curve, 0.0))
@@ -102,6 +105,12 @@ class ConstantCV(Regression):
         whole = self.batch.times.event.all(axis=1)
         return replace(wald, **{k: np.where(whole, vars(wald)[k], v) for k, v in profiled.items()})
 
+    def means(self, kind: int, doses: Array) -> Estimates:
+        """A kind's mean times, (replicates, doses)."""
+        weights = self.lines.means(kind, doses)
+        se = np.sqrt(abs(np.vecdot(weights @ self.covariance, weights)))
+        return Estimates.wald(self.coefficients @ weights.T, se, self.df[:, None])
+
     def dose_ratio(self, kind: int) -> tuple[float, Estimates]:
         """For curves: a delay, and the reference's dose over this kind's to reach it. One study only.
 
@@ -128,35 +137,39 @@ class ConstantCV(Regression):
 
 @dataclass(frozen=True)
 class DefaultFit:
-    """Straight lines; the test of their curvature; and curves, if it shows that any study needs them.
+    """The `batch` with its cures found, and straight lines through the other tumours.
 
-    The test is of one square for all kinds. A square for each would also respond to chance
-    differences between the kinds, and so pass on to the verdict the very studies in which it errs.
+    `curvature` tests one square for all kinds. A square for each would also respond to chance
+    differences between the kinds.
     """
 
+    batch: DelayBatch
     straight: ConstantCV
     curvature: Estimates
-    quadratic: ConstantCV | None = None
 
     @classmethod
     def of(cls, batch: DelayBatch) -> "DefaultFit":
-        straight, curves = ConstantCV.of(batch, batch.lines), batch.lines.curved(batch.dose[0])
-        if not curves.bent or batch.times.event.sum(axis=1).max() < curves.size + SPARE_EVENTS:
-            return cls(straight, Estimates.of(straight.df * np.nan))
-        test = ConstantCV.of(batch, replace(curves, one_bend=True)).against(batch.lines)
-        return cls(straight, test, ConstantCV.of(batch, curves) if (test.p < ALPHA).any() else None)
+        batch = replace(batch, cure=1.0 * find_cures(batch))
+        regrown, curves = regrowing(batch), batch.lines.curved(batch.dose[0])
+        straight = ConstantCV.of(regrown, batch.lines)
+        if not curves.bent:
+            return cls(batch, straight, Estimates.of(straight.df * np.nan))
+        test = ConstantCV.of(regrown, replace(curves, one_bend=True)).against(batch.lines)
+        enough = batch.times.event.sum(axis=1) >= curves.size + SPARE_EVENTS
+        return cls(batch, straight, test.where(enough))
 
     @property
     def curved(self) -> Array:
         return self.curvature.p < ALPHA
 
-    def p(self) -> Array:
-        """The verdict's p-value.
+    def delay_per_dose(self, kind: int) -> Estimates:
+        line, slope = self.straight, self.batch.lines.slope(kind)
+        return widened(line.contrast(slope), line.fit, line.design, slope)
 
-        Straight lines through one curve differ if their kinds had different doses, so kinds are
-        then compared as curves. A kind alone keeps its line: no effect of dose has no bend.
-        """
-        p = self.straight.test().p
-        if self.quadratic and self.straight.lines.kinds > 1:
-            return np.where(self.curved, self.quadratic.test().p, p)
-        return p
+    def quadratic(self) -> ConstantCV:
+        regrown = self.straight.batch
+        return ConstantCV.of(regrown, regrown.lines.curved(regrown.dose[0]))
+
+    def comparison(self, kind: int | None = None) -> CommonCurve:
+        """Of all kinds, or of one with the reference alone, so that a third cannot bend their curve."""
+        return CommonCurve.of(self.batch.with_reference(kind) if kind else self.batch, self.curved)

@@ -91,6 +91,12 @@ class LeastSquares(Regression):
         df = np.full(len(time), spare if spare > 0 else np.nan)
         return cls(batch, lines, coefficients, inverse * (squares / df)[:, None, None], df, squares)
 
+    @property
+    def r_squared(self) -> Estimates:
+        time = self.batch.times.time
+        total = time.shape[1] * time.var(axis=1)
+        return Estimates.of(1 - self.squares / np.where(total > 0, total, np.nan))
+
     def against(self, smaller: Lines) -> Estimates:
         with np.errstate(all="ignore"):
             gain = (self.of(self.batch, smaller).squares / self.squares - 1) * self.df

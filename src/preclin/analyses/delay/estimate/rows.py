@@ -1,11 +1,13 @@
 """Every method on one study, as rows of the table that all analyses share."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
 
+from preclin.analyses.delay.estimate.comparison import OwnCurve
+from preclin.analyses.delay.estimate.cures import control_doses
 from preclin.analyses.delay.estimate.default import ConstantCV, DefaultFit
 from preclin.analyses.delay.estimate.paper import WelchTest, monte_carlo, monte_carlo_summary
 from preclin.analyses.delay.estimate.regression import Cox, LeastSquares, Regression
@@ -13,6 +15,8 @@ from preclin.analyses.delay.options import Options
 from preclin.analyses.delay.prepare import DelayStudy
 from preclin.core.result import Estimate
 from preclin.inference.adjust import adjust
+from preclin.inference.contrasts import ALPHA
+from preclin.inference.estimates import Estimates
 from preclin.models.cox import proportional_hazards
 from preclin.models.survival import log_rank
 
@@ -23,18 +27,60 @@ def default_rows(study: DelayStudy, fit: DefaultFit) -> Iterator[Estimate]:
         biased = fit.curved[0] and row.unit == "ratio"
         yield replace(row, subset="as if the curves were straight") if biased else row
     yield Estimate("cv", "constant_cv", estimate=fit.straight.fit.cv[0], unit="ratio")
-    yield replace(fit.curvature, df=fit.straight.df).row(
-        "curvature", "constant_cv", unit="F on 1 df"
-    )
-    if fit.quadratic:
-        yield from _quadratic(study, fit.quadratic)
+    yield fit.curvature.row("curvature", "constant_cv", unit="F on 1 df")
+    for kind, name in enumerate(study.kinds if study.lines.sloped and not fit.curved[0] else ()):
+        unit = f"days {study.per_dose}"
+        yield fit.delay_per_dose(kind).row("dose_slope", "own_curve", group=name, unit=unit)
+
+
+def comparison_rows(study: DelayStudy, fit: DefaultFit) -> tuple[list[Estimate], list[int]]:
+    """The default's tests and factors; and for each comparison, which way it clearly points."""
+    method, names, whole = "common_curve", study.kinds, fit.comparison()
+    pairs = [fit.comparison(kind) for kind in range(1, len(names))] if len(names) > 2 else [whole]
+    tests, factors, directions = [], [], []
+    for name, pair in zip(names[1:] or names, pairs, strict=True):
+        signs = pair.directions()[0].tolist()
+        tests.append(_chi_squared(pair.test().row("joint_test", method, "", name, names[0])))
+        if len(names) > 1 and study.lines.sloped:
+            factor = pair.factor(ALPHA / len(pairs))
+            factors.append(factor.row("dose_modifying_factor", method, "", name, names[0], "ratio"))
+            signs.append(int(factors[-1].lower > 1) - int(factors[-1].upper < 1))
+        directions.append(0 if min(signs) < 0 < max(signs) else int(np.sign(sum(signs))))
+    overall = _chi_squared(whole.test().row("joint_test", method))
+    return [overall, *_with_holm(tests[: len(names) - 1]), *factors], directions
+
+
+def _chi_squared(row: Estimate) -> Estimate:
+    return replace(row, df=math.inf, unit=f"chi-squared on {row.df:g} df")
+
+
+def delay_rows(study: DelayStudy, curves: Mapping[int, OwnCurve]) -> Iterator[Estimate]:
+    for kind, curve in curves.items():
+        if dose := study.seen_up_to(kind)[0]:
+            delay = curve.delay(dose)
+            yield delay.row(
+                "growth_delay", "own_curve", study.dose_text(dose), study.kinds[kind], "", "days"
+            )
+
+
+def cure_rows(study: DelayStudy) -> Iterator[Estimate]:
+    (doses, ratios), names = control_doses(study), study.kinds
+    for kind, name in enumerate(names):
+        yield doses[0, kind].row("tcd50", "logistic", group=name, unit=study.unit)
+        if kind:
+            yield ratios[0, kind].row("tcd50_ratio", "logistic", "", name, names[0], "ratio")
 
 
 def paper_rows(study: DelayStudy, welch: list[WelchTest], options: Options) -> Iterator[Estimate]:
-    cox = Cox.of(study, options.rule_for_ties)
+    linear, cox = LeastSquares.of(study, study.lines), Cox.of(study, options.rule_for_ties)
     yield from _with_holm([_welch(study, test) for test in welch])
     yield from _monte_carlo(study, options)
-    yield from _regression(study, "linear", LeastSquares.of(study, study.lines))
+    yield from _regression(study, "linear", linear)
+    null = LeastSquares.of(study, study.lines.null(study.dose[0]))
+    yield linear.r_squared.row("r_squared", "linear", unit="share")
+    if len(study.kinds) > 1:
+        gain = Estimates.of(linear.r_squared.estimate - null.r_squared.estimate, p=linear.test().p)
+        yield gain.row("r_squared_gain", "linear", unit="share")
     yield from _regression(study, "cox", cox)
     yield from _alone(study, options)
     yield from _cox_checks(study, cox)
@@ -83,7 +129,7 @@ def _regression(study: DelayStudy, method: str, fit: Regression) -> Iterator[Est
         yield from _with_holm(factors)
 
 
-def _quadratic(study: DelayStudy, fit: ConstantCV) -> Iterator[Estimate]:
+def quadratic_rows(study: DelayStudy, fit: ConstantCV) -> Iterator[Estimate]:
     method, names = "linear_quadratic", study.kinds
     yield from _regression(study, method, fit)
     for kind in fit.lines.bent:
@@ -136,6 +182,7 @@ def _alone(study: DelayStudy, options: Options) -> Iterator[Estimate]:
         for quantity, method, found, unit in (
             ("intercept_alone", "linear", linear.contrast(own.lines.intercept(0)), "days"),
             ("dose_slope_alone", "linear", linear.contrast(slope), f"days {per}"),
+            ("r_squared_alone", "linear", linear.r_squared, "share"),
             ("dose_slope_alone", "cox", cox.contrast(slope), f"log hazard {per}"),
         ):
             yield found.row(quantity, method, group=name, unit=unit)

@@ -14,17 +14,19 @@ from preclin.presentation.wording import count, listed, paragraph
 
 
 def explain(study: DelayStudy, estimates: DelayEstimates, options: Options) -> Result:
-    points = charts.dose_response(study, estimates.fit, options.tolerance)
+    study = estimates.study
+    points = charts.dose_response(estimates, options.tolerance)
     bins = charts.dose_bins(study, options)
     folds = Section("Does it depend on the endpoint?", tables.folds(estimates))
     by_dose = Section("Each dose", [charts.survival(study, bins), tables.reached(study, bins)])
     if estimates.fit:
         verdict, notes = findings(estimates), diagnostics(estimates, options)
-        main = [tables.methods(estimates, options), *tables.default_lines(estimates)]
+        main = [tables.methods(estimates, options), *tables.effects(estimates)]
+        lines = Section("Lines and parabolas", tables.default_lines(estimates), folded=True)
         papers = Section(
             "The paper's methods in full", tables.papers(estimates, options), folded=True
         )
-        sections = [Section("Dose response", [points, *main]), folds, by_dose, papers]
+        sections = [Section("Dose response", [points, *main]), folds, by_dose, lines, papers]
     else:
         verdict, notes = _too_few(study)
         sections = [folds, Section("Dose response", [points]), by_dose]
@@ -79,36 +81,42 @@ def _methods(estimates: DelayEstimates, options: Options) -> str:
     if not estimates.fit:
         return "The times were described by Kaplan-Meier curves."
     study, method = estimates.study, estimates.method
-    model = {
-        "linear": "least squares",
-        "cox": f"a Cox model with {options.rule_for_ties.title()}'s rule for ties",
-    }.get(
-        method,
-        "a gamma model with an identity link, so that their SD is proportional to their mean",
-    )
+    gamma = "a gamma model with an identity link, so that their SD is proportional to their mean"
+    cox = f"a Cox model with {options.rule_for_ties.title()}'s rule for ties"
+    model = {"linear": "least squares", "cox": cox}.get(method, gamma)
     fitted = "compared between the kinds" if len(study.kinds) > 1 else "averaged"
-    if study.lines.sloped:
-        square = " and its square" if method == "linear_quadratic" else ""
-        fitted = f"regressed on the delivered dose{square}"
+    fitted = "regressed on the delivered dose" if study.lines.sloped else fitted
     text = f"The times were {fitted} by {model}."
     if study.censored:
         text += " Censored times entered as lower bounds."
     if estimates.curved and not options.published:
-        text += " A test at 5% showed curvature, so the delays come from a linear-quadratic fit."
+        text += (
+            " A test at 5% showed curvature, so each kind's delay comes from a linear-quadratic "
+            "fit, with a saturating term where its doses allow one."
+        )
+    text = paragraph(text, _comparison(estimates))
+    if study.cured.any() and not options.published:
+        text += (
+            " Cured tumours were left out of the times. Their share was regressed on dose by Firth's "
+            "logistic regression, whose score test was added to the test of the times as a χ²."
+        )
+    return text
+
+
+def _comparison(estimates: DelayEstimates) -> str:
+    study, method = estimates.study, estimates.method
     test = "likelihood-ratio test" if method == "cox" else "F-test"
     if len(study.kinds) == 1:
-        return (
-            f"{text} The effect of dose was judged by one {test}." if study.lines.sloped else text
-        )
-    text += (
-        f" The kinds were compared with {study.kinds[0]} by one {test} of all their coefficients."
-    )
-    if method == "linear_quadratic":
+        return f"The effect of dose was judged by one {test}." if study.lines.sloped else ""
+    text = f"The kinds were compared with {study.kinds[0]} by one {test} of all their coefficients."
+    if method == "common_curve":
+        text += " Its variance was raised where the animals that carry it scattered more."
+    if study.lines.sloped and method == "common_curve":
         text += (
-            " The dose-modifying factor is the ratio of the doses that give one delay, with a "
-            "delta-method interval on the log scale."
+            " The test was adjusted for curvature common to all kinds. The dose-modifying factor is "
+            "the ratio of the doses that give equal delays, on the best of linear-quadratic, "
+            "saturating and sigmoid curves, with a profile interval."
         )
-    elif study.lines.sloped and method != "cox":
-        kind = "a profile-likelihood" if study.censored else "Fieller's"
-        text += f" The dose-modifying factor is the ratio of the slopes, with {kind} interval."
+    elif study.lines.sloped and method == "linear":
+        text += " The dose-modifying factor is the ratio of the slopes, with Fieller's interval."
     return text

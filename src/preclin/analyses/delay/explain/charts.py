@@ -1,11 +1,12 @@
 """The delay report's figures, as data."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from preclin.analyses.delay.estimate.default import ConstantCV
+from preclin.analyses.delay.estimate import DelayEstimates
 from preclin.analyses.delay.options import Options
 from preclin.analyses.delay.prepare import DelayStudy
 from preclin.analyses.delay.prepare.animals import DosedAnimals, read_animals
@@ -29,16 +30,21 @@ def _points(animals: DosedAnimals, colour: int, label: str, zero: float = 0.0) -
     order = np.lexsort((animals.dose, animals.time))
     shown = animals[order[_thinned(len(order), MOST_POINTS)]]
     dose, time, event = np.maximum(shown.dose, zero), shown.time, shown.event
+    cured, lost = ~event & (shown.cure == 1), ~event & (shown.cure != 1)
     symbol = SYMBOLS[colour % len(SYMBOLS)]
     return [
         Mark("points", dose[event], time[event], colour=colour, label=label, symbol=symbol),
-        Mark("points", dose[~event], time[~event], colour=colour, symbol="open"),
+        Mark("points", dose[lost], time[lost], colour=colour, symbol="open"),
+        Mark("points", dose[cured], time[cured], colour=colour, symbol="cross"),
     ]
 
 
 def _censored_key(animals: DosedAnimals) -> list[Mark]:
-    key = Mark("points", symbol="open", label="Censored: the time is longer")
-    return [] if animals.event.all() else [key]
+    cured = animals.cure[~animals.event] == 1
+    keys = (
+        [] if cured.all() else [Mark("points", symbol="open", label="Censored: the time is longer")]
+    )
+    return [*keys, Mark("points", symbol="cross", label="Cured")] if cured.any() else keys
 
 
 def _thinned(count: int, most: int) -> Array:
@@ -49,8 +55,10 @@ def _dose_axis(unit: str, log: bool = False) -> Axis:
     return Axis(f"Delivered dose, {unit}" if unit else "Delivered dose", log=log)
 
 
-def dose_response(study: DelayStudy, fit: ConstantCV | None, tolerance: float) -> Chart:
-    marks, animals, levels = [], study.animals, study.levels[study.levels > 0]
+def dose_response(estimates: DelayEstimates, tolerance: float) -> Chart:
+    study = estimates.study
+    animals = replace(study.animals, cure=study.cure[0])
+    marks, levels = [], study.levels[study.levels > 0]
     # The doses of a drug often span decades, and the low ones would then lie on top of each other.
     dosed = animals.dose[animals.dose > 0]
     zero = dosed.min() / 4 if dosed.max() >= WIDE * np.quantile(dosed, 0.2) else 0.0
@@ -62,7 +70,7 @@ def dose_response(study: DelayStudy, fit: ConstantCV | None, tolerance: float) -
         marks += _points(animals[shared], NEUTRAL, "Shared controls", zero)
     for kind, name in enumerate(study.kinds):
         marks += _points(animals[study.lines.kind == kind], kind, name, zero)
-        marks += _fitted(study, fit, kind, zero) if fit and study.lines.sloped else []
+        marks += _fitted(estimates, kind, zero)
     caption = "One point an animal."
     if np.bincount(study.lines.kind + 1).max() > MOST_POINTS:
         caption = f"Up to {MOST_POINTS} animals of each kind, evenly spaced by their times."
@@ -73,24 +81,33 @@ def dose_response(study: DelayStudy, fit: ConstantCV | None, tolerance: float) -
     if zero and not animals.dose.all():
         caption += " The leftmost points are the untreated animals."
     x, y = _dose_axis(study.unit, log=zero > 0), Axis(f"Days to {study.endpoint}")
+    if study.cured.any():
+        caption += (
+            " Cured tumours stand at the end of their follow-up, and are left out of the lines."
+        )
     panel = Panel(marks + _censored_key(animals))
     return Chart("dose_response", "Time against delivered dose", [panel], x, y, caption)
 
 
-def _fitted(study: DelayStudy, fit: ConstantCV, kind: int, zero: float) -> list[Mark]:
+def _fitted(estimates: DelayEstimates, kind: int, zero: float) -> list[Mark]:
     """Up to the highest dose at which a tumour reached the endpoint."""
+    study, fit = estimates.study, estimates.fit
     highest, beyond = study.seen_up_to(kind)
-    if not fit.bounded(fit.lines.slope(kind))[0] or not highest:
+    if not (fit and study.lines.sloped and highest and fit.bounded(fit.lines.slope(kind))[0]):
         return []
     lowest = max(study.animals.dose[study.lines.members(kind)].min(), zero)
     doses = np.geomspace(lowest, highest, 41) if zero else np.linspace(lowest, highest, 41)
-    weights, top = fit.lines.means(kind, doses), 1.05 * study.animals.time.max()
-    mean = weights @ fit.coefficients[0]
+    if curve := estimates.curves.get(kind):
+        # Through a few doses the curve passes exactly, and what it does between them is a guess.
+        levels = np.unique(curve.batch.dose[curve.batch.dose <= highest])
+        doses = levels if len(levels) <= curve.design.shape[2] else doses
+    found = curve.means(doses) if curve else fit.means(kind, doses)
+    doses = np.maximum(doses, zero)
+    mean, top = found.estimate[0], 1.05 * study.animals.time.max()
     mean = np.where((mean > 0) & (mean <= top), mean, np.nan)
     if beyond:
         return [Mark("line", doses, mean, colour=kind, style="dashed")]
-    margin = fit.critical()[0] * np.sqrt(abs(np.vecdot(weights @ fit.covariance[0], weights)))
-    lower, upper = np.clip([mean - margin, mean + margin], 0, top)
+    lower, upper = np.clip([found.lower[0], found.upper[0]], 0, top)
     band = Mark("band", doses, lower=lower, upper=upper, colour=kind)
     return [band, Mark("line", doses, mean, colour=kind)]
 

@@ -10,11 +10,43 @@ from preclin.core.result import Note
 from preclin.inference.contrasts import ALPHA
 from preclin.presentation.wording import count, listed, p_equals
 
+MOST_SLIPS = 10
+
 
 def diagnostics(estimates: DelayEstimates, options: Options) -> list[Note]:
     study = estimates.study
     design = *_design(estimates), *_shared_start(study), *_censoring(study)
-    return [*design, *_models(estimates, options), *_folds(estimates)]
+    return [
+        *_slips(estimates),
+        *design,
+        *_cures(study),
+        *_models(estimates, options),
+        *_folds(estimates),
+    ]
+
+
+def _slips(estimates: DelayEstimates) -> Iterator[Note]:
+    study, other = estimates.study, estimates.without_slips
+    for place, odd in list(study.slips.items())[:MOST_SLIPS]:
+        name = study.animals.name[place]
+        text = (
+            f"Animal {name} has {odd}. Correct it, or leave it out with {mention('exclude', name)}."
+        )
+        if other and other.tests(other.method):
+            which = "it" if len(study.slips) == 1 else f"the {len(study.slips)} such animals"
+            text += f" Without {which}, the default's test gives {p_equals(other.p)}."
+        yield Note("warning", "possible_slip", text)
+
+
+def _cures(study: DelayStudy) -> Iterator[Note]:
+    if not (cured := study.animals[study.cured]).time.size:
+        return
+    text = (
+        f"{count(len(cured.time), 'tumour')} vanished or far outlasted those that regrew, with a "
+        f"follow-up of {cured.time.min():.3g} days or more. The default counts them as cured, and "
+        "fits its lines to the others."
+    )
+    yield Note("info", "cures", text)
 
 
 def _design(estimates: DelayEstimates) -> Iterator[Note]:
@@ -68,7 +100,7 @@ def _shared_start(study: DelayStudy) -> Iterator[Note]:
 
 def _censoring(study: DelayStudy) -> Iterator[Note]:
     animals = study.animals
-    events, lost = int(animals.event.sum()), int((~animals.event).sum())
+    events, lost = int(animals.event.sum()), int((~animals.event & ~study.cured).sum())
     if lost:
         text = (
             f"{lost} of {count(len(animals.event), 'animal')} did not reach {study.endpoint}, and "
@@ -101,14 +133,21 @@ def _models(estimates: DelayEstimates, options: Options) -> Iterator[Note]:
     if (curvature := estimates.find("curvature", "constant_cv").p) < ALPHA:
         text = (
             f"The time does not rise in a straight line with dose ({p_equals(curvature)}), so "
-            "linear-quadratic curves were fitted. The straight lines' slopes and their ratio are "
+            "curves were fitted. The straight lines' slopes and their ratio are "
             "only averages over these doses."
         )
         yield Note("warning", "curved", text)
+    straight = estimates.find("joint_test", "constant_cv").p
+    if straight < ALPHA <= estimates.p and estimates.method == "common_curve":
+        text = (
+            f"Straight lines with one CV would differ ({p_equals(straight)}). The verdict does not "
+            "rely on them: a bend in one response, or more scatter at high doses, could do as much."
+        )
+        yield Note("info", "only_if_straight", text)
     if options.published:
         text = (
             "The verdict is the paper's, whose test finds a difference too often. Leave out "
-            f"{mention('published', True)} for one that holds 5%."
+            f"{mention('published', True)} for the default's."
         )
         yield Note("warning", "published", text)
     if estimates.study.lines.size > 1 and estimates.find("log_likelihood", "cox") is MISSING:

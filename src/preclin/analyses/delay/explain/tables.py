@@ -10,7 +10,7 @@ from preclin.analyses.delay.estimate import DelayEstimates
 from preclin.analyses.delay.options import Options
 from preclin.analyses.delay.prepare import DelayStudy
 from preclin.core.arrays import Array
-from preclin.core.result import Table
+from preclin.core.result import Estimate, Table
 from preclin.inference.contrasts import ALPHA
 from preclin.models.survival import kaplan_meier
 from preclin.presentation.wording import (
@@ -27,6 +27,7 @@ from preclin.presentation.wording import (
 NO_CENSORED = "Cannot take censored animals"
 NO_LEVELS = "Needs the prescribed doses"
 METHODS = {
+    "common_curve": "Common curve",
     "constant_cv": "Constant-CV lines",
     "linear_quadratic": "Linear-quadratic curves",
     "linear": "Linear regression",
@@ -35,6 +36,12 @@ METHODS = {
     "monte_carlo": "Monte Carlo pairs",
 }
 TERMS = {
+    "growth_delay": "Delay",
+    "tcd50": "Dose that controls half (TCD50)",
+    "tcd50_ratio": "Dose-modifying factor of the TCD50s",
+    "r_squared": "R²",
+    "r_squared_gain": "R² gained by telling the kinds apart",
+    "r_squared_alone": "R², fitted alone",
     "intercept": "Intercept",
     "mean_time": "Mean",
     "dose_slope": "Slope",
@@ -50,14 +57,17 @@ def methods(estimates: DelayEstimates, options: Options) -> Table:
     study = estimates.study
     unfit = {"linear": NO_CENSORED if study.censored else "No test", "cox": "No finite estimate"}
     table: list[list[Any]] = []
-    for method in ("constant_cv", "linear_quadratic", "linear", "cox"):
+    for method in ("common_curve", "constant_cv", "linear_quadratic", "linear", "cox"):
         name, test = METHODS[method], estimates.find("joint_test", method)
+        name = f"{name} and cures" if method == "common_curve" and study.cured.any() else name
         name = f"{name} (the verdict)" if method == estimates.method else name
         if math.isfinite(test.p):
             statistic, terms = test.unit.replace("chi-squared", "χ²").split(" on ")
             shown = f"{statistic} = {test.estimate:.1f} on {terms}"
-            table.append([name, len(study.animals.time), shown, test.p])
-        elif method != "linear_quadratic":
+            times_only = method in ("constant_cv", "linear_quadratic")
+            used = (~study.cured).sum() if times_only else len(study.cured)
+            table.append([name, used, shown, test.p])
+        elif method in ("constant_cv", "linear", "cox", estimates.method):
             table.append([name, None, unfit.get(method, "No test"), None])
     edges, dose = study.bin_edges(options.bins), study.animals.dose
     pairs = [test.pair[:, 0] for test in estimates.welch if np.isfinite(test.difference.p[0])]
@@ -67,8 +77,8 @@ def methods(estimates: DelayEstimates, options: Options) -> Table:
     table.append(_least_p(estimates, "monte_carlo", binned, edges))
     question = "the kinds have the same effect" if len(study.kinds) > 1 else "dose has no effect"
     caption = (
-        f"Each method tests whether {question}. The last four are the paper's, which find a "
-        "difference too often: do not pick the smallest p."
+        f"Each method tests whether {question}. The last four are the paper's. All but the default "
+        "can find a difference too often: do not pick the smallest p."
     )
     columns = ["Method", "Animals used", "Test", "p"]
     return Table("methods", "The methods side by side", columns, table, caption, {"p": "p"})
@@ -86,22 +96,36 @@ def _least_p(estimates: DelayEstimates, method: str, used: int | None, doses: Ar
 
 
 def _coefficients(estimates: DelayEstimates, method: str, caption: str = "") -> list[Table]:
+    key = {"constant_cv": "lines", "linear_quadratic": "quadratic"}.get(method, method)
+    return _terms(key, METHODS[method], estimates.of(method), caption)
+
+
+def effects(estimates: DelayEstimates) -> list[Table]:
+    rows = [
+        row for row in estimates.rows if row.method in ("common_curve", "own_curve", "logistic")
+    ]
+    caption = "By the default, whose intervals allow for more scatter at some doses than at others."
+    if len(estimates.study.kinds) > 1:
+        caption += " A factor is the reference's dose over this kind's for the same effect."
+    return _terms("effects", "The sizes of the effects", rows, caption)
+
+
+def _terms(key: str, title: str, rows: Sequence[Estimate], caption: str) -> list[Table]:
     table = [
         [
             f"{TERMS[row.quantity]}, {row.subset}" if row.subset else TERMS[row.quantity],
             (" over " if row.unit == "ratio" else " less ").join(
                 filter(None, (row.group, row.versus))
             ),
-            *(row.estimate, row.se, interval(row.lower, row.upper)),
+            *(row.estimate, row.se, bounds(row)),
             None if row.quantity.startswith(("intercept", "mean")) and not row.versus else row.p,
             row.unit,
         ]
-        for row in estimates.of(method)
+        for row in rows
         if row.quantity in TERMS
     ]
     columns = ["Term", "Kind", "Estimate", "SE", "95% interval", "p", "Unit"]
-    key = {"constant_cv": "lines", "linear_quadratic": "quadratic"}.get(method, method)
-    return [Table(key, METHODS[method], columns, table, caption, {"p": "p"})] if table else []
+    return [Table(key, title, columns, table, caption, {"p": "p"})] if table else []
 
 
 def default_lines(estimates: DelayEstimates) -> list[Table]:
@@ -118,6 +142,7 @@ def default_lines(estimates: DelayEstimates) -> list[Table]:
     if len(estimates.study.kinds) > 2:
         caption += " Intervals against the reference hold for all kinds at once."
     bent = "Time = intercept + slope × dose + square × dose², with a constant CV."
+    bent += " A response that levels off does not follow it."
     curves = _coefficients(estimates, "linear_quadratic", bent)
     return curves + _coefficients(estimates, "constant_cv", caption)
 
@@ -175,6 +200,8 @@ def animal_sheet(estimates: DelayEstimates, options: Options) -> Table:
         "Days": animals.time,
         "Reached (1) or censored (0)": animals.event.astype(int),
     }
+    if study.cured.any():
+        columns["Cured"] = study.cured
     if any(animals.ending):
         columns["Ending"] = animals.ending
     caption = f"Days to {study.endpoint}."
@@ -202,26 +229,28 @@ def reached(study: DelayStudy, bins: Sequence[tuple[str, Array]]) -> Table:
                 median, lower, upper = kaplan_meier(time, event).median()
                 shown = number(median) if math.isfinite(median) else f"over {number(time.max())}"
                 limits = interval(lower, upper) if math.isfinite(lower) else ""
-                rows.append([name, label, len(time), int(event.sum()), shown, limits])
+                cured = [int(study.cured[own].sum())] if study.cured.any() else []
+                rows.append([name, label, len(time), int(event.sum()), *cured, shown, limits])
     columns = ["Kind", "Delivered dose", "Animals", "Reached", "Median, days", "95% interval"]
+    if study.cured.any():
+        columns.insert(4, "Cured")
     return Table("reached", f"Animals that reached {study.endpoint}", columns, rows)
 
 
 def folds(estimates: DelayEstimates) -> list[Table]:
     study, table = estimates.study, []
     sizes = {f"Factor of {name}": (k, True) for k, name in enumerate(study.kinds) if k}
-    quantity, subject = "dose_modifying_factor", "difference"
+    quantity, method, subject = "dose_modifying_factor", "common_curve", "difference"
     if not sizes:
-        sizes, quantity, subject = (
-            {f"Days {study.per_dose}": (0, False)},
-            "dose_slope",
-            "effect of dose",
-        )
+        sizes = {f"Days {study.per_dose}": (0, False)}
+        quantity, method, subject = "dose_slope", "own_curve", "effect of dose"
     sizes = sizes if study.lines.sloped else {}
     for one in estimates.folds:
         event = one.study.animals.event
-        found = [one.find(quantity, "constant_cv", *which) for which in sizes.values()]
-        cells = ["bends" if one.curved else with_interval(row) or bounds(row) for row in found]
+        found = [one.find(quantity, method, *which) for which in sizes.values()]
+        cells = [with_interval(row) or bounds(row) for row in found]
+        if one.curved and quantity == "dose_slope":
+            cells = ["bends"]
         conclusion = "no test" if one.study.enough_events else "too few reached it"
         if one.tests(one.method):
             conclusion = f"{'a' if one.p < ALPHA else 'no'} clear {subject}"

@@ -3,10 +3,22 @@
 import math
 from typing import Literal
 
-from preclin.analyses.delay.estimate import DelayEstimates
+import numpy as np
+
+from preclin.analyses.delay.estimate import MISSING, DelayEstimates
+from preclin.analyses.delay.prepare.lines import one_dose
 from preclin.core.result import Estimate, Finding
 from preclin.inference.contrasts import ALPHA
-from preclin.presentation.wording import bounds, interval, number, p_equals, paragraph
+from preclin.presentation.wording import (
+    bounds,
+    count,
+    interval,
+    listed,
+    number,
+    p_equals,
+    paragraph,
+    with_interval,
+)
 
 # Indexed by a direction: 0 for none, 1 for more delay and −1 for less.
 TONES: tuple[Literal["neutral", "benefit", "harm"], ...] = ("neutral", "benefit", "harm")
@@ -17,28 +29,56 @@ OF_SLOPES = (
     "More delay for the same dose.",
     "Less delay for the same dose.",
 )
+OF_CURES = (
+    OF_SLOPES[0],
+    "More delay or cure for the same dose.",
+    "Less delay or cure for the same dose.",
+)
+PUBLISHED = ("linear", "cox")
 TESTS = {
-    "constant_cv": "the constant-CV lines",
-    "linear_quadratic": "the linear-quadratic curves",
+    "constant_cv": "the constant-CV line",
+    "common_curve": "a test that allows the response to bend",
     "linear": "the linear regression",
     "cox": "the Cox regression",
 }
 
 
 def findings(estimates: DelayEstimates) -> list[Finding]:
+    """A slip that decides the default's verdict comes before it."""
+    found, other = _findings(estimates), estimates.without_slips
+    if not other or not other.rows or estimates.method in PUBLISHED:
+        return found
+    headlines = {finding.subject: finding.headline for finding in _findings(other)}
+    changed = [f.subject for f in found if headlines.get(f.subject, f.headline) != f.headline]
+    if not changed:
+        return found
+    names = listed(estimates.study.animals.name[list(estimates.study.slips)], 6)
+    detail = paragraph(
+        *(f"Without {names}, for {subject}: {headlines[subject]}" for subject in changed)
+    )
+    return [
+        Finding(names, "A likely slip in the file decides the verdict.", detail, "doubt"),
+        *found,
+    ]
+
+
+def _findings(estimates: DelayEstimates) -> list[Finding]:
     kinds = estimates.study.kinds
     if len(kinds) == 1:
         return [_dose_effect(estimates)]
     found = [_compared(estimates, kind) for kind in range(1, len(kinds))]
-    if len(kinds) > 2:
+    if len(kinds) > 2 and estimates.tests(estimates.method):
         headline = "They differ." if estimates.p < ALPHA else "No clear difference."
         detail = f"One test that all have the same effect: {_test(estimates)}."
         found.insert(0, Finding(f"All {len(kinds)} kinds", headline, detail))
     for kind, name in enumerate(kinds):
         direction, size = _delay(estimates, kind)
         headline = OF_DOSE[direction] if estimates.study.lines.sloped else "One dose only."
-        if size:
-            found.append(Finding(name if kind else f"{name}, the reference", headline, size))
+        cures = _cures(estimates, kind)
+        if cures and direction < 1:
+            headline = "Some tumours were cured."
+        if detail := paragraph(size, cures):
+            found.append(Finding(name if kind else f"{name}, the reference", headline, detail))
     return found
 
 
@@ -47,7 +87,7 @@ def _sentence(opening: str, row: Estimate, unit: str = "") -> str:
     if math.isfinite(row.estimate):
         shown = f"(95% interval {interval(row.lower, row.upper)})."
         return paragraph(opening, number(row.estimate), unit, shown)
-    why = "(a 95% bound: too few tumours reached the endpoint to say more)."
+    why = "(a 95% bound: the data say no more)."
     return paragraph(opening, bounds(row), unit, why) if bounds(row) else ""
 
 
@@ -57,26 +97,38 @@ def _side(row: Estimate, of: float = 0.0) -> int:
 
 
 def _test(estimates: DelayEstimates) -> str:
-    return f"{p_equals(estimates.p)}, from {TESTS[estimates.method]}"
+    with_cures = estimates.method == "common_curve" and estimates.study.cured.any()
+    source = "the times and the cures together" if with_cures else TESTS[estimates.method]
+    return f"{p_equals(estimates.p)}, from {source}"
 
 
-def _sized_by(estimates: DelayEstimates) -> str:
-    """Of the sizes of the effects. One kind alone is tested on its line, even if it bends."""
-    bends = estimates.curved and estimates.method == "constant_cv"
-    return "linear_quadratic" if bends else estimates.method
+def _cures(estimates: DelayEstimates, kind: int) -> str:
+    study = estimates.study
+    dosed = (study.lines.kind == kind) & (study.animals.dose > 0)
+    if estimates.method in PUBLISHED or not study.cured[dosed].any():
+        return ""
+    days = f"{number(np.median(study.animals.time[dosed & study.cured]))} days"
+    share = f"{study.cured[dosed].sum()} of {count(dosed.sum(), 'dosed tumour')}"
+    counted = f"{share} did not regrow, with a median follow-up of {days}."
+    half = estimates.find("tcd50", "logistic", kind)
+    return paragraph(counted, _sentence("The dose that controls half (TCD50):", half, study.unit))
 
 
 def _delay(estimates: DelayEstimates, kind: int) -> tuple[int, str]:
     """Whether a kind's dose delays growth, and by how much."""
-    study, method = estimates.study, _sized_by(estimates)
+    study, method = estimates.study, estimates.method
+    if method not in PUBLISHED:
+        method = "linear_quadratic" if estimates.curved else "constant_cv"
+    which = ", in tumours that regrew," if study.cured.any() and method not in PUBLISHED else ""
     if not study.lines.sloped:
         mean = estimates.find("mean_time", method, kind)
-        return 0, _sentence(f"The mean time to {study.endpoint} was", mean, "days")
+        return 0, _sentence(f"The mean time to {study.endpoint}{which} was", mean, "days")
     if method == "linear_quadratic":
-        row = estimates.find("growth_delay", method, kind)
-        opening = f"The response bends; at a dose of {row.subset} the delay was"
+        row = estimates.find("growth_delay", "own_curve", kind)
+        row = estimates.find("growth_delay", method, kind) if row is MISSING else row
+        opening = f"The response bends; at a dose of {row.subset} the delay{which} was"
         return _side(row), _sentence(opening, row, "days")
-    row = estimates.find("dose_slope", method, kind)
+    row = estimates.find("dose_slope", method if method in PUBLISHED else "own_curve", kind)
     if method == "cox":
         return -_side(row), _sentence(f"Log hazard {study.per_dose}:", row)
     highest, beyond = study.seen_up_to(kind)
@@ -86,11 +138,12 @@ def _delay(estimates: DelayEstimates, kind: int) -> tuple[int, str]:
             "size of the delay was not measured. If it follows a straight line, it is "
             f"{interval(row.lower, row.upper, 2)} days {study.per_dose} (95% interval)."
         )
-    return _side(row), _sentence(f"Delay {study.per_dose}:", row, "days")
+    return _side(row), _sentence(f"Delay {study.per_dose}{which.removesuffix(',')}:", row, "days")
 
 
 def _dose_effect(estimates: DelayEstimates) -> Finding:
     name, (direction, size) = estimates.study.kinds[0], _delay(estimates, 0)
+    size = paragraph(size, _cures(estimates, 0))
     if not estimates.study.lines.sloped:
         return Finding(
             name, "One dose only, so the effect of dose cannot be judged.", size, "doubt"
@@ -98,6 +151,10 @@ def _dose_effect(estimates: DelayEstimates) -> Finding:
     detail = paragraph(size, f"Against no effect of dose: {_test(estimates)}.")
     if not estimates.p < ALPHA:
         return Finding(name, OF_DOSE[0], detail)
+    if estimates.method == "common_curve":
+        if estimates.directions[0] > 0 and direction < 1:
+            return Finding(name, "More delay or cure at higher doses.", detail, "benefit")
+        direction = estimates.directions[0]
     if not direction:
         return Finding(name, "The time depends on the dose, but not in one direction.", detail)
     return Finding(name, OF_DOSE[direction], detail, TONES[direction])
@@ -106,30 +163,38 @@ def _dose_effect(estimates: DelayEstimates) -> Finding:
 def _compared(estimates: DelayEstimates, kind: int) -> Finding:
     kinds, sloped = estimates.study.kinds, estimates.study.lines.sloped
     subject = f"{kinds[kind]} against {kinds[0]}"
-    p = max(estimates.find("joint_test", estimates.method, kind, True).p_adjusted, estimates.p)
-    direction, size = _advantage(estimates, kind)
+    own = estimates.find("joint_test", estimates.method, kind, True)
+    published = estimates.method in PUBLISHED
+    direction, size = _advantage(estimates, kind) if published else _factor(estimates, kind)
+    if own is MISSING:
+        why = "Too few tumours regrew at like doses to tell a difference from a bend in a curve."
+        return Finding(subject, "Cannot be compared at equal doses.", paragraph(why, size), "doubt")
+    p = max(own.p_adjusted, estimates.p)
     test = _test(estimates) if len(kinds) == 2 else f"{p_equals(p)}, adjusted for the other kinds"
     null = "no difference at any dose" if sloped else "no difference"
     detail = paragraph(size, f"Against {null}: {test}.")
+    unlike = not (published or sloped or one_dose(estimates.study.with_reference(kind).dose))
+    if p < ALPHA and unlike:
+        return Finding(subject, "The times differ, but so did the doses.", detail, "doubt")
     if p < ALPHA:
         headlines = OF_SLOPES if sloped else OF_TIMES
+        if not published:
+            direction = estimates.directions[kind - 1]
+            headlines = OF_CURES if sloped and estimates.study.cured.any() else headlines
         return Finding(subject, headlines[direction], detail, TONES[direction])
     if direction:
         detail += " That test decides, though this interval alone suggests a difference."
     return Finding(subject, "No clear difference.", detail)
 
 
-def _advantage(estimates: DelayEstimates, kind: int) -> tuple[int, str]:
-    """Whether a kind is more effective than the reference, and by how much."""
-    study, method = estimates.study, _sized_by(estimates)
+def _advantage(estimates: DelayEstimates, kind: int, method: str = "") -> tuple[int, str]:
+    """Whether straight lines make a kind more effective than the reference, and by how much."""
+    study, method = estimates.study, method or estimates.method
     row = estimates.find("dose_slope" if study.lines.sloped else "mean_time", method, kind, True)
     if method == "cox":
         return -_side(row), _sentence(f"Difference in {row.unit}:", row)
     if not study.lines.sloped:
         return _side(row), _sentence("Difference in mean time:", row, "days")
-    if method == "linear_quadratic":
-        ratio = estimates.find("isoeffect_ratio", method, kind, True)
-        return _side(ratio, 1), _sentence(f"Dose-modifying factor for {ratio.subset}:", ratio)
     if _delay(estimates, 0)[0] < 1:
         return _side(row), (
             f"There is no useful dose-modifying factor, as {study.kinds[0]} itself did not "
@@ -137,3 +202,28 @@ def _advantage(estimates: DelayEstimates, kind: int) -> tuple[int, str]:
         )
     factor = estimates.find("dose_modifying_factor", method, kind, True)
     return _side(row), _sentence("Dose-modifying factor:", factor)
+
+
+def _factor(estimates: DelayEstimates, kind: int) -> tuple[int, str]:
+    """The same by the default, whose factor holds on a curve too."""
+    cures = _sentence(
+        "Ratio of the doses that control half:",
+        estimates.find("tcd50_ratio", "logistic", kind, True),
+    )
+    if not estimates.study.lines.sloped or _delay(estimates, 0)[0] < 1:
+        direction, size = _advantage(estimates, kind, "constant_cv")
+        return direction, paragraph(size, cures)
+    factor, straight = (
+        estimates.find("dose_modifying_factor", method, kind, True)
+        for method in ("common_curve", "constant_cv")
+    )
+    opening = "Dose-modifying factor of the delay:" if cures else "Dose-modifying factor:"
+    size = _sentence(opening, factor) if _says_something(factor) else ""
+    if _says_something(straight) and not estimates.curved and not cures:
+        shown = with_interval(straight) or bounds(straight)
+        size = paragraph(size, f"If the response is straight, the factor is {shown}.")
+    return _side(factor, 1), paragraph(size, cures)
+
+
+def _says_something(ratio: Estimate) -> bool:
+    return ratio.lower > 0 or math.isfinite(ratio.upper)

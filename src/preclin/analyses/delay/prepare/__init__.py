@@ -1,6 +1,6 @@
 """From the table to the arrays that the methods take."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,9 +9,10 @@ from preclin.analyses.delay.options import Options
 from preclin.analyses.delay.prepare.animals import DosedAnimals, read_animals
 from preclin.analyses.delay.prepare.kinds import LEFT_OUT, find_kinds
 from preclin.analyses.delay.prepare.lines import SAME_DOSE, Lines
+from preclin.analyses.delay.prepare.slips import find_slips
 from preclin.core.arrays import Array
 from preclin.core.dataset import Dataset
-from preclin.core.errors import InputError
+from preclin.core.errors import InputError, refuse
 from preclin.core.mentions import mention, mention_command
 from preclin.core.result import Note
 from preclin.models.constant_cv import Times
@@ -28,20 +29,30 @@ ROUND_FOLDS = (7.0, 5.0, 4.0, 3.0, 2.5, 2.0, 1.75, 1.5, 1.25)
 
 @dataclass(frozen=True)
 class DelayBatch:
-    """`dose` is (replicates, animals), and `levels` are the prescribed doses, if they are known."""
+    """`dose` and `cure` are (replicates, animals); `levels` are the prescribed doses, if known.
+
+    `cure` is 1 for a tumour that will not regrow, 0 for one that did or will, and NaN if unknown.
+    """
 
     kinds: tuple[str, ...]
     lines: Lines
     levels: Array
     dose: Array
     times: Times
+    cure: Array
 
     def alone(self, kind: int) -> "DelayBatch":
         """One kind, with its controls, as a study of its own."""
         own = self.lines.members(kind)
-        dose, times = self.dose[:, own], self.times.of_animals(own)
-        lines = Lines.of(np.zeros(own.sum(), int), dose[0])
-        return DelayBatch((self.kinds[kind],), lines, self.levels, dose, times)
+        return self._part(own, (kind,), Lines.of(np.zeros(own.sum(), int), self.dose[0, own]))
+
+    def with_reference(self, kind: int) -> "DelayBatch":
+        own, lines = self.lines.pair(kind, self.dose[0])
+        return self._part(own, (0, kind), lines)
+
+    def _part(self, own: Array, kinds: tuple[int, ...], lines: Lines) -> "DelayBatch":
+        names, times = tuple(self.kinds[kind] for kind in kinds), self.times.of_animals(own)
+        return DelayBatch(names, lines, self.levels, self.dose[:, own], times, self.cure[:, own])
 
     def nearest_level(self, tolerance: float) -> Array:
         """The place in `levels` of each animal's dose, or −1 if it is over `tolerance` percent off."""
@@ -59,22 +70,33 @@ class DelayBatch:
 
 @dataclass(frozen=True)
 class DelayStudy(DelayBatch):
-    """A batch of one. `fold` is None for a table of times."""
+    """A batch of one. `fold` is None for a table of times, and `slips` are as `find_slips` gives."""
 
     animals: DosedAnimals
     fold: float | None
     unit: str
     notes: tuple[Note, ...]
+    slips: Mapping[int, str]
 
     def at_fold(self, fold: float) -> "DelayStudy":
         animals = self.animals.at_fold(fold)
         times = Times(animals.time[None], animals.event[None])
-        return replace(self, animals=animals, times=times, fold=fold)
+        return replace(self, animals=animals, times=times, cure=animals.cure[None], fold=fold)
+
+    def without(self, places: list[int]) -> "DelayStudy":
+        kept = np.delete(np.arange(len(self.animals.dose)), places)
+        lines = replace(self.lines, kind=self.lines.kind[kept], baseline=self.lines.baseline[kept])
+        part = self._part(kept, tuple(range(len(self.kinds))), lines)
+        return replace(self, **vars(part), animals=self.animals[kept], slips={})
 
     def fold_that_works(self) -> float | None:
         """The largest round multiple that enough tumours reached, with some to spare if possible."""
         working = [other for other in map(self.at_fold, ROUND_FOLDS) if other.enough_events]
         return min(working, key=lambda other: other.few_events).fold if working else None
+
+    @property
+    def cured(self) -> Array:
+        return self.cure[0] == 1
 
     @property
     def censored(self) -> bool:
@@ -101,8 +123,8 @@ class DelayStudy(DelayBatch):
         return bool(self.animals.event.sum() < self.lines.size + FEW_EVENTS)
 
     def seen_up_to(self, kind: int) -> tuple[float, int]:
-        """A kind's highest dose with an event, and how many had far more, if three or more did."""
-        own = self.animals[self.lines.kind == kind]
+        """A kind's highest dose with an event, and how many uncured had far more, if three did."""
+        own = self.animals[(self.lines.kind == kind) & ~self.cured]
         highest = float(own.dose[own.event].max(initial=0))
         beyond = int((own.dose > (1 + SAME_DOSE) * highest).sum())
         return highest, beyond if beyond >= 3 else 0
@@ -143,17 +165,40 @@ def prepare(dataset: Dataset, options: Options) -> DelayStudy:
     prescribed = np.where(np.isnan(animals.prescribed), kinds.named_dose, animals.prescribed)
     kept = kinds.kind != LEFT_OUT
     animals, kind = replace(animals, prescribed=prescribed)[kept], kinds.kind[kept]
-    return DelayStudy(
+    study = DelayStudy(
         kinds=kinds.names,
         lines=Lines.of(kind, animals.dose),
         levels=_levels(animals, kind, options),
         dose=animals.dose[None],
         times=Times(animals.time[None], animals.event[None]),
+        cure=animals.cure[None],
         animals=animals,
         fold=None if animals.mice is None else options.fold,
         unit=options.dose_unit or dataset.units.get("dose", ""),
         notes=(*notes, *kinds.notes),
+        slips=find_slips(animals, kind),
     )
+    needless = _needless_options(study, dataset, options)
+    refuse([f"{mention(option)} does not apply, as {reason}." for option, reason in needless])
+    return study
+
+
+def _needless_options(
+    study: DelayStudy, dataset: Dataset, options: Options
+) -> Iterator[tuple[str, str]]:
+    """Each option that would change nothing, and why."""
+    times = "the file holds times, not volume curves"
+    if study.fold is None and options.fold != Options.fold:
+        yield "fold", times
+    if study.fold is None and dataset.start_day is not None:
+        yield "start_day", times
+    unknown = f"no prescribed doses are known; give them with {mention('prescribed')}"
+    if not study.levels.size and options.tolerance != Options.tolerance:
+        yield "tolerance", unknown
+    if not study.bin_edges(options.bins).size and options.least_gap is not None:
+        yield "least_gap", unknown
+    if (unit := dataset.units.get("dose")) and study.unit.casefold() != unit.casefold():
+        yield "dose_unit", f"the file's doses are in {unit}"
 
 
 def _levels(animals: DosedAnimals, kind: Array, options: Options) -> Array:

@@ -4,30 +4,32 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from preclin.analyses.delay.prepare.outcomes import read_outcomes
 from preclin.core.arrays import Array, encode
 from preclin.core.cohort import Fate
 from preclin.core.dataset import Dataset
 from preclin.core.errors import InputError, refuse
 from preclin.core.mentions import mention
 from preclin.core.result import Note
+from preclin.presentation.curves import FATE_NAMES
 from preclin.presentation.wording import count, listed
 from preclin.tumours.baseline import from_treatment
 from preclin.tumours.cohort import ONLY_ARM, gather, require_one_model
+from preclin.tumours.curves import last_reading
 from preclin.tumours.events import time_to_multiple
-from preclin.tumours.fates import fate_of, standard_words
+from preclin.tumours.fates import fate_of
 from preclin.tumours.limit import Limit
 from preclin.tumours.mice import Mice
 
-YES, NO = {"1", "1.0", "yes", "y", "true"}, {"0", "0.0", "no", "n", "false"}
-REACHED = {"event", "reached", "endpoint"}
-SHORT_OF_ENDPOINT = (Fate.END, Fate.CURED, Fate.NONE)
+LASTING_DAYS = 60
 
 
 @dataclass(frozen=True)
 class DosedAnimals:
     """Arrays are (animals,). `prescribed` is NaN, and `ending` is "", where the file does not say.
 
-    `mice` are the curves of a file that has them, and `mouse` is each animal's place among them.
+    `cure` is as in `DelayBatch`. `mice` are the curves of a file that has them, and `mouse` is each
+    animal's place among them.
     """
 
     name: Array
@@ -36,6 +38,7 @@ class DosedAnimals:
     prescribed: Array
     time: Array
     event: Array
+    cure: Array
     ending: Array
     mouse: Array
     mice: Mice | None = None
@@ -57,41 +60,10 @@ def read_animals(dataset: Dataset, fold: float) -> tuple[DosedAnimals, list[Note
         raise InputError(
             f"The delivered dose is in {delivered} and the prescribed dose in {prescribed}. Use one."
         )
-    if "volume" in dataset:
-        return _from_curves(dataset, fold)
-    return _from_times(dataset), _without_events(dataset)
+    return _from_curves(dataset, fold) if "volume" in dataset else _from_times(dataset)
 
 
-def _without_events(dataset: Dataset) -> list[Note]:
-    """With no event column every time is an event, so look for signs that some are not."""
-    if "event" in dataset or "censored" in dataset:
-        return []
-    for header, cells in dataset.others.items():
-        words = {str(cell).strip().casefold() for cell in cells}
-        if words & (YES | NO) and len(words) > 1 and words <= YES | NO | {""}:
-            raise InputError(
-                f"The column {header!r} may say which animals reached the endpoint. If it does, use "
-                f"{mention('column', f'event={header}')} (or 'censored={header}'). If they all "
-                "reached it, add a column named event that holds 1."
-            )
-        fates = {word: fate_of(word) for word in sorted(words) if standard_words(word)}
-        if lost := [w for w, fate in fates.items() if fate not in (Fate.SIZE, Fate.SACRIFICED)]:
-            raise InputError(
-                f"The column {header!r} holds {lost[0]!r}, so some animals may not have reached the "
-                "endpoint. Add a column named event, with 0 for those and 1 for the others."
-            )
-    text = "The file has no event column, so every animal is taken to have reached the endpoint."
-    longest = dataset["time"].max()
-    if (tied := int((dataset["time"] == longest).sum())) < 3:
-        return [Note("info", "no_event_column", text)]
-    text += (
-        f" But {tied} share the longest time, {longest:g} days. If the study ended then, add a column "
-        "named event with 0 for them and 1 for the others."
-    )
-    return [Note("warning", "no_event_column", text)]
-
-
-def _from_times(dataset: Dataset) -> DosedAnimals:
+def _from_times(dataset: Dataset) -> tuple[DosedAnimals, list[Note]]:
     name, group, time = dataset["animal"], dataset.text("group", ONLY_ARM), dataset["time"]
     rows = np.arange(len(name))
     dose, prescribed, problems = _doses(dataset, rows, rows)
@@ -101,43 +73,27 @@ def _from_times(dataset: Dataset) -> DosedAnimals:
             f"Animal {name[row]} has {fault} ({dataset.place(row, 'time')}). Give the days to the "
             "endpoint or, if it was not reached, the days followed and an event of 0."
         )
-    codes, first = encode(group, name, dose)
-    problems += [
+    refuse(problems + _listed_twice(dataset, np.where(np.isnan(prescribed), dose, prescribed)))
+    event, cure, notes = read_outcomes(dataset)
+    # A blank, or "alive", is no ending: a table of times does not show when an animal left.
+    named = {words: fate_of(words) for words in set(dataset.text("fate")) if fate_of(words)}
+    ending = [FATE_NAMES.get(named[w], w) if w in named else w for w in dataset.text("fate")]
+    outcome = event, cure, np.array(ending, dtype=object)
+    return DosedAnimals(name, group, dose, prescribed, time, *outcome, rows), notes
+
+
+def _listed_twice(dataset: Dataset, level: Array) -> list[str]:
+    """A name may come again in a group only where the numbering starts afresh at each dose."""
+    name, group = dataset["animal"], dataset.text("group")
+    codes, groups = encode(group, name)[0], encode(group)[0]
+    repeated = np.bincount(codes)[codes] > 1
+    afresh = (np.bincount(groups, repeated) > np.bincount(groups) / 2)[groups]
+    codes, first = encode(group, name, level * afresh)
+    return [
         f"Animal {name[row]} is listed twice ({dataset.place(first[codes[row]], 'animal')} and "
         f"{dataset.place(row, 'animal')}). Give one row for each animal, or a column of volumes."
-        for row in rows[first[codes] != rows]
+        for row in np.flatnonzero(first[codes] != np.arange(len(codes))).tolist()
     ]
-    event, unclear = _events(dataset)
-    refuse(problems + unclear)
-    return DosedAnimals(name, group, dose, prescribed, time, event, dataset.text("fate"), rows)
-
-
-def _events(dataset: Dataset) -> tuple[Array, list[str]]:
-    """Whether each animal reached the endpoint, and the cells that do not say."""
-    event, problems = _said(dataset, "event" if "event" in dataset else "censored")
-    if "event" in dataset and "censored" in dataset and not problems:
-        other, problems = _said(dataset, "censored")
-        problems = problems or [
-            f"Animal {dataset['animal'][row]} is marked both as an event and as censored "
-            f"({dataset.place(row, 'censored')}). Correct it, or keep one of the two columns."
-            for row in np.flatnonzero(event & ~other).tolist()
-        ]
-    return event, problems
-
-
-def _said(dataset: Dataset, role: str) -> tuple[Array, list[str]]:
-    cells = dataset.text(role)
-    words = [cell.strip().casefold() for cell in cells]
-    reached = REACHED | (YES if role == "event" else NO | {""})
-    known = reached | YES | NO
-    meaning = "reached the endpoint" if role == "event" else "did not reach the endpoint"
-    problems = [
-        f"Animal {dataset['animal'][row]} has {cells[row]!r} in the {role} column "
-        f"({dataset.place(row, role)}). Write 1 if it {meaning}, and otherwise 0."
-        for row, word in enumerate(words)
-        if word not in known and not (word and fate_of(word) in SHORT_OF_ENDPOINT)
-    ]
-    return np.array([word in reached for word in words]), problems
 
 
 def _doses(dataset: Dataset, owner: Array, first: Array) -> tuple[Array, Array, list[str]]:
@@ -183,6 +139,14 @@ def _late_starts(name: Array, first: Array) -> list[Note]:
     return [Note("warning", "late_first_reading", text)]
 
 
+def _cure(mice: Mice) -> Array:
+    """A tumour that is gone at the study's end was cured. A lasting, shrunken nodule may be a scar."""
+    last = last_reading(mice.value)
+    gone = (mice.fate == Fate.CURED) | ((last == 0) & (mice.fate == Fate.END))
+    lasting = (last <= mice.value[:, 0]) & (mice.last_day - mice.day[:, 0] >= LASTING_DAYS)
+    return np.select([gone, lasting | (last == 0)], [1, np.nan], 0)
+
+
 def _from_curves(dataset: Dataset, fold: float) -> tuple[DosedAnimals, list[Note]]:
     dataset, notes = from_treatment(dataset)
     cohort, group = gather(dataset), dataset.text("group", ONLY_ARM)
@@ -194,7 +158,9 @@ def _from_curves(dataset: Dataset, fold: float) -> tuple[DosedAnimals, list[Note
     doses = dose[owner[mice.row]], prescribed[owner[mice.row]]
     ending = mice.ending if "fate" in dataset else mice.reason
     places = np.arange(len(time))
-    animals = DosedAnimals(mice.name, group[mice.row], *doses, time, event, ending, places, mice)
+    animals = DosedAnimals(
+        mice.name, group[mice.row], *doses, time, event, _cure(mice), ending, places, mice
+    )
 
     notes += _late_starts(mice.name, mice.day[:, 0])
     unseen = mice.value[:, 0] == 0

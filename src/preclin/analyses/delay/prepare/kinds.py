@@ -28,6 +28,10 @@ RANK_IN_NAME = re.compile(
     r"(?![^\W_])",
     re.I,
 )
+CALLED_REFERENCE = {"reference", "ref", "conventional", "conv", "standard", "soc"}
+USUAL_BEAMS = {"photon", "photons", "ray", "rays", "xray", "xrays", "xrt", "gamma", "γ", "linac"}
+USUAL_BEAMS |= {"cobalt", "caesium", "cesium", "orthovoltage", "kv", "kvp", "mv", "clinical"}
+NOVEL_BEAMS = {"flash", "uhdr", "laser", "microbeam", "minibeam", "grid", "alpha", "α", "beta", "β"}
 DOSE_WORD = re.compile(r"(?<![^\W_])dose(?![^\W_])", re.I)
 
 
@@ -58,26 +62,65 @@ def find_kinds(animals: DosedAnimals, options: Options) -> Kinds:
     untreated = [group for group in doses if group not in kind_of]
     kind_of |= {g: kind for g in untreated if (kind := _owner(g, set(kind_of.values())))}
     names = list(dict.fromkeys(kind_of[group] for group in doses if group in kind_of))
-    if options.control is not None:
-        known = [name for name in dict.fromkeys([*names, *doses]) if name != ONLY_ARM]
-        chosen = known[find_arm(known, options.control, "control")]
-        reference = chosen if chosen in names else kind_of.get(chosen, names[0])
-        names.sort(key=lambda name: name != reference)
-
     controlled = {kind for group, kind in kind_of.items() if not doses[group].all()}
     rest = [group for group in untreated if group not in kind_of]
     shared = _shared(rest, options) if len(controlled) < len(names) or len(names) == 1 else []
+    served = [name for name in names if name not in controlled]
+    # An untreated group that is the control of one kind alone stands for that kind.
+    meant = kind_of | dict.fromkeys(shared if len(served) == 1 else (), "".join(served))
+    reference = _reference(names, doses, meant, options.control)
+    names.sort(key=lambda name: name != reference)
     place = dict.fromkeys(rest, LEFT_OUT) | dict.fromkeys(shared, SHARED if len(names) > 1 else 0)
     place |= {group: names.index(kind) for group, kind in kind_of.items()}
     if unused := [group for group in rest if group not in shared]:
         text = f"Left out, as they had no dose and every kind has other controls: {listed(unused)}."
         notes.append(Note("warning", "group_left_out", text))
     if shared and len(names) > 1:
-        served = listed(name for name in names if name not in controlled)
-        text = f"{listed(shared)} served as the untreated control of {served}."
+        text = f"{listed(shared)} served as the untreated control of {listed(served)}."
         notes.append(Note("info", "shared_control", text))
     named = [in_name[group][1] if group in in_name else np.nan for group in animals.group]
     return Kinds(tuple(names), np.array([place[g] for g in animals.group]), np.array(named), notes)
+
+
+def _reference(
+    names: list[str], doses: Mapping[str, Array], kind_of: Mapping[str, str], control: str | None
+) -> str:
+    if control is None:
+        return _conventional(names)
+    known = [name for name in dict.fromkeys([*names, *doses]) if name != ONLY_ARM]
+    chosen = known[find_arm(known, control, "control")]
+    if chosen in names:
+        return chosen
+    if len(names) == 1 and doses[chosen].all():
+        raise InputError(
+            f"{mention('control')} does not apply, as the groups are doses of one treatment."
+        )
+    if len(names) > 1 and chosen not in kind_of:
+        raise InputError(
+            f"{chosen!r} had no dose, and the reference must be a kind of treatment. Untreated "
+            f"animals are used in any case, so give {mention('control')} one of "
+            f"{listed(map(repr, names))}."
+        )
+    return kind_of.get(chosen, names[0])
+
+
+def _conventional(names: list[str]) -> str:
+    """The kind that is called so; the one that all others add to; or else the usual beam."""
+    words = {name: _words(name) - {"alone", "only"} for name in names}
+    conventional = [n for n in names if words[n] & USUAL_BEAMS and not words[n] & NOVEL_BEAMS]
+    for candidates in (
+        [name for name in names if words[name] & (CALLED_REFERENCE | CONTROL_WORDS)],
+        [name for name in names if all(words[name] <= other for other in words.values())],
+        conventional,
+        [name for name in conventional if all(words[name] <= words[n] for n in conventional)],
+    ):
+        if len(candidates) == 1:
+            return candidates[0]
+    raise InputError(
+        f"None of {listed(map(repr, names))} is plainly the conventional treatment. Name the kind "
+        f"that the others are compared with by {mention('control')}. If they are doses of one "
+        f"treatment, use {mention('one_kind', True)}."
+    )
 
 
 def _dose_in_name(group: str, doses: Array) -> tuple[str, float]:
@@ -146,5 +189,6 @@ def _shared(untreated: list[str], options: Options) -> list[str]:
         return found
     raise InputError(
         f"{listed(map(repr, untreated))} all have a dose of 0, and none is plainly the untreated "
-        f"control. Name it with {mention('control')}, or give each the group name of its kind."
+        f"control. Leave the others out, as with {mention('exclude', f'group={untreated[-1]}')}, or "
+        "give each the group name of the kind that it belongs to."
     )

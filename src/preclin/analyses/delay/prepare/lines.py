@@ -78,6 +78,15 @@ class Lines:
         columns += [dose**2 * np.isin(self.kind, kinds) for kinds in together]
         return np.stack(columns, axis=1, dtype=float).mT
 
+    def pair(self, kind: int, dose: Array) -> tuple[Array, "Lines"]:
+        """The animals of the reference and of one kind, with their controls; and their two lines."""
+        start, sides = self.start[[0, kind]], [self.kind == 0, self.kind == kind]
+        own = sides[0] | sides[1] | (np.isin(self.baseline, start) & (dose == 0))
+        second = int(start[1] != start[0])
+        baseline = np.where(self.baseline[own] == start[0], 0, second)
+        kinds = np.select(sides, [0, 1], SHARED)[own]
+        return own, Lines(kinds, baseline, np.array([0, second]), self.sloped)
+
     def members(self, kind: int) -> Array:
         """The animals of a kind, with any controls that it shares."""
         return (self.kind == kind) | ((self.kind == SHARED) & (self.baseline == self.start[kind]))

@@ -1,0 +1,86 @@
+"""The factor by which one kind's doses must be multiplied to put its animals on another's curve.
+
+The curve is linear-quadratic, or else saturating or sigmoid, whichever fits best at that factor
+after a penalty. The interval is then a profile over the choice of curve as well.
+"""
+
+import numpy as np
+
+from preclin.core.arrays import Array
+from preclin.inference.profile import profile
+from preclin.models.constant_cv import CVFit
+from preclin.numerics.linalg import orthonormal
+
+REACH = np.log(100)  # a factor beyond this, either way, counts as infinite or as 0
+HALF_EFFECT = np.geomspace(1 / 16, 8, 14)  # doses of half the greatest delay, in typical doses
+HILL_POWERS = (1, 3)
+PENALTY = 2.0  # the deviance by which such a curve must beat the linear-quadratic one
+
+
+def typical_dose(dose: Array) -> Array:
+    """(replicates, 1): the geometric mean of the doses above 0."""
+    total = np.log(np.where(dose > 0, dose, 1)).sum(axis=1, keepdims=True)
+    return np.exp(total / np.maximum((dose > 0).sum(axis=1, keepdims=True), 1))
+
+
+def isoeffect_ratio(
+    fit: CVFit, intercepts: Array, dose: Array, scaled: Array, threshold: Array
+) -> tuple[Array, Array, Array]:
+    """The factor of the `scaled` animals, and the nearest ones that lose `threshold` of deviance.
+
+    The deviance is the quadratic approximation at `fit`, a fit that follows the data closely, so
+    each trial is a weighted least squares. `intercepts` is (replicates, animals, columns).
+    """
+    untreated = orthonormal(intercepts * fit.precision[..., None])
+    response = (fit.means * fit.precision + fit.residuals)[:, None]
+    response = response - response @ untreated @ untreated.mT
+
+    def deviance(log_factor: Array, studies: Array) -> Array:
+        effective = dose[studies] * np.exp(log_factor[:, None] * scaled)
+        shapes = _shapes(effective / typical_dose(effective)) * fit.precision[studies, None]
+        shapes -= shapes @ untreated[studies] @ untreated[studies].mT
+        quadratic = ((response[studies] @ orthonormal(shapes[:, :2].mT)) ** 2).sum(axis=(1, 2))
+        hill = shapes[:, 2:]
+        explained = np.vecdot(hill, response[studies]) ** 2 / (np.vecdot(hill, hill) + 1e-12)
+        peaks = _peak(explained.reshape(len(studies), len(HILL_POWERS), len(HALF_EFFECT)))
+        return -np.maximum(quadratic, peaks.max(axis=1) - PENALTY)
+
+    studies, step = np.arange(len(dose)), REACH / 6
+    tried = np.tile(np.arange(-6, 7)[:, None] * step, len(dose))
+    losses = np.array([deviance(row, studies) for row in tried])
+    for _ in range(11):
+        best, least = tried[losses.argmin(axis=0), studies], losses.min(axis=0)
+        step /= 2
+        tried = np.clip([best, best - step, best + step], -REACH, REACH)
+        losses = np.array([least, deviance(tried[1], studies), deviance(tried[2], studies)])
+    ends = profile(
+        lambda at, which: deviance(at, which) - least[which],
+        best,
+        scale=0.3,
+        limits=(-REACH, REACH),
+        threshold=threshold,
+        points=4,
+        outward=True,
+        tolerance=1e-3,
+    ).edges
+    lower = np.fmax.reduce(np.where(ends < best[:, None], ends, -np.inf), axis=1)
+    upper = np.fmin.reduce(np.where(ends > best[:, None], ends, np.inf), axis=1)
+    return np.where(abs(best) < 0.99 * REACH, np.exp(best), np.nan), np.exp(lower), np.exp(upper)
+
+
+def _shapes(dose: Array) -> Array:
+    """(replicates, shapes, animals): the dose, its square, and the Hill curves."""
+    dose = dose[:, None]
+    hills = [dose**n / (dose**n + HALF_EFFECT[:, None] ** n) for n in HILL_POWERS]
+    return np.concatenate([dose, dose**2, *hills], axis=1)
+
+
+def _peak(heights: Array) -> Array:
+    """The top of the parabola through the highest of each row and its neighbours, within the row."""
+    middle = np.clip(heights.argmax(axis=-1, keepdims=True), 1, heights.shape[-1] - 2)
+    left, top, right = np.moveaxis(
+        np.take_along_axis(heights, middle + np.arange(-1, 2), -1), -1, 0
+    )
+    rise, bend = (right - left) / 2, 2 * top - left - right
+    inside = bend > abs(rise)
+    return np.where(inside, top + rise**2 / (2 * np.where(inside, bend, 1)), heights.max(axis=-1))
