@@ -127,7 +127,9 @@ def _coverage(condition, fit):
     else:
         top = max(condition.doses[kind])
         found = OwnCurve.of(batch.alone(kind)).delay(top)
-        seen = (batch.times.event & (batch.lines.kind == kind) & (batch.dose >= top)).any(axis=1)
+        seen = (batch.times.event & (batch.lines.kind == kind) & (batch.dose >= top)).sum(
+            axis=1
+        ) > 2
         delay = _covers(found.where(seen), condition.delay(FACTOR * top))
     doses = np.linspace(0.1, 30, 3000)
     if not batch.cure.any() or condition.cure(doses)[-1] < 0.5:

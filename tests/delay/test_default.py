@@ -132,6 +132,15 @@ def test_tcd50_matches_a_direct_penalised_likelihood():
     assert row(result, "tcd50_ratio", "logistic").estimate == approx(found[0] / found[1])
 
 
+def test_a_lone_regrowth_at_the_highest_dose_does_not_carry_the_delay():
+    table = one_study(Condition(((4, 8, 12),) * 2, delay=quadratic, cv=lambda _: 0.1))
+    cured = (table.dose == 12) & (table.animal % 10 > 0)
+    result = delay(table.assign(time=table.time.where(~cured, 200), event=1 - cured))
+    found = row(result, "growth_delay", "own_curve")
+    assert found.subset == "8" and found.estimate == approx(quadratic(8), abs=3 * found.se)
+    assert found.upper - found.lower < 10 and "factor" in result.verdict[0].detail
+
+
 def test_no_tcd50_is_extrapolated():
     result = delay(one_study(CURES).query("dose < 7"))
     assert "Cured" in result.tables["reached"] and "tcd50" not in set(result.estimates.quantity)

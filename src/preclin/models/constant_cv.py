@@ -15,6 +15,7 @@ from preclin.numerics.linalg import orthonormal, rank
 from preclin.numerics.newton import FLAT, Maximum, maximise, solve
 
 CV_RANGE = (1e-3, 5.0)
+LEAST_DF = 5  # one or two animals cannot show their own scatter, and lean on the CV of all
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,8 @@ class CVFit:
         """
         corrected = influence / np.maximum(1 - self.leverage(design), 0.25)
         df = 1 / np.maximum(np.vecdot(corrected, influence), 1e-9)
-        return np.maximum(np.vecdot(corrected, self.residuals**2), 1), np.minimum(df, self.df)
+        excess = np.maximum(np.vecdot(corrected, self.residuals**2), 1)
+        return excess, np.clip(df, LEAST_DF, self.df)
 
 
 def fit_constant_cv(times: Times, design: Array) -> CVFit:

@@ -11,7 +11,7 @@ from preclin.analyses.delay.prepare.lines import Lines
 from preclin.core.arrays import Array
 from preclin.inference.contrasts import ALPHA, t_critical
 from preclin.inference.estimates import Estimates
-from preclin.models.constant_cv import CVFit, best_log_likelihood, fit_constant_cv
+from preclin.models.constant_cv import LEAST_DF, CVFit, best_log_likelihood, fit_constant_cv
 from preclin.models.isoeffect import isoeffect_ratio, typical_dose
 from preclin.numerics.linalg import rank
 
@@ -152,7 +152,8 @@ def widened(found: Estimates, fit: CVFit, design: Array, weights: Array) -> Esti
     scale, df = fit.excess_scatter(design, influence / total)
     # As in Welch's test, the df are fewer where a few animals hold most of the variance.
     parts = influence * fit.residuals**2
-    df = np.fmin(df, 3 * parts.sum(axis=1) ** 2 / np.maximum(np.vecdot(parts, parts), 1e-300))
+    spread = 3 * parts.sum(axis=1) ** 2 / np.maximum(np.vecdot(parts, parts), 1e-300)
+    df = np.clip(spread, LEAST_DF, df)
     stretch = np.sqrt(scale) * t_critical(df) / t_critical(fit.df) - 1
     # A bound on an infinite estimate has nothing to be stretched from.
     ends = np.stack([found.lower, found.upper])

@@ -55,12 +55,13 @@ def _chi_squared(row: Estimate) -> Estimate:
 
 
 def delay_rows(study: DelayStudy, curves: Mapping[int, OwnCurve]) -> Iterator[Estimate]:
+    """At the highest dose that three regrowths reach: a lone one would be the whole estimate."""
     for kind, curve in curves.items():
-        if dose := study.seen_up_to(kind)[0]:
-            delay = curve.delay(dose)
-            yield delay.row(
-                "growth_delay", "own_curve", study.dose_text(dose), study.kinds[kind], "", "days"
-            )
+        own = study.animals[(study.lines.kind == kind) & study.animals.event & (study.dose[0] > 0)]
+        if own.dose.size:
+            dose = np.sort(own.dose)[-3:].min()
+            labels = study.dose_text(dose), study.kinds[kind]
+            yield curve.delay(dose).row("growth_delay", "own_curve", *labels, unit="days")
 
 
 def cure_rows(study: DelayStudy) -> Iterator[Estimate]:

@@ -210,7 +210,8 @@ def _factor(estimates: DelayEstimates, kind: int) -> tuple[int, str]:
         "Ratio of the doses that control half:",
         estimates.find("tcd50_ratio", "logistic", kind, True),
     )
-    if not estimates.study.lines.sloped or _delay(estimates, 0)[0] < 1:
+    acts = max(_delay(estimates, 0)[0], _side(estimates.find("dose_slope", "constant_cv", 0))) > 0
+    if not acts:
         direction, size = _advantage(estimates, kind, "constant_cv")
         return direction, paragraph(size, cures)
     factor, straight = (
