@@ -6,13 +6,13 @@ import numpy as np
 from scipy import special
 
 from preclin.analyses.delay.estimate.cures import cure_test, regrowing
+from preclin.analyses.delay.estimate.isoeffect import isoeffect_ratio, typical_dose
 from preclin.analyses.delay.prepare import DelayBatch
 from preclin.analyses.delay.prepare.lines import Lines
 from preclin.core.arrays import Array
 from preclin.inference.contrasts import ALPHA, t_critical
 from preclin.inference.estimates import Estimates
 from preclin.models.constant_cv import LEAST_DF, CVFit, best_log_likelihood, fit_constant_cv
-from preclin.models.isoeffect import isoeffect_ratio, typical_dose
 from preclin.numerics.linalg import rank
 
 ALIKE = 0.2  # ranges match if the kinds' means and SDs of dose agree to this share of the mean
