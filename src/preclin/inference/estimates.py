@@ -90,7 +90,8 @@ class Estimates:
 
     def tested_together(self, family: Family) -> "Estimates":
         """With the single-step p-values of (replicates, comparisons); the intervals stay."""
-        return replace(self, p_adjusted=family.p_adjusted(self.estimate / self.se, self.df))
+        t = self.estimate / np.where(self.se > 0, self.se, np.nan)
+        return replace(self, p_adjusted=family.p_adjusted(t, self.df))
 
     def simultaneous(self, family: Family) -> "Estimates":
         """With single-step p-values, and intervals that hold for all the comparisons at once."""
