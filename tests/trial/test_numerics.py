@@ -14,7 +14,7 @@ from preclin.analyses.trial.options import Options, Scenario
 from preclin.analyses.trial.simulate import population, simulate
 from preclin.core.cohort import Fate
 from preclin.models.joint.fitting import RULES
-from preclin.models.joint.hazard import EventTimes
+from preclin.models.joint.hazard import SurvivalData
 from preclin.models.joint.likelihood import JointModel
 from preclin.models.trial_curves import MODEL, MOUSE, STRUCTURES, basis
 from preclin.numerics.linalg import inverse_and_logdet
@@ -25,7 +25,7 @@ def joint_model(mixed, cuts=None, covariates=0):
     rng = np.random.default_rng(1)
     study, fit = mixed.batch, mixed.fit
     time, event = study.end.reshape(1, -1) / 7, study.fate.reshape(1, -1) == Fate.DEAD
-    fates = EventTimes(
+    fates = SurvivalData(
         time, event, rng.normal(size=(time.size, covariates)), mixed.curves.change, cuts
     )
     risks = fates.start + rng.normal(0, 0.2, fates.start.shape)

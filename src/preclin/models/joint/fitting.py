@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from preclin.core.arrays import Array
-from preclin.models.joint.hazard import EventTimes, Nodes
+from preclin.models.joint.hazard import Nodes, SurvivalData
 from preclin.models.joint.likelihood import CurvePosterior, JointModel
 from preclin.models.mixed.engine import RIDGE, Fit, follow
 from preclin.models.mixed.satterthwaite import weight
@@ -89,7 +89,7 @@ class _Scaled:
         )
 
 
-def fit_joint(mixed: Fit, hessian: Array, fates: EventTimes) -> JointFit:
+def fit_joint(mixed: Fit, hessian: Array, fates: SurvivalData) -> JointFit:
     """From the `mixed` model's ML fit, and the `hessian` of its criterion."""
     count, fixed_effects = mixed.solution.fixed.shape
     main = fixed_effects + fates.start.shape[1]
@@ -134,7 +134,7 @@ def _refine(
     return z, criterion, curvature, settled, finer
 
 
-def _start(mixed: Fit, hessian: Array, fates: EventTimes) -> tuple[Array, Array, Array]:
+def _start(mixed: Fit, hessian: Array, fates: SurvivalData) -> tuple[Array, Array, Array]:
     """The mixed fit with the best hazard for its curves; the rest of a `_Scaled` there."""
     solution, x = mixed.solution, mixed.optimum.x
     given = CurvePosterior.of(mixed.model, solution.fixed, solution.scale, x)
@@ -160,7 +160,7 @@ def _start(mixed: Fit, hessian: Array, fates: EventTimes) -> tuple[Array, Array,
     return origin, axes, np.sqrt(np.average(variance, axis=1, weights=fates.event))
 
 
-def _best_hazard(given: CurvePosterior, fates: EventTimes) -> tuple[Array, Array]:
+def _best_hazard(given: CurvePosterior, fates: SurvivalData) -> tuple[Array, Array]:
     """With the curves held: the hazard's parameters, and a root of their inverse curvature."""
     hazard = fates.on(ROUGH)
     chosen = follow(lambda which: (hazard.take(which), given.mean[which], given.covariance[which]))

@@ -26,7 +26,7 @@ class Nodes:
 
 
 @dataclass(frozen=True)
-class EventTimes:
+class SurvivalData:
     """How each mouse's follow-up ended.
 
     Attributes
@@ -47,7 +47,7 @@ class EventTimes:
     change: float | None
     cuts: tuple[float, ...] | None = None
 
-    def take(self, replicates: Array) -> "EventTimes":
+    def take(self, replicates: Array) -> "SurvivalData":
         return replace(self, time=self.time[replicates], event=self.event[replicates])
 
     @property
@@ -137,9 +137,8 @@ class Piecewise:
         weights, each = self.widths * np.exp(x)[:, None, self.piece], np.eye(x.shape[1])
 
         def scores(by_weights: Array, event: Array) -> Array:
-            return (by_weights * weights) @ each[self.piece] + event[..., None] * each[
-                self.last_piece
-            ]
+            at_end = event[..., None] * each[self.last_piece]
+            return (by_weights * weights) @ each[self.piece] + at_end
 
         return weights, np.take_along_axis(x, self.last_piece, axis=1), scores
 
@@ -157,7 +156,7 @@ class Survival:
 
 @dataclass(frozen=True)
 class Hazard:
-    """EventTimes on one quadrature rule."""
+    """SurvivalData on one quadrature rule."""
 
     baseline: Weibull | Piecewise
     course: tuple[Array, ...]

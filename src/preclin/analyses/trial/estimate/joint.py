@@ -64,7 +64,7 @@ def joint(
         return JointEstimates(events, converged)
     # numba takes half a second to import.
     from preclin.models.joint.fitting import fit_joint
-    from preclin.models.joint.hazard import EventTimes
+    from preclin.models.joint.hazard import SurvivalData
 
     papers = options.published or method == "joint_classical"
     beside = (by_ml or primary.by_ml)("one-level" if papers else primary.structure)
@@ -72,7 +72,7 @@ def joint(
     if options.baseline == "piecewise":
         cuts = _cuts(time[event], (np.array(options.cuts) - batch.origin) / WEEK)
     covariates = batch.covariates.reshape(time.shape[1], batch.covariates.shape[-1])
-    fates = EventTimes(time, event, covariates, primary.curves.change, cuts)
+    fates = SurvivalData(time, event, covariates, primary.curves.change, cuts)
     mixed = beside.fit if len(enough) == count else beside.fit.take(enough)
     fit = fit_joint(mixed, beside.satterthwaite.hessian[enough], fates.take(enough))
     converged[enough], size = fit.converged, fit.fixed_effects
