@@ -40,7 +40,7 @@ def endpoints(table, value=None, **options):
     prepared = prepare(preclin.read(table, "growth", **reading).dataset, chosen)
     limit = Limit.of(prepared.volume, chosen.limit)
     everyone = Mice.of(prepared.dataset, prepared.everyone, limit, prepared.control)
-    return customary(prepared, everyone, chosen, limit)
+    return customary(prepared, everyone, chosen)
 
 
 def numbers(found, without=()):

@@ -76,6 +76,13 @@ class Estimates:
         """With nothing known outside `kept`."""
         return Estimates(*(np.where(kept, array, np.nan) for array in vars(self).values()))
 
+    def opened(self, below: Array, above: Array) -> "Estimates":
+        """With no lower bound where the truth may lie any further `below` 0, and likewise `above`."""
+        lower = np.where(below & (self.lower < 0), -np.inf, self.lower)
+        return replace(
+            self, lower=lower, upper=np.where(above & (self.upper > 0), np.inf, self.upper)
+        )
+
     def transformed(self, change: Callable[[Array], Array]) -> "Estimates":
         """On another scale, by a function that rises or falls throughout. The SE does not carry over."""
         with np.errstate(over="ignore"):

@@ -1,6 +1,7 @@
 """From the table to the arrays that the model takes."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -17,6 +18,8 @@ from preclin.tumours.arms import find_control
 from preclin.tumours.baseline import from_own_start, from_treatment
 from preclin.tumours.cages import find_cages
 from preclin.tumours.cohort import gather, require_one_model
+from preclin.tumours.limit import Limit
+from preclin.tumours.mice import Mice
 
 MOST_ARMS = 100
 ONE_HARVEST = 0.1  # days that are this close, as a share of the later, are one harvest
@@ -59,15 +62,24 @@ class GrowthStudy(GrowthBatch):
     cohort: Cohort
     everyone: Cohort
     experiments: tuple[str, ...]
+    limit: Limit
     notes: tuple[Note, ...]
+
+    @cached_property
+    def mice(self) -> Mice:
+        return Mice.of(self.dataset, self.cohort, self.limit, self.control)
+
+    @property
+    def present(self) -> Array:
+        """(arms, mice): which places of the batch hold a mouse."""
+        return np.isfinite(self.day[0, :, :, 0, 0])
 
 
 def prepare(dataset: Dataset, options: Options) -> GrowthStudy:
     require_one_model(dataset)
     early: list[Note] = []
-    if not options.published and all(
-        days[0] >= 0 for days in (options.window, options.days) if days
-    ):
+    asks_earlier = any(days[0] < 0 for days in (options.window, options.days) if days)
+    if not (options.published or asks_earlier):
         dataset, early = from_treatment(dataset)
         dataset, shifted = from_own_start(dataset)
         early += shifted
@@ -110,6 +122,7 @@ def prepare(dataset: Dataset, options: Options) -> GrowthStudy:
         cohort,
         whole,
         experiments,
+        Limit.of(volume, options.limit),
         (*early, *notes),
         experiment=pad(experiment, *places, fill=0) if len(experiments) > 1 else None,
         cage=None if cage is None else pad(cage, *places, fill=0),

@@ -14,7 +14,6 @@ from preclin.tumours.limit import Limit
 class GrowthEstimates:
     """There is no `model` if each mouse was read once; no `ratios` if the model gives the verdict."""
 
-    limit: Limit
     ratios: list[Ratio]
     combinations: list[Combination]
     model: CurveEstimates | None
@@ -23,9 +22,6 @@ class GrowthEstimates:
 def estimate(study: GrowthStudy, options: Options) -> GrowthEstimates:
     model = None if study.read_once else curve_estimates(study, options)
     by_model = options.published or options.contrasts == "identity"
-    return GrowthEstimates(
-        Limit.of(study.volume, options.limit),
-        [] if by_model else verdict_ratios(study, options),
-        combinations(study, options, model.main if model else None),
-        model,
-    )
+    ratios = [] if by_model else verdict_ratios(study, options)
+    combined = combinations(study, options, model.main if model else None)
+    return GrowthEstimates(ratios, combined, model)

@@ -19,7 +19,6 @@ from preclin.inference.contrasts import ALPHA
 from preclin.inference.estimates import Estimates
 from preclin.presentation.wording import listed
 from preclin.tumours.arms import find_arm, named_combinations
-from preclin.tumours.limit import Limit
 
 
 @dataclass(frozen=True)
@@ -111,11 +110,9 @@ class _Judge:
         arms = np.array([[self.arms[0], drug] for drug in self.arms[1:-1]])
         each = Ratios.of(self.study, self.options, arms)
         window = each.sizes.start.max(), each.sizes.end.min()
-        return (
-            Ratios.of(self.study, replace(self.options, window=window), arms)
-            if window[0] < window[1]
-            else each
-        )
+        if window[0] < window[1]:
+            return Ratios.of(self.study, replace(self.options, window=window), arms)
+        return each
 
     def _measurable_days(self) -> tuple[Array, bool]:
         """The longest run of visits at which every tumour could be measured; and whether that is all.
@@ -125,22 +122,16 @@ class _Judge:
         day, volume = self.study.day[0, self.arms], self.study.volume[0, self.arms]
         start, end = self.options.window or (-np.inf, np.inf)
         days = np.unique(day[(day >= start) & (day <= end)])
-        hidden = np.isin(days, day[Limit.of(self.study.volume, self.options.limit).hides(volume)])
+        hidden = np.isin(days, day[self.study.limit.hides(volume)])
         run = np.where(hidden, -1, hidden.cumsum())
         return days[run == np.bincount(run[~hidden], minlength=1).argmax()], not hidden.any()
 
     def _ratio_rows(self, ratios: Ratios, alpha: float) -> list[Estimate]:
         last, names = ratios.last_look(alpha / self.family), self.study.arms
+        days = [f"day {day:g}" if np.isfinite(day) else "" for day in ratios.sizes.end[0]]
         return [
-            last[0, i].row(
-                "",
-                METHOD,
-                f"day {day:g}" if np.isfinite(day) else "",
-                names[arms[0]],
-                names[arms[1]],
-                UNIT,
-            )
-            for i, (arms, day) in enumerate(zip(ratios.arms, ratios.sizes.end[0], strict=True))
+            last[0, i].row("", METHOD, days[i], names[arm], names[versus], UNIT)
+            for i, (arm, versus, *_) in enumerate(ratios.arms)
         ]
 
     def _rates(
@@ -169,9 +160,8 @@ class _Judge:
         options = replace(self.options, window=None, breaks=(), contrasts="dunnett")
         refitted = compare(fit_curves(own, options), own, options)
         rate = self._bliss_rate(own, refitted, list(range(len(names))))
-        return [
-            replace(rate, row=replace(rate.row, subset=f"days {rate.days}" if rate.days else ""))
-        ]
+        subset = f"days {rate.days}" if rate.days else ""
+        return [replace(rate, row=replace(rate.row, subset=subset))]
 
     def _single_rate(self, main: Comparison) -> Effect:
         each = np.eye(len(self.study.arms))

@@ -37,11 +37,19 @@ class Summary:
 
 
 @dataclass(frozen=True)
-class StandardErrors:
-    """The variance and df of any summary of a fit, by the named method."""
+class FittedCurves:
+    """The arms' curves, and the days over which they are summarised.
 
+    `errors` names the method for variances and df. `lines_on(start, end)` fits one study's straight
+    lines again, to those days alone.
+    """
+
+    scale: Scale
     fit: GrowthFit
-    method: str
+    curve: str
+    errors: str
+    coverage: Coverage
+    lines_on: Callable[[float, float], "FittedCurves | None"] | None = None
 
     @cached_property
     def animals(self) -> small_sample.Animals:
@@ -49,39 +57,18 @@ class StandardErrors:
 
     @cached_property
     def _small_sample(self) -> Callable[[Array], tuple[Array, Array]]:
-        return SMALL_SAMPLE[self.method](self.animals)
-
-    def __call__(self, rows: Array) -> tuple[Array, Array]:
-        if self.method in SMALL_SAMPLE:
-            return self._small_sample(rows)
-        variance = small_sample.model_variance(self.fit.covariance, rows)
-        return variance, np.full_like(variance, np.inf)
-
-
-@dataclass(frozen=True)
-class FittedCurves:
-    """The arms' curves, and the days over which they are summarised.
-
-    `lines_on(start, end)` fits one study's straight lines again, to those days alone.
-    """
-
-    scale: Scale
-    fit: GrowthFit
-    curve: str
-    errors: StandardErrors
-    coverage: Coverage
-    lines_on: Callable[[float, float], "FittedCurves | None"] | None = None
+        return SMALL_SAMPLE[self.errors](self.animals)
 
     def linear(self, weights: Array, columns: Array) -> Array:
         """The estimate, SE and df of weighted sums over arms of columns·coefficients."""
         rows = weights[:, :, None] * columns[:, :, None]
-        with np.errstate(divide="ignore", invalid="ignore"):
-            variance, df = self.errors(rows)
+        plain = small_sample.model_variance(self.fit.covariance, rows)
+        variance, df = plain, np.full_like(plain, np.inf)
+        if self.errors in SMALL_SAMPLE:
+            with np.errstate(divide="ignore", invalid="ignore"):
+                variance, df = self._small_sample(rows)
         size = self.fit.mixed.solution.scale[:, None] * np.vecdot(columns, columns)
-        reached = (variance > 0) & (
-            small_sample.model_variance(self.fit.covariance, rows) < 1e6 * size
-        )
-        reached &= self.fit.usable[:, None]
+        reached = (variance > 0) & (plain < 1e6 * size) & self.fit.usable[:, None]
         estimate = (rows * self.fit.coefficients[:, None]).sum(axis=(2, 3))
         estimate, variance, df = np.where(reached, [estimate, variance, df], np.nan)
         return np.array([estimate, np.sqrt(variance), df])
@@ -180,20 +167,19 @@ def fit_curves(study: GrowthBatch, options: Options) -> FittedCurves:
         raise InputError(f"{mention('window')} holds readings of fewer than two days. Widen it.")
     curve, basis = _basis(days, options)
     plain = options.published
+    # The arms are alike on the first day alone, which straight lines may not see.
+    sees_start = options.curve != "linear" or bool(days[0] == np.nanmin(study.day))
     model = GrowthModel(
         basis,
         days[0],
         days[-1],
         walk=len(days) > 2 and (not plain if options.walk is None else options.walk),
-        shared_baseline=options.randomised,
+        shared_baseline=options.randomised and sees_start,
         shared_smoothing=(options.smoothing or ("separate" if plain else "shared")) == "shared",
         first_day_weight=options.first_day_weight,
     )
-    if model.shared_baseline and options.curve == "linear":
-        # The arms are alike on the first day alone.
-        model = replace(model, shared_baseline=bool(days[0] == np.nanmin(study.day)))
     fit = fit_growth(model, study.day, y)
-    errors = StandardErrors(fit, options.errors or ("model" if plain else "moderated"))
+    errors = options.errors or ("model" if plain else "moderated")
 
     @cache
     def lines_on(start: float, end: float) -> FittedCurves | None:
@@ -201,10 +187,8 @@ def fit_curves(study: GrowthBatch, options: Options) -> FittedCurves:
             return None
         return fit_curves(study, replace(options, window=(start, end)))
 
-    one_study_of_lines = options.curve == "linear" and len(y) == 1
-    return FittedCurves(
-        scale, fit, curve, errors, coverage, lines_on if one_study_of_lines else None
-    )
+    refit = lines_on if options.curve == "linear" and len(y) == 1 else None
+    return FittedCurves(scale, fit, curve, errors, coverage, refit)
 
 
 def _basis(days: Array, options: Options) -> tuple[str, bases.Basis]:

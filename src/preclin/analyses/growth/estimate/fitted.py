@@ -27,12 +27,10 @@ def fitted_lines(curves: FittedCurves) -> list[FittedLine]:
     lines = []
     model, coverage = curves.fit.model, curves.coverage
     # Once most mice are gone, the curve would be the story of the last one or two.
-    starts = np.minimum(
-        coverage.covered[0, :, 0], coverage.window[0, 0] if coverage.fixed else np.inf
-    )
-    ends = np.maximum(
-        coverage.covered[0, :, 1], coverage.window[0, 1] if coverage.fixed else -np.inf
-    )
+    starts, ends = coverage.covered[0].T
+    if coverage.fixed:
+        start, end = coverage.window[0]
+        starts, ends = np.minimum(starts, start), np.maximum(ends, end)
     read = coverage.read[0].clip(model.first_day, model.last_day)
     for arm, (first, last) in enumerate(np.c_[starts, ends].clip(read[:, :1], read[:, 1:])):
         days = np.linspace(first, last, POINTS)
@@ -59,10 +57,9 @@ class FittedSummaries:
                 rows.append(self._row(f"time_to_{multiple}x", arm, np.array([day]), "day"))
             if arm == self.study.control:
                 continue
-            for name, values in zip(
-                ("tgi_fitted", "tgi_fitted_change"), self.tgi(arm), strict=True
-            ):
-                rows.append(self._row(name, arm, values, "%", versus=True))
+            of_size, of_gain = self.tgi(arm)
+            rows.append(self._row("tgi_fitted", arm, of_size, "%", versus=True))
+            rows.append(self._row("tgi_fitted_change", arm, of_gain, "%", versus=True))
             if self.main.curves.curve == "spline":
                 days, unfinished = self.duration(arm)
                 row = self._row("effect_duration", arm, days, "days", versus=True)
@@ -74,16 +71,9 @@ class FittedSummaries:
         lower = upper = math.nan
         if len(values) > 1 and np.isfinite(values).all():
             lower, upper = np.percentile(values[1:], [2.5, 97.5])
-        return Estimate(
-            name,
-            self.main.curves.curve,
-            group=self.study.arms[arm],
-            versus=self.study.arms[self.study.control] if versus else "",
-            estimate=values[0],
-            lower=lower,
-            upper=upper,
-            unit=unit,
-        )
+        control = self.study.arms[self.study.control] if versus else ""
+        names = name, self.main.curves.curve, "", self.study.arms[arm], control
+        return Estimate(*names, values[0], lower=lower, upper=upper, unit=unit)
 
     @cached_property
     def _coefficients(self) -> Array:
@@ -94,12 +84,10 @@ class FittedSummaries:
         normal = np.random.default_rng(self.options.seed).standard_normal((DRAWS, len(values)))
         draws = np.vstack([np.zeros(len(values)), normal @ root])
         draws = draws.reshape(DRAWS + 1, len(self.study.arms), -1).swapaxes(0, 1)
-        rows = self.main.curves.rows(self.main.quantity, arms)
+        own, rows = arms.values, self.main.curves.rows(self.main.quantity, arms)
         with np.errstate(all="ignore"):
             model_margin = t_critical(np.inf) * np.sqrt(model_variance(fit.covariance, rows))
-            widening = np.nan_to_num(
-                (arms.values.upper - arms.values.estimate) / model_margin, nan=1
-            )
+            widening = np.nan_to_num((own.upper - own.estimate) / model_margin, nan=1)
         return fit.coefficients[0][:, None] + widening[0, :, None, None] * draws
 
     def _days(self, arm: int, from_day: float | None = None) -> Array:

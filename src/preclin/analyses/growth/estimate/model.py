@@ -76,10 +76,8 @@ def _tgi_from_model(effects: Effects) -> list[Estimate]:
 
 def _as_inhibition(effect: Effect) -> Estimate:
     row, days = effect.row, effect.window[1] - effect.window[0]
-    value, lower, upper = -100 * np.expm1(
-        np.minimum(days * np.array([row.estimate, row.upper, row.lower]), 700)
-    )
+    logs = np.minimum(days * np.array([row.estimate, row.upper, row.lower]), 700)
+    value, lower, upper = -100 * np.expm1(logs)
     lower = -math.inf if row.upper == math.inf else lower
-    return replace(
-        row, quantity="tgi_model", estimate=value, se=math.nan, lower=lower, upper=upper, unit="%"
-    )
+    row = replace(row, estimate=value, se=math.nan, lower=lower, upper=upper)
+    return replace(row, quantity="tgi_model", unit="%")

@@ -14,7 +14,7 @@ from preclin.analyses.growth.options import Options
 from preclin.analyses.growth.prepare import GrowthBatch
 from preclin.core.arrays import Array
 from preclin.inference.anova import Anova
-from preclin.inference.contrasts import ALPHA, Family
+from preclin.inference.contrasts import ALPHA, Family, pairs
 from preclin.inference.estimates import Estimates, sample_moments
 from preclin.inference.looks import as_one_test, normal_scores, single_level
 from preclin.tumours.limit import MANY_AT_LIMIT, limits
@@ -46,9 +46,7 @@ class Ratios:
     ) -> "Ratios":
         """By default each treated arm over the control."""
         if arms is None:
-            arms = np.array(
-                [[a, study.control] for a in range(len(study.arms)) if a != study.control]
-            )
+            arms = np.array(pairs("dunnett", len(study.arms), study.control))
         start, end = options.window or (-np.inf, np.inf)
         limit = limits(study.volume, options.limit)
         sizes = Sizes.of(study, arms, limit, (start, end))
@@ -67,9 +65,7 @@ class Ratios:
         once = np.isin(np.arange(len(self.arms)), np.unique(self.arms[:, 0], return_index=True)[1])
         lenders = (start == start.mT) & (end == end.mT) & outside & once
         # Experiments end on different days, so each outcome may have its own mice.
-        parts = (
-            [values] if self.study.experiment is None else np.split(values, values.shape[-1], -1)
-        )
+        parts = np.split(values, 1 if self.study.experiment is None else values.shape[-1], axis=-1)
         return Estimates.joined([self.anova(part).tested(lenders * 1.0) for part in parts])
 
     @cached_property
@@ -85,11 +81,9 @@ class Ratios:
     @cached_property
     def _unequal_start(self) -> Array:
         unequal = self.at_start.p < UNEQUAL_START
-        return (
-            unequal
-            if self.alike_at_start is None
-            else np.full_like(unequal, not self.alike_at_start)
-        )
+        if self.alike_at_start is None:
+            return unequal
+        return np.full_like(unequal, not self.alike_at_start)
 
     def adjusted(self, later: Array) -> Array:
         """Log sizes less a share of the first, which is estimated without regard to the arms.
@@ -162,13 +156,8 @@ class Ratios:
     def _bounded(self, found: Estimates) -> Estimates:
         hidden = _many(*self._on_days, MANY_AT_LIMIT)
         # Tumours that are too small to measure may be any smaller.
-        may_fall, may_rise = (
-            hidden[:, :, side].any(axis=2) for side in (self.weights > 0, self.weights < 0)
-        )
-        lower = np.where(may_fall & (found.lower < 0), -np.inf, found.lower)
-        return replace(
-            found, lower=lower, upper=np.where(may_rise & (found.upper > 0), np.inf, found.upper)
-        )
+        may_fall = hidden[:, :, self.weights > 0].any(axis=2)
+        return found.opened(may_fall, hidden[:, :, self.weights < 0].any(axis=2))
 
     def family(self, members: list[int] | slice = slice(None), seed: int = 0) -> Family:
         """Of the comparisons, which are linked by the arms that they share."""
@@ -176,9 +165,8 @@ class Ratios:
         _, variance, mice = sample_moments(self.values[..., 1][:, members])
         loading = np.nan_to_num(np.sqrt(variance / np.maximum(mice, 1)))
         loading = loading / np.maximum(np.linalg.norm(loading, axis=-1, keepdims=True), 1e-300)
-        rows = np.einsum(
-            "rpk,k,pka->rpa", loading, self.weights, np.eye(len(self.study.arms))[arms]
-        )
+        each = np.eye(len(self.study.arms))[arms]
+        rows = np.einsum("rpk,k,pka->rpa", loading, self.weights, each)
         correlation = np.where(np.eye(len(arms), dtype=bool), 1, rows @ rows.mT)
         if (arms[:, 1] == arms[0, 1]).all():
             return Family.dunnett(correlation)
@@ -201,7 +189,6 @@ def _many(values: Array, unmeasured: Array, share: float) -> Array:
 def leading_look(looks: Estimates) -> tuple[Array, ...]:
     """Indexes the look that a verdict states: the last day, unless only the earlier is significant."""
     early, late = np.moveaxis(looks.p_adjusted, -1, 0)
-    look = np.where(
-        ~(late < ALPHA) & ((early < ALPHA) | (np.isnan(late) & np.isfinite(early))), 0, 1
-    )
+    earlier = ~(late < ALPHA) & ((early < ALPHA) | (np.isnan(late) & np.isfinite(early)))
+    look = np.where(earlier, 0, 1)
     return *np.indices(look.shape), look

@@ -9,7 +9,7 @@ from preclin.analyses.growth.options import Options
 from preclin.core.arrays import Array
 from preclin.core.errors import InputError
 from preclin.core.mentions import mention
-from preclin.tumours.limit import Limit, limits
+from preclin.tumours.limit import limits
 
 Transform = Callable[[Array], Array]
 TRANSFORMS: dict[str, tuple[Transform, Transform]] = {
@@ -31,7 +31,6 @@ class Scale:
     offset: float
     limit: Array
     floored: bool
-    given: bool
 
     @classmethod
     def of(cls, volume: Array, options: Options) -> "Scale":
@@ -40,17 +39,7 @@ class Scale:
             offset = float(options.transform == "log")
         if offset == 0 and options.transform == "log" and (volume == 0).any():
             raise InputError(f"Readings of 0 have no logarithm. Leave out {mention('offset', 0)}.")
-        return cls(
-            options.transform,
-            offset or 0.0,
-            limits(volume, options.limit),
-            offset is None,
-            bool(options.limit),
-        )
-
-    @property
-    def first_limit(self) -> Limit:
-        return Limit(float(self.limit[0]), self.given)
+        return cls(options.transform, offset or 0.0, limits(volume, options.limit), offset is None)
 
     @property
     def is_log(self) -> bool:

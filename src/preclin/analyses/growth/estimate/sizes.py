@@ -67,9 +67,8 @@ class Sizes:
         filled = _extended(read, floor)
         curves = _mean_size(np.concatenate([filled[..., :-1], filled @ _last_smoothed()], axis=-1))
         low = (filled > floor + 1e-9).sum(axis=4) == 0
-        return cls(
-            _typical(np.where(lengths > 0, starts, np.nan)), end, origin, length, curves, low
-        )
+        start = _typical(np.where(lengths > 0, starts, np.nan))
+        return cls(start, end, origin, length, curves, low)
 
     @property
     def first(self) -> Array:

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import partial
 
 import numpy as np
 from scipy import special
@@ -87,7 +87,7 @@ def verdict_ratios(study: GrowthStudy, options: Options) -> list[Ratio]:
     if options.contrasts == "tukey":
         turned.sort(key=lambda pair: pair[1] != study.control)
         turned = [pair for pair in turned if pair[1] == study.control or len(turned) <= MOST_PAIRS]
-    return _Details(Ratios.of(study, options, np.array(turned)), options).each() if turned else []
+    return _each(Ratios.of(study, options, np.array(turned)), options) if turned else []
 
 
 def visits(ratios: Ratios) -> Array:
@@ -95,10 +95,8 @@ def visits(ratios: Ratios) -> Array:
     found = np.full((1, len(ratios.arms), MOST_VISITS), np.nan)
     for i, arms in enumerate(ratios.arms):
         days = np.unique(ratios.study.day[0, arms])
-        days = np.union1d(
-            days[(days > ratios.sizes.start[0, i]) & (days < ratios.days[0, i, 1])],
-            ratios.days[0, i],
-        )
+        between = (days > ratios.sizes.start[0, i]) & (days < ratios.days[0, i, 1])
+        days = np.union1d(days[between], ratios.days[0, i])
         days = days[np.linspace(0, len(days) - 1, min(len(days), MOST_VISITS)).round().astype(int)]
         found[0, i, : len(days)] = days
     return found
@@ -118,92 +116,69 @@ def _tested(ratios: Ratios, options: Options) -> Estimates:
         return ratios.simultaneous(options.seed)
     p = np.fmin.reduce(ratios.looks().p, axis=-1)
     weights = ratios.weights @ np.eye(len(ratios.study.arms))[ratios.arms]
-    adjusted = stepwise_p(
-        normal_scores(p),
-        options.adjust,
-        lambda members: ratios.family(members, options.seed),
-        weights,
-    )
+    family_of = partial(ratios.family, seed=options.seed)
+    adjusted = stepwise_p(normal_scores(p), options.adjust, family_of, weights)
     # A stepwise test has no intervals of its own, so each takes the level that its p-value met.
     price = np.fmax(adjusted / np.maximum(p, 1e-300), 1)[..., None]
     looks = ratios.looks(ALPHA / price)
     return replace(looks, p_adjusted=np.minimum(looks.p * price, 1))
 
 
-@dataclass(frozen=True)
-class _Details:
-    """Works out every comparison at once. Arrays lead with (1, comparisons)."""
+def _each(ratios: Ratios, options: Options) -> list[Ratio]:
+    """Works out every comparison at once, in arrays that lead with (1, comparisons)."""
+    looks, sizes = _tested(ratios, options), ratios.sizes
+    lead = leading_look(looks)
+    later, vanished = sizes.on(ratios.days)
+    change = sizes.on(visits(ratios))[0] - sizes.first[..., None]
+    unadjusted, bend = ratios.contrast(later)[lead], _bend(ratios)
+    uncured = ratios.contrast(np.where(vanished, np.nan, ratios.values)[..., 1:])
+    uncaged = replace(ratios, study=replace(ratios.study, cage=None))
+    caged = ratios.anova(ratios.values[..., :1]).has_cage_error
+    without_cages = (_tested(uncaged, options) if caged.any() else looks)[lead].where(caged)
+    repeats, repeats_p = _repeats(ratios, uncaged, lead[-1])
+    return [
+        Ratio(
+            *ratios.arms[i].tolist(),
+            looks=looks[0, i],
+            days=ratios.days[0, i],
+            lead=int(lead[-1][0, i]),
+            has_baseline=bool(ratios.has_baseline[0, i]),
+            at_start=ratios.at_start[0, i],
+            unadjusted=unadjusted[0, i],
+            course=course,
+            change=change[0, i, 0, :, : len(course.days)],
+            bend=bend[0, i, 0],
+            uncured=uncured[0, i, 0],
+            without_cages=without_cages[0, i],
+            repeats=repeats[0, i],
+            repeats_p=float(repeats_p[0, i]),
+        )  # type: ignore[misc]
+        for i, course in enumerate(courses(ratios))
+    ]
 
-    ratios: Ratios
-    options: Options
 
-    @cached_property
-    def looks(self) -> Estimates:
-        return _tested(self.ratios, self.options)
+def _bend(ratios: Ratios) -> Estimates:
+    elapsed = ratios.days - ratios.sizes.start[..., None]
+    share = elapsed[..., :1] / np.where(elapsed[..., 1:] > 0, elapsed[..., 1:], np.nan)
+    early, late = np.split(ratios.values, 2, axis=-1)
+    return ratios.contrast(early - share[:, :, None, None] * late)
 
-    @cached_property
-    def lead(self) -> tuple[Array, ...]:
-        return leading_look(self.looks)
 
-    def each(self) -> list[Ratio]:
-        ratios, sizes = self.ratios, self.ratios.sizes
-        later, vanished = sizes.on(ratios.days)
-        change = sizes.on(visits(ratios))[0] - sizes.first[..., None]
-        unadjusted = ratios.contrast(later)[self.lead]
-        uncured = ratios.contrast(np.where(vanished, np.nan, ratios.values)[..., 1:])
-        bend, without_cages = self._bend(), self._without_cages()
-        repeats, repeats_p = self._repeats()
-        return [
-            Ratio(
-                *ratios.arms[i].tolist(),
-                looks=self.looks[0, i],
-                days=ratios.days[0, i],
-                lead=int(self.lead[-1][0, i]),
-                has_baseline=bool(ratios.has_baseline[0, i]),
-                at_start=ratios.at_start[0, i],
-                unadjusted=unadjusted[0, i],
-                course=course,
-                change=change[0, i, 0, :, : len(course.days)],
-                bend=bend[0, i, 0],
-                uncured=uncured[0, i, 0],
-                without_cages=without_cages[0, i],
-                repeats=repeats[0, i],
-                repeats_p=float(repeats_p[0, i]),
-            )  # type: ignore[misc]
-            for i, course in enumerate(courses(ratios))
-        ]
-
-    def _bend(self) -> Estimates:
-        elapsed = self.ratios.days - self.ratios.sizes.start[..., None]
-        share = elapsed[..., :1] / np.where(elapsed[..., 1:] > 0, elapsed[..., 1:], np.nan)
-        early, late = np.split(self.ratios.values, 2, axis=-1)
-        return self.ratios.contrast(early - share[:, :, None, None] * late)
-
-    @cached_property
-    def _uncaged(self) -> Ratios:
-        return replace(self.ratios, study=replace(self.ratios.study, cage=None))
-
-    def _without_cages(self) -> Estimates:
-        caged = self.ratios.anova(self.ratios.values[..., :1]).has_cage_error
-        looks = _tested(self._uncaged, self.options) if caged.any() else self.looks
-        return looks[self.lead].where(caged)
-
-    def _repeats(self) -> tuple[Estimates, Array]:
-        """Each experiment's own effect. Whether they differ is judged by cages, if cages matter."""
-        ratios, look = self.ratios, self.lead[-1][:, :, None, None, None]
-        values, blocks = np.take_along_axis(ratios.values, look, -1), ratios.study.blocks
-        own = [
-            ratios.contrast(np.where((blocks == block)[ratios.arms, :, None], values, np.nan))
-            for block in range(blocks.max() + 1)
-        ]
-        caged, plain = ratios.anova(values), self._uncaged.anova(values)
-        (differ, df), (both, both_df), (mice, mice_df) = (
-            (part.total.sum(axis=(2, 3)), part.df.sum(axis=(2, 3)).round(6))
-            for part in (plain.between, caged.between, caged.within)
+def _repeats(ratios: Ratios, uncaged: Ratios, look: Array) -> tuple[Estimates, Array]:
+    """Each experiment's own effect. Whether they differ is judged by cages, if cages matter."""
+    values = np.take_along_axis(ratios.values, look[:, :, None, None, None], -1)
+    own = [
+        ratios.contrast(
+            np.where(ratios.study.blocks[ratios.arms, :, None] == block, values, np.nan)
         )
-        error, error_df = np.where(
-            caged.has_cage_error, [both - differ, both_df - df], [mice, mice_df]
-        )
-        with np.errstate(divide="ignore", invalid="ignore"):
-            p = special.fdtrc(df, error_df, differ / df / (error / error_df))
-        return Estimates.joined(own), np.where((df > 0) & (error_df > 0), p, np.nan)
+        for block in range(ratios.study.blocks.max() + 1)
+    ]
+    caged, plain = ratios.anova(values), uncaged.anova(values)
+    (differ, df), (both, both_df), (mice, mice_df) = (
+        (part.total.sum(axis=(2, 3)), part.df.sum(axis=(2, 3)).round(6))
+        for part in (plain.between, caged.between, caged.within)
+    )
+    error, error_df = np.where(caged.has_cage_error, [both - differ, both_df - df], [mice, mice_df])
+    with np.errstate(divide="ignore", invalid="ignore"):
+        p = special.fdtrc(df, error_df, differ / df / (error / error_df))
+    return Estimates.joined(own), np.where((df > 0) & (error_df > 0), p, np.nan)

@@ -16,7 +16,7 @@ from preclin.presentation.residuals import residual_chart
 
 def curve_charts(study: GrowthStudy, estimates: CurveEstimates) -> tuple[Chart, Chart]:
     """Every animal under its arm's curve, and all the curves together."""
-    curves = CurveChart(study.dataset, study.cohort, estimates.curves.scale.first_limit.size)
+    curves = CurveChart(study.dataset, study.cohort, float(estimates.curves.scale.limit[0]))
     coverage, lines, stripe = estimates.curves.coverage, estimates.lines, []
     if np.ptp(window := coverage.window[0]) < np.ptp(coverage.read):
         stripe.append(Mark("span", lower=window[:1], upper=window[1:], label="Days compared"))
@@ -60,7 +60,7 @@ def effects(
 def residuals(estimates: CurveEstimates) -> Chart:
     fit, scale = estimates.curves.fit, estimates.curves.scale
     seen = np.isfinite(fit.y[0])
-    residual = estimates.curves.errors.animals.residual[0].reshape(seen.shape)[seen]
+    residual = estimates.curves.animals.residual[0].reshape(seen.shape)[seen]
     fitted = scale.back((fit.y - fit.residual)[0][seen])
     meaning = "Each reading against what its arm's curve and its earlier readings predict, in SDs."
     return residual_chart(residual, fit.day[0][seen], fitted, scale.is_log, meaning)

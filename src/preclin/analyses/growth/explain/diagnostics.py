@@ -16,7 +16,6 @@ from preclin.inference.contrasts import two_sided_p
 from preclin.presentation.wording import count, listed, number
 from preclin.tumours import outcomes
 from preclin.tumours.curves import last_reading
-from preclin.tumours.mice import Mice
 
 SPLIT_LEVEL = 0.02  # how often a uniform arm may look like two clusters
 
@@ -149,7 +148,7 @@ def _unmeasured(early: float, late: float) -> str:
 def _responders(study: GrowthStudy, effects: Effects) -> Iterator[Note]:
     if study.dataset.measure == "body weight":
         return
-    mice = Mice.of(study.dataset, study.cohort, effects.curves.scale.first_limit, study.control)
+    mice = study.mice
     days, change = mice.last_day - mice.day[:, 0], last_reading(mice.floored) / mice.floored[:, 0]
     rate, split = np.log(change) / np.where(days > 0, days, np.nan), []
     gone, (regrew, _, grew) = outcomes.tumour_free(mice), outcomes.regrowth(mice)

@@ -92,7 +92,7 @@ def model_methods(study: GrowthStudy, estimates: CurveEstimates, options: Option
     sentences += [
         _readings_used(study, estimates, options),
         f"Each arm's growth was summarised by {summary} over days {start:g} to {end:g}{own_days}.",
-        ERRORS[curves.errors.method],
+        ERRORS[curves.errors],
     ]
     if options.contrasts == "identity" or (options.published and len(study.arms) > 1):
         sentences.append(_multiplicity(study, options))

@@ -50,7 +50,7 @@ class Verdict:
         """Every mouse over all its days, so that no cut can hide a death."""
         study = self.study
         control = study.everyone.arms.index(study.arms[study.control])
-        return Mice.of(study.dataset, study.everyone, self.estimates.limit, control)
+        return Mice.of(study.dataset, study.everyone, study.limit, control)
 
     @property
     def control(self) -> str:

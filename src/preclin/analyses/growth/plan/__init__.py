@@ -63,9 +63,8 @@ def outcome(scenario: Scenario, comparison: Comparison) -> Outcome:
     start, end = np.moveaxis(contrasts.window, -1, 0)
     days = np.linspace(start, end, len(SIMPSON), axis=-1)[:, :, None]
     scale = comparison.curves.scale
-    limit = np.maximum(scale.limit * scale.floored, max(scenario.limit, 1e-300))[
-        :, None, None, None
-    ]
+    limit = np.maximum(scale.limit * scale.floored, max(scenario.limit, 1e-300))
+    limit = limit[:, None, None, None]
     means = population(scenario).expected(days, limit, np.log(limit) * scale.floored)
     gain = np.vecdot(means @ SIMPSON - means[..., 0], contrasts.weights)
     truth = 2 * gain / np.where(end > start, end - start, np.nan)

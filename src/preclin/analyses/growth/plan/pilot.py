@@ -44,12 +44,7 @@ def from_pilot(
         length=length,
         visits=int(np.clip(visits, 2, min(length + 1, 100))),
         start_volume=np.exp(first),
-        size_limit=max(
-            _size_limit(
-                Mice.of(study.dataset, study.cohort, curves.scale.first_limit, study.control)
-            ),
-            2 * np.exp(first),
-        ),
+        size_limit=max(_size_limit(study.mice), 2 * np.exp(first)),
         limit=min(curves.scale.limit[0], np.exp(first) / 2),
         baseline_sd=np.sqrt(baseline),
         baseline_correlation=np.clip(link / np.sqrt(baseline * slope + 1e-300), -1, 1),

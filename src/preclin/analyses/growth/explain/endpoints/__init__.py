@@ -25,12 +25,13 @@ from preclin.tumours.limit import Limit
 from preclin.tumours.mice import Mice
 
 
-def customary(study: GrowthStudy, everyone: Mice, options: Options, limit: Limit) -> Endpoints:
+def customary(study: GrowthStudy, everyone: Mice, options: Options) -> Endpoints:
     """`everyone` is free of the cuts that choose what is fitted, which must not hide a removal."""
-    dataset, mice = study.dataset, Mice.of(study.dataset, study.cohort, limit, study.control)
+    dataset, mice = study.dataset, study.mice
     role = "volume" if dataset.measure == "body weight" else "body_weight"
     weights = Endpoints()
-    if role in dataset and (weighed := _analysed(dataset) & (dataset[role] > 0)).any():
+    analysed = dataset["day"] >= (-np.inf if dataset.start_day is None else dataset.start_day)
+    if role in dataset and (weighed := analysed & (dataset[role] > 0)).any():
         cohort = in_order(gather(dataset, role, weighed), everyone.arms)
         weights = body_weight(Mice.of(dataset, cohort, Limit(), everyone.control))
     readings = prism_sheet(mice, "prism_readings", f"Each mouse's {dataset.measure}", mice.written)
@@ -51,10 +52,6 @@ def _of_tumours(study: GrowthStudy, mice: Mice, options: Options) -> Endpoints:
     relative = prism_sheet(mice, "prism_relative", "Each reading over the first", mice.relative)
     notes = list(_notes(mice, len(study.cohort.arm) > len(mice.arm)))
     return parts + Endpoints(notes=notes, sheets=[mouse_sheet(mice, parts.by_mouse), relative])
-
-
-def _analysed(dataset: Dataset) -> Array:
-    return dataset["day"] >= (-np.inf if dataset.start_day is None else dataset.start_day)
 
 
 def _from_day(mice: Mice, first: float) -> Mice:
