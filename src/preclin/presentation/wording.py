@@ -4,6 +4,10 @@ import math
 from collections.abc import Callable, Iterable
 from typing import Protocol
 
+from preclin.core.result import Tone
+
+TONES: dict[int, Tone] = {-1: "benefit", 0: "neutral", 1: "harm"}  # by an effect's sign on growth
+
 
 class Bounded(Protocol):
     """An estimate with its interval. NaN is unknown, and an infinite bound is open."""

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 from preclin.analyses.growth.estimate.combination import Combination
 from preclin.analyses.growth.estimate.verdict import UNIT
-from preclin.analyses.growth.explain.ratios import course_marks
+from preclin.analyses.growth.explain.ratios import course_panel
 from preclin.analyses.growth.explain.statements import difference, direction
-from preclin.analyses.growth.explain.verdict import TONES, Line
-from preclin.core.chart import Axis, Chart, Panel
-from preclin.core.result import Finding, Tone
-from preclin.presentation.wording import paragraph
+from preclin.analyses.growth.explain.verdict import Line
+from preclin.core.chart import Axis, Chart
+from preclin.core.result import Finding
+from preclin.presentation.wording import TONES, paragraph
 
 SYNERGY = {
     -1: "more than their effects add up to (synergy)",
@@ -23,15 +23,10 @@ def combination_finding(found: Combination, lines: Sequence[Line]) -> Finding:
     bliss, single = found.bliss, found.single
     subject = f"{bliss.group} as a combination"
     if not math.isfinite(single.p_adjusted) and not math.isfinite(bliss.p_adjusted):
-        return Finding(
-            subject,
-            "Cannot be judged.",
-            "Its arms have too few readings on the same days.",
-            "doubt",
-        )
-    each, every = (
-        ("either drug", "both drugs") if found.drugs == 2 else ("each drug", "all its drugs")
-    )
+        detail = "Its arms have too few readings on the same days."
+        return Finding(subject, "Cannot be judged.", detail, "doubt")
+    each = "either drug" if found.drugs == 2 else "each drug"
+    every = "both drugs" if found.drugs == 2 else "all its drugs"
     beats = {
         -1: f"Better than {each} alone",
         0: f"Not shown to be better than {every} alone",
@@ -41,13 +36,11 @@ def combination_finding(found: Combination, lines: Sequence[Line]) -> Finding:
     synergy = SYNERGY[direction(bliss)] if judged else "synergy cannot be judged"
     if judged and found.cut_short and found.course is not None:
         synergy += f" on days {found.course.start:g} to {found.course.days[-1]:g}"
-    tone: Tone = TONES[direction(single)]
     lost = any(line.row.group == bliss.group and line.fates.losses()[0] for line in lines)
     caution = "It also lost more mice than the control." if lost else ""
     detail = paragraph(_against_single(found), _against_bliss(found), caution)
-    return Finding(
-        subject, f"{beats}; {synergy}.", detail, "doubt" if lost and tone == "benefit" else tone
-    )
+    tone = "doubt" if lost and direction(single) < 0 else TONES[direction(single)]
+    return Finding(subject, f"{beats}; {synergy}.", detail, tone)
 
 
 def _against_single(found: Combination) -> str:
@@ -74,9 +67,9 @@ def _against_bliss(found: Combination) -> str:
     return text
 
 
-def synergy_charts(combinations: Sequence[Combination]) -> list[Chart]:
+def synergy_chart(combinations: Sequence[Combination]) -> Chart:
     panels = [
-        Panel(course_marks(found.course, 0), found.bliss.group)
+        course_panel(found.course, 0, found.bliss.group)
         for found in combinations
         if found.course is not None and len(found.course.days) > 1
     ]
@@ -85,6 +78,4 @@ def synergy_charts(combinations: Sequence[Combination]) -> list[Chart]:
         "(Bliss). Under 100% is synergy. The 95% band is for one day at a time."
     )
     y = Axis("Size, % of expected", log=True)
-    return (
-        [Chart("synergy", "Synergy over time", panels, Axis("Day"), y, caption)] if panels else []
-    )
+    return Chart("synergy", "Synergy over time", panels, Axis("Day"), y, caption)

@@ -27,11 +27,8 @@ def diagnostics(study: GrowthStudy, estimates: CurveEstimates, options: Options)
 
 
 def _blocks(study: GrowthStudy, effects: Effects) -> Iterator[Note]:
-    ignored = [
-        name
-        for name, codes in (("experiments", study.experiment), ("cages", study.cage))
-        if codes is not None
-    ]
+    blocks = {"experiments": study.experiment, "cages": study.cage}
+    ignored = [name for name, codes in blocks.items() if codes is not None]
     if ignored and effects.options.published:
         text = f"The published model ignores {listed(ignored)}, which can give false findings."
         yield Note("warning", "blocks_ignored", text)
@@ -50,10 +47,8 @@ def _model(study: GrowthStudy, effects: Effects) -> Iterator[Note]:
         text = f"With only {days} distinct days the curves are {curves.curve}, not {options.curve}."
         yield Note("info", "few_days", text)
     if not curves.fit.mixed.optimum.converged[0]:
-        text = (
-            "The fit did not settle, so its intervals may be wrong. Try "
-            f"{mention('curve', 'linear')}."
-        )
+        plainer = mention("curve", "linear")
+        text = f"The fit did not settle, so its intervals may be wrong. Try {plainer}."
         yield Note("warning", "not_converged", text)
     if options.published:
         text = (
@@ -128,21 +123,18 @@ def _limit(study: GrowthStudy, effects: Effects) -> Iterator[Note]:
     )
     yield Note("info", "limit", text)
     windows = effects.curves.coverage.windows(np.eye(len(study.arms)))[0]
-    bounded = [
-        f"{arm} ({_unmeasured(*effects.share_at_limit(place, window))})"
-        for place, (arm, window) in enumerate(zip(study.arms, windows, strict=True))
-        if effects.hidden_by_limit(place, window)
-    ]
+    bounded = []
+    for arm, window in enumerate(windows):
+        if effects.hidden_by_limit(arm, window):
+            early, late = effects.share_at_limit(arm, window)
+            which = "those after the first" if late > early else "the first"
+            bounded.append(f"{study.arms[arm]} ({max(early, late):.0%} of {which})")
     if bounded:
         text = (
             f"Many readings were too small to measure in {listed(bounded)}. Their rates are bounds: "
             "the tumours may have changed faster than can be seen."
         )
         yield Note("warning", "rate_is_bound", text)
-
-
-def _unmeasured(early: float, late: float) -> str:
-    return f"{late:.0%} of those after the first" if late > early else f"{early:.0%} of the first"
 
 
 def _responders(study: GrowthStudy, effects: Effects) -> Iterator[Note]:

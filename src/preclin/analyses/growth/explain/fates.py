@@ -14,6 +14,7 @@ from preclin.tumours import outcomes
 from preclin.tumours.curves import last_reading
 from preclin.tumours.mice import Mice
 
+HARMS = {Fate.DEAD: "died", Fate.TOXICITY: "were removed for toxicity"}
 SOONER = 1.5  # a death is later than others if its mouse lived this many times as long
 
 
@@ -90,10 +91,8 @@ class Fates:
         # A control that dies of its tumour at the end must not cancel an early death.
         for lost, when in ((harmed, ""), (harmed & soon, " early")):
             if (counts := self.count(lost)).excess > 0:
-                ways = {Fate.DEAD: "died", Fate.TOXICITY: "were removed for toxicity"}
-                what = " or ".join(
-                    w for fate, w in ways.items() if (mice.fate[lost & own] == fate).any()
-                )
+                fates = {*mice.fate[lost & own]}
+                what = " or ".join(words for fate, words in HARMS.items() if fate in fates)
                 what = what.replace("were", "was") if counts.events == 1 else what
                 label = capital(listed(sorted({*map(str.lower, mice.ending[lost & own])}), 4))
                 # Deaths after the reference's mice had all left have nothing to be compared with.
@@ -113,19 +112,16 @@ class Fates:
         days = f"day {first:g}" if first == last else f"days {first:g} to {last:g}"
         late = first > mice.last_day[mice.arm == self.versus].max()
         after = f", after every mouse of {mice.arms[self.versus]} had left" if late else ""
-        return (
-            f"{counts.own} mice {what}.",
-            f"{label}: {counts.tested}, last read on {days}{after}.",
-        )
+        detail = f"{label}: {counts.tested}, last read on {days}{after}."
+        return f"{counts.own} mice {what}.", detail
 
     def later_shrinking(self, day: float) -> list[str]:
         """A clause if most of the arm's tumours halved after the last day that could be compared."""
         own = self.mice.arm == self.arm
         then = self.mice.on([day], self.mice.floored, own)[:, 0] if np.isfinite(day) else np.nan
         halved = int((last_reading(self.mice.floored[own]) <= then / 2).sum())
-        return (
-            [f"{halved} of {own.sum()} shrank after day {day:g}"] if 2 * halved >= own.sum() else []
-        )
+        clause = f"{halved} of {own.sum()} shrank after day {day:g}"
+        return [clause] if 2 * halved >= own.sum() else []
 
     def regrowth(self) -> list[str]:
         """Clauses on the tumours of an arm that shrank."""

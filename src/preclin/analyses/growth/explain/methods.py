@@ -6,7 +6,7 @@ from preclin.analyses.growth.estimate import GrowthEstimates
 from preclin.analyses.growth.estimate.model import CurveEstimates
 from preclin.analyses.growth.options import Options
 from preclin.analyses.growth.prepare import GrowthStudy
-from preclin.presentation.wording import number
+from preclin.presentation.wording import number, paragraph
 
 CURVES = {
     "spline": "a penalised thin-plate regression spline",
@@ -32,26 +32,22 @@ FAMILIES = {
 def verdict_methods(study: GrowthStudy, estimates: GrowthEstimates, options: Options) -> str:
     if not estimates.ratios:
         return ""
-    measure = study.dataset.measure
-    sentences = [f"Arms were compared by the ratio of their geometric mean {measure} (T/C)."]
+    ratio = f"Arms were compared by the ratio of their geometric mean {study.dataset.measure} (T/C)"
     if not study.read_once:
-        sentences = [
-            f"Arms were compared by the ratio of their geometric mean {measure} (T/C), adjusted "
-            "for each tumour's first size, halfway through and at the end of the days on which "
-            "both had at least half of their mice; the two days were tested as one. Each "
-            "tumour's log size was carried on along its own trend if its "
-            "mouse left earlier, and its last value was lightly smoothed."
-        ]
-    sentences.append(
-        "Tests were t tests on the mice that let arms differ in spread, with Satterthwaite's df."
+        ratio += (
+            ", adjusted for each tumour's first size, halfway through and at the end of the days on "
+            "which both had at least half of their mice; the two days were tested as one. Each "
+            "tumour's log size was carried on along its own trend if its mouse left earlier, and its "
+            "last value was lightly smoothed"
+        )
+    return paragraph(
+        f"{ratio}.",
+        "Tests were t tests on the mice that let arms differ in spread, with Satterthwaite's df.",
+        "Experiments were fixed blocks." if len(study.experiments) > 1 else "",
+        "Cages were a random effect." if study.cage is not None else "",
+        _multiplicity(study, options),
+        "Takes, tumour-free mice and deaths were compared by Fisher's exact test.",
     )
-    if len(study.experiments) > 1:
-        sentences.append("Experiments were fixed blocks.")
-    if study.cage is not None:
-        sentences.append("Cages were a random effect.")
-    sentences.append(_multiplicity(study, options))
-    sentences.append("Takes, tumour-free mice and deaths were compared by Fisher's exact test.")
-    return " ".join(sentences)
 
 
 def _multiplicity(study: GrowthStudy, options: Options) -> str:
@@ -64,9 +60,8 @@ def _multiplicity(study: GrowthStudy, options: Options) -> str:
 def model_methods(study: GrowthStudy, estimates: CurveEstimates, options: Options) -> str:
     scale, curves = estimates.curves.scale, estimates.curves
     model, (start, end) = curves.fit.model, curves.coverage.window[0]
-    value = (
-        f"({study.dataset.measure} + {scale.offset:g})" if scale.offset else study.dataset.measure
-    )
+    measure = study.dataset.measure
+    value = f"({measure} + {scale.offset:g})" if scale.offset else measure
     transform = {"log": "The natural logarithm of", "sqrt": "The square root of"}
     transform |= {"cbrt": "The cube root of", "none": "The"}
     effects = "correlated random intercepts and slopes"
@@ -84,9 +79,8 @@ def model_methods(study: GrowthStudy, estimates: CurveEstimates, options: Option
     if scale.floored and scale.limit[0]:
         limit = f"{number(scale.limit[0])} {study.dataset.units.get('volume', '')}".strip()
         sentences.append(f"Readings under the limit of measurement, {limit}, were set to it.")
-    summary = (
-        "its slope" if curves.curve == "linear" else "eGaIT (endpoint gain integrated in time)"
-    )
+    straight = curves.curve == "linear"
+    summary = "its slope" if straight else "eGaIT (endpoint gain integrated in time)"
     fewer = any(arm.window != (start, end) for arm in estimates.arms[0])
     own_days = ", or over the part of them that it covered" if fewer else ""
     sentences += [

@@ -56,19 +56,18 @@ class FromRatio:
         name = "T/C" if ratio.versus == self.study.control else "ratio"
         bound = " or less" if row.lower == -math.inf and self.sign < 0 else ""
         day = "" if self.study.read_once else f" on day {ratio.day:g}"
-        allowing = (
-            f", allowing for size on day {ratio.course.start:g}" if ratio.has_baseline else ""
-        )
+        start = ratio.course.start
+        allowing = f", allowing for size on day {start:g}" if ratio.has_baseline else ""
         stated = f"95% interval {ratio_interval(row)}, {p_equals(row.p_adjusted)}{allowing}."
         figure = f"{name} {as_percent(row.estimate)}%{bound}{day}"
         remarks = self._other_days(), self._cages(), self._repeats()
+        closing_gap = self._unequal_start not in (0, self.sign)
         return Statement(
             row,
             self._words(),
             f"{figure}, allowing for that" if self._unequal_start else figure,
             [stated, *(text for text, _ in remarks)],
-            doubtful=any(doubt for _, doubt in remarks)
-            or self._unequal_start not in (0, self.sign),
+            doubtful=closing_gap or any(doubt for _, doubt in remarks),
             shrank=self._shrinking is not None and self.sign < 0,
             steady=not self._timing() and (self._shrinking is None or self.mean_change[-1] < 0),
             others_unmoved=bool(ratio.uncured.estimate > THIRD and not ratio.uncured.p < ALPHA),
@@ -84,17 +83,14 @@ class FromRatio:
             words = f"Smaller {subject}" if sign < 0 else f"Larger {subject}"
         else:
             shrank = self._shrinking is not None if sign < 0 else self.mean_change[-1] < 0
-            words = (
-                growth_words(study, sign, shrank, ratio.versus == study.control) + self._timing()
-            )
+            words = growth_words(study, sign, shrank, ratio.versus == study.control)
+            words += self._timing()
         if self._repeats()[1]:
             words += " on average, but the experiments disagree"
         if not self._unequal_start:
             return words
-        start, first_read = (
-            ratio.course.start,
-            np.nanmin(study.day[0, [ratio.arm, ratio.versus]], (1, 2, 3)),
-        )
+        start = ratio.course.start
+        first_read = np.nanmin(study.day[0, [ratio.arm, ratio.versus]], axis=(1, 2, 3))
         when = "the first reading" if start <= first_read.max() else f"day {start:g} or before"
         first, last = (as_percent(float(x.estimate)) for x in (ratio.at_start, ratio.unadjusted))
         growth = words[0].lower() + words[1:] if sign else "no clear difference in growth"
@@ -113,18 +109,14 @@ class FromRatio:
     def _shrinking(self) -> float | None:
         """The day from which most of the arm's tumours fell: under their first size, or from a peak."""
         course, mean = self.ratio.course, self.mean_change
-        days, change = (
-            np.r_[course.start, course.days],
-            np.c_[0 * self.ratio.change[:, :1], self.ratio.change],
-        )
+        days = np.r_[course.start, course.days]
+        change = np.c_[0 * self.ratio.change[:, :1], self.ratio.change]
         scale = 0.1 if self.study.dataset.measure == "body weight" else 1
 
         def fell(start: int, end: int, least: float) -> bool:
             falls = change[:, end] - change[:, start]
-            return (
-                mean[end] - mean[start] < scale * least
-                and (falls < 0).sum() >= MOST_MICE * np.isfinite(falls).sum()
-            )
+            most = (falls < 0).sum() >= MOST_MICE * np.isfinite(falls).sum()
+            return most and mean[end] - mean[start] < scale * least
 
         peak, trough = int(np.nanargmax(mean)), int(np.nanargmin(mean))
         # A first rise before the drug takes hold is not worth a date, and may be one odd visit.
@@ -154,17 +146,13 @@ class FromRatio:
         if not ratio.lead or "faded" in self._timing():
             look = ratio.looks[1 - ratio.lead]
             figure = f"{as_percent(float(look.estimate))}% ({ratio_interval(look)})"
-            return f"On day {ratio.days[1 - ratio.lead]:g}: {figure}." if np.isfinite(
-                look.p
-            ) else "", False
+            text = f"On day {ratio.days[1 - ratio.lead]:g}: {figure}."
+            return text if np.isfinite(look.p) else "", False
         p = np.nan_to_num(course.contrast.p, nan=1)
         if self.sign or p.min() * len(p) * self.comparisons > ALPHA / 5:
             return "", False
-        figure = as_percent(float(course.contrast.estimate[p.argmin()]))
-        return (
-            f"The arms were briefly apart, though: {figure}% on day {course.days[p.argmin()]:g}.",
-            True,
-        )
+        figure, day = as_percent(course.contrast.estimate[p.argmin()]), course.days[p.argmin()]
+        return f"The arms were briefly apart, though: {figure}% on day {day:g}.", True
 
     @property
     def _lost_to_cages(self) -> bool:
@@ -178,8 +166,8 @@ class FromRatio:
                 return f"{text} So few cages leave this in doubt.", True
             return text, self._lost_to_cages
         if study.cage is not None:
-            housed = np.isfinite(study.day[0, :, :, 0, 0])
-            own, other = ({*study.cage[a][housed[a]]} for a in (self.ratio.arm, self.ratio.versus))
+            arms = self.ratio.arm, self.ratio.versus
+            own, other = ({*study.cage[arm, study.present[arm]]} for arm in arms)
             if not own & other:
                 return "Each arm had one cage, so treatment and cage cannot be told apart.", False
         return "", False
@@ -187,7 +175,7 @@ class FromRatio:
     def _repeats(self) -> Remark:
         ratio, study = self.ratio, self.study
         known = ratio.repeats.estimate[np.isfinite(ratio.repeats.estimate)]
-        held = len({*study.blocks[ratio.arm][np.isfinite(study.day[0, ratio.arm, :, 0, 0])]})
+        held = len({*study.blocks[ratio.arm, study.present[ratio.arm]]})
         if held < 2:
             return "", False
         if len(known) < 2:
@@ -195,9 +183,8 @@ class FromRatio:
         among = len(known) if len(known) == held else f"the {len(known)} of {held}"
         which = "experiments" if len(known) == held else "experiments that cover that day"
         spread = f"from {as_percent(known.min())}% to {as_percent(known.max())}%"
-        differ = ratio.repeats_p < ALPHA
         opposed = (ratio.repeats.p < ALPHA) & (self.sign * ratio.repeats.estimate < 0)
         text = f"Compared within {among} {which}, whose own figures run {spread}"
-        return f"{text}; they clearly differ." if differ else f"{text}.", bool(
-            differ and opposed.any()
-        )
+        if ratio.repeats_p < ALPHA:
+            return f"{text}; they clearly differ.", bool(opposed.any())
+        return f"{text}.", False

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
 
@@ -12,14 +13,15 @@ from preclin.analyses.growth.prepare import GrowthStudy
 from preclin.core.arrays import Array, positions
 from preclin.core.chart import Axis, Chart, Mark, Panel
 from preclin.core.result import Estimate, Table
-from preclin.inference.estimates import Estimates
 from preclin.presentation.curves import MOST_PANELS, CurveChart, arm_colour
 from preclin.presentation.forest import forest, intervals
 from preclin.presentation.wording import p_equals, paragraph
 from preclin.tumours import outcomes
 
+T_OVER_C = Axis("T/C, %", log=True)
 
-def _percent(log_ratio: Array) -> Array:
+
+def _percent(log_ratio: Array | float) -> Array:
     return 100 * np.exp(np.minimum(log_ratio, 30))
 
 
@@ -36,9 +38,8 @@ def ratio_rows(study: GrowthStudy, ratios: Sequence[Ratio]) -> list[Estimate]:
         looks = zip(("size_ratio_halfway", "size_ratio"), ratio.days, strict=True)
         found = {(name, f"day {day:g}"): ratio.looks[i] for i, (name, day) in enumerate(looks)}
         if len(study.experiments) > 1:
-            found |= {
-                ("experiment_ratio", e): ratio.repeats[i] for i, e in enumerate(study.experiments)
-            }
+            for block, name in enumerate(study.experiments):
+                found["experiment_ratio", name] = ratio.repeats[block]
         rows += [
             values.transformed(_percent).row(quantity, METHOD, subset, *names, "%")
             for (quantity, subset), values in found.items()
@@ -57,72 +58,43 @@ def verdict_table(verdict: Verdict) -> Table:
     cells = []
     for arm in [mice.control, *mice.treated]:
         row, own = rows.get(mice.arms[arm], Estimate("", "")), mice.arm == arm
-        known = row.unit == UNIT and math.isfinite(row.p_adjusted)
-        ratio = [
-            row.subset.removeprefix("day "),
-            _percent(np.array(row.estimate)).item(),
-            ratio_interval(row),
-        ]
-        cells.append(
-            [mice.arms[arm], int(own.sum()), *(ratio if known else [None] * 3), row.p_adjusted]
-        )
-        cells[-1] += [int((which & own).sum()) for which in counted.values()]
-    adjusted = verdict.options.adjust != "none"
-    columns = [
-        "Arm",
-        "Mice",
-        "Day",
-        "T/C, %",
-        "95% interval",
-        "Adjusted p" if adjusted else "p",
-        *counted,
-    ]
+        ratio: list[str | float | None] = [None] * 3
+        if row.unit == UNIT and math.isfinite(row.p_adjusted):
+            day = row.subset.removeprefix("day ")
+            ratio = [day, float(_percent(row.estimate)), ratio_interval(row)]
+        counts = [int((which & own).sum()) for which in counted.values()]
+        cells.append([mice.arms[arm], int(own.sum()), *ratio, row.p_adjusted, *counts])
+    p = "p" if verdict.options.adjust == "none" else "Adjusted p"
+    columns = ["Arm", "Mice", "Day", "T/C, %", "95% interval", p, *counted]
     caption = "T/C is an arm's typical size over the control's"
     caption += "." if verdict.study.read_once else ", allowing for each tumour's starting size."
-    return Table(
-        "arms",
-        "Each arm against the control",
-        columns,
-        cells,
-        caption,
-        {columns[5]: "p"},
-    )
+    return Table("arms", "Each arm against the control", columns, cells, caption, {p: "p"})
 
 
 def ratio_forest(study: GrowthStudy, ratios: Sequence[Ratio], together: bool) -> Chart:
-    marks = []
+    marks, labels = [], []
     for place, ratio in enumerate(ratios):
         shown = ratio.stated.transformed(lambda x: np.where(np.isinf(x), x, _percent(x)))
-        marks.append(
-            intervals([shown.row("", "")], [place], colour=arm_colour(ratio.arm, study.control))
-        )
-    labels = [
-        _label(study, ratio)
-        if study.read_once or np.isnan(ratio.day)
-        else f"{_label(study, ratio)}, day {ratio.day:g}"
-        for ratio in ratios
-    ]
+        colour = arm_colour(ratio.arm, study.control)
+        marks.append(intervals([shown.row("", "")], [place], colour=colour))
+        day = "" if study.read_once or np.isnan(ratio.day) else f", day {ratio.day:g}"
+        labels.append(_label(study, ratio) + day)
     scope = "all comparisons at once" if together else "one comparison at a time"
     caption = f"Left of the line is smaller than the control. The 95% intervals hold for {scope}."
-    return forest(
-        "effects", "T/C", Axis("T/C, %", log=True), labels, [Panel(marks)], caption, guide=100
-    )
+    return forest("effects", "T/C", T_OVER_C, labels, [Panel(marks)], caption, guide=100)
 
 
-def course_marks(course: RatioCourse, colour: int) -> list[Mark]:
+def course_panel(course: RatioCourse, colour: int, title: str) -> Panel:
     found, days = course.contrast.transformed(_percent), np.r_[course.start, course.days]
-    middle, lower, upper = (
-        np.r_[100, values] for values in (found.estimate, found.lower, found.upper)
-    )
+    lower, upper = np.r_[100, found.lower], np.r_[100, found.upper]
     band = Mark("band", days, lower=lower, upper=upper, colour=colour)
-    return [Mark("rule", y=[100]), band, Mark("line", days, middle, colour=colour)]
+    line = Mark("line", days, np.r_[100, found.estimate], colour=colour)
+    return Panel([Mark("rule", y=[100]), band, line], title)
 
 
-def course_charts(study: GrowthStudy, ratios: Sequence[Ratio]) -> list[Chart]:
+def course_chart(study: GrowthStudy, ratios: Sequence[Ratio]) -> Chart:
     panels = [
-        Panel(
-            course_marks(ratio.course, arm_colour(ratio.arm, study.control)), _label(study, ratio)
-        )
+        course_panel(ratio.course, arm_colour(ratio.arm, study.control), _label(study, ratio))
         for ratio in ratios[:MOST_PANELS]
         if len(ratio.course.days) > 1 and np.isfinite(ratio.course.contrast.estimate).any()
     ]
@@ -130,29 +102,19 @@ def course_charts(study: GrowthStudy, ratios: Sequence[Ratio]) -> list[Chart]:
         "At each visit that both arms cover, allowing for starting size. The 95% band is for one day "
         "at a time; the verdict looks only halfway and at the end."
     )
-    y = Axis("T/C, %", log=True)
-    return [Chart("t_over_c", "T/C over time", panels, Axis("Day"), y, caption)] if panels else []
+    return Chart("t_over_c", "T/C over time", panels, Axis("Day"), T_OVER_C, caption)
 
 
-def experiment_tables(study: GrowthStudy, ratios: Sequence[Ratio]) -> list[Table]:
-    if len(study.experiments) < 2:
-        return []
-    housed, rows = np.isfinite(study.day[0, :, :, 0, 0]), []
-    for ratio in ratios:
-        for block, name in enumerate(study.experiments):
-            own: Estimates = ratio.repeats[block]
-            mice = (housed & (study.blocks == block)).sum(axis=1)[[ratio.arm, ratio.versus]]
-            if np.isfinite(own.estimate):
-                bounds = ratio_interval(own) if np.isfinite(own.se) else ""
-                rows.append(
-                    [
-                        _label(study, ratio),
-                        name,
-                        *mice.tolist(),
-                        _percent(own.estimate).item(),
-                        bounds,
-                    ]
-                )
+def experiment_table(study: GrowthStudy, ratios: Sequence[Ratio]) -> Table:
+    """Empty if there is only one experiment."""
+    rows = []
+    for ratio, (block, name) in product(ratios, enumerate(study.experiments)):
+        own = ratio.repeats[block]
+        mice = (study.present & (study.blocks == block)).sum(axis=1)[[ratio.arm, ratio.versus]]
+        if len(study.experiments) > 1 and np.isfinite(own.estimate):
+            size = float(_percent(own.estimate))
+            bounds = ratio_interval(own) if np.isfinite(own.se) else ""
+            rows.append([_label(study, ratio), name, *mice.tolist(), size, bounds])
     tests = [
         f"{_label(study, r)}, {p_equals(r.repeats_p)}" for r in ratios if math.isfinite(r.repeats_p)
     ]
@@ -161,12 +123,12 @@ def experiment_tables(study: GrowthStudy, ratios: Sequence[Ratio]) -> list[Table
         f"Whether the experiments differ: {'; '.join(tests)}." if tests else "",
     )
     columns = ["Arm", "Experiment", "Mice", "Controls", "T/C, %", "95% interval"]
-    return [Table("experiments", "Each experiment's own effect", columns, rows, caption)]
+    return Table("experiments", "Each experiment's own effect", columns, rows, caption)
 
 
-def single_readings(study: GrowthStudy, limit: float) -> Chart:
+def single_readings(study: GrowthStudy) -> Chart:
     """Where each mouse was measured once: a dot for each tumour."""
-    cohort, marks = study.cohort, []
+    cohort, limit, marks = study.cohort, study.limit.size, []
     beside = (positions(cohort.arm) % 7 - 3) * 0.06
     for arm in range(len(study.arms)):
         own = cohort.arm == arm

@@ -69,12 +69,11 @@ def incomparable(row: Estimate) -> Statement:
 def growth_words(study: GrowthStudy, sign: int, shrank: bool, with_control: bool) -> str:
     if sign == 0:
         return "No clear difference"
-    if study.dataset.measure == "body weight":
-        less, more = (
-            ("Lost weight", "Lost less weight")
-            if shrank
-            else ("Gained less weight", "Gained more weight")
-        )
+    weight = study.dataset.measure == "body weight"
+    if weight and shrank:
+        less, more = "Lost weight", "Lost less weight"
+    elif weight:
+        less, more = "Gained less weight", "Gained more weight"
     elif shrank:
         less, more = "Shrank the tumours" if with_control else "Shrank more", "Shrank less"
     else:

@@ -92,27 +92,19 @@ def overview(
     return Table("growth", f"Growth of each arm ({name})", columns, rows, caption, formats)
 
 
+def _statistics(effect: Effect) -> list[Any]:
+    return [effect.days, effect.row.estimate, effect.row.se, effect.row.df, span(effect.row)]
+
+
 def rates(effects: Sequence[Effect]) -> Table:
-    rows = [
-        [
-            NAMES.get(e.row.quantity, e.row.quantity),
-            *(e.row.group, e.days, e.row.estimate, e.row.se, e.row.df, span(e.row)),
-            in_percent(e.row).estimate if e.row.unit == "log per day" else None,
-            "" if e.row.quantity == "egait" else pace(e.row),
-        ]
-        for e in effects
-    ]
-    columns = [
-        "Summary",
-        "Arm",
-        "Days",
-        "Estimate",
-        "SE",
-        "df",
-        "95% interval",
-        "% per day",
-        "Pace",
-    ]
+    rows = []
+    for effect in effects:
+        row, name = effect.row, NAMES.get(effect.row.quantity, effect.row.quantity)
+        daily = in_percent(row).estimate if row.unit == "log per day" else None
+        speed = "" if row.quantity == "egait" else pace(row)
+        rows.append([name, row.group, *_statistics(effect), daily, speed])
+    columns = ["Summary", "Arm", "Days", "Estimate", "SE", "df", "95% interval"]
+    columns += ["% per day", "Pace"]
     caption = (
         f"Rates are in {effects[0].row.unit}. eDOT is the average rate from the window's first day "
         "to its last. The slope comes from straight lines fitted to the window's readings alone."
@@ -120,24 +112,19 @@ def rates(effects: Sequence[Effect]) -> Table:
     return Table("rates", "Each arm's own rate", columns, rows, caption, {"df": ".1f"})
 
 
-def contrasts(key: str, effects: Sequence[Effect], together: bool) -> list[Table]:
-    """A table of one of the kinds in `CONTRASTS`, if it has any rows. `together`: as a family."""
-    if not effects:
-        return []
+def contrasts(key: str, effects: Sequence[Effect], together: bool) -> Table:
+    """A table of one of the kinds in `CONTRASTS`. `together`: as a family."""
     title, caption = CONTRASTS[key]
     labels = {**NAMES, "bliss": "Bliss", "hsa": "Highest single agent"}
     caption = caption or (TOGETHER if together else SINGLY)
-    rows = [
-        [
-            labels.get(e.row.quantity, e.row.quantity),
-            *(e.row.group, e.row.versus, e.days, e.row.estimate, e.row.se, e.row.df),
-            *(span(e.row), e.row.p_adjusted if together else e.row.p),
-        ]
-        for e in effects
-    ]
+    rows = []
+    for effect in effects:
+        row, name = effect.row, labels.get(effect.row.quantity, effect.row.quantity)
+        p = row.p_adjusted if together else row.p
+        rows.append([name, row.group, row.versus, *_statistics(effect), p])
     columns = ["Summary", "Arm", "Less", "Days", "Difference", "SE", "df", "95% interval"]
     columns.append("Adjusted p" if together else "p")
-    return [Table(key, title, columns, rows, caption, {"df": ".1f", columns[-1]: "p"})]
+    return Table(key, title, columns, rows, caption, {"df": ".1f", columns[-1]: "p"})
 
 
 def fitted(study: GrowthStudy, estimates: Sequence[Estimate], slowed: Set[str]) -> Table:
@@ -149,11 +136,12 @@ def fitted(study: GrowthStudy, estimates: Sequence[Estimate], slowed: Set[str]) 
         "time_to_2x": "Day of 2×",
         "time_to_5x": "Day of 5×",
     }
-    cells = {(row.group, row.quantity): _with_interval(row) for row in estimates}
-    # A curve always lags the control's somewhere. That is an effect only if a test says so.
+    cells: dict[tuple[str, str], str | float] = {}
     for row in estimates:
-        if row.quantity == "effect_duration" and row.group not in slowed:
-            cells[row.group, row.quantity] = ""
+        cell = with_interval(row, writer(row)) if span(row) else row.estimate
+        # A curve always lags the control's somewhere. That is an effect only if a test says so.
+        untested = row.quantity == "effect_duration" and row.group not in slowed
+        cells[row.group, row.quantity] = "" if untested else cell
     shown = [quantity for quantity in headings if any(key[1] == quantity for key in cells)]
     rows = [[arm, *(cells.get((arm, quantity)) for quantity in shown)] for arm in study.arms]
     caption = (
@@ -168,10 +156,6 @@ def fitted(study: GrowthStudy, estimates: Sequence[Estimate], slowed: Set[str]) 
     return Table("fitted", "Inhibition and progression", columns, rows, caption, formats)
 
 
-def _with_interval(row: Estimate) -> str | float:
-    return with_interval(row, writer(row)) if span(row) else row.estimate
-
-
 def variation(curves: FittedCurves) -> Table:
     model, (noise, baseline, slope, _, *rest) = curves.fit.model, curves.fit.variances()[0]
     rows: list[list[Any]] = [["Error of a reading", noise], ["Tumours' baselines", baseline]]
@@ -182,6 +166,5 @@ def variation(curves: FittedCurves) -> Table:
         rows += [["Mice's baselines", rest[0]], ["Mice's rates, per day", rest[1] / model.span**2]]
     rows = [[source, round(math.sqrt(variance), 7)] for source, variance in rows]
     caption = f"On the fitted scale. REML criterion {curves.fit.criterion[0]:.3f}."
-    return Table(
-        "variation", "Sources of variation", ["Source", "SD"], rows, caption, {"SD": ".4f"}
-    )
+    columns = ["Source", "SD"]
+    return Table("variation", "Sources of variation", columns, rows, caption, {"SD": ".4f"})

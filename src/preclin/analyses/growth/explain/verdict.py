@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 
@@ -12,24 +13,19 @@ from preclin.analyses.growth.estimate.effects import Effect
 from preclin.analyses.growth.estimate.verdict import MOST_PAIRS
 from preclin.analyses.growth.explain.fates import Fates
 from preclin.analyses.growth.explain.ratio_words import FromRatio
-from preclin.analyses.growth.explain.statements import (
-    Statement,
-    difference,
-    direction,
-    from_model,
-)
+from preclin.analyses.growth.explain.statements import Statement, difference, direction, from_model
 from preclin.analyses.growth.explain.tables import in_percent, pace
 from preclin.analyses.growth.options import Options
 from preclin.analyses.growth.prepare import GrowthStudy
 from preclin.core.arrays import encode
 from preclin.core.mentions import mention
-from preclin.core.result import Estimate, Finding, Tone
+from preclin.core.result import Estimate, Finding
 from preclin.inference.contrasts import ALPHA
-from preclin.presentation.wording import number, p_equals, paragraph
+from preclin.presentation.wording import TONES, number, p_equals, paragraph
 from preclin.tumours import outcomes
 from preclin.tumours.mice import Mice
 
-TONES: dict[int, Tone] = {-1: "benefit", 0: "neutral", 1: "harm"}
+TAKES = {-1: "Fewer tumours took", 0: "No clear difference in takes", 1: "More tumours took"}
 
 
 @dataclass(frozen=True)
@@ -106,9 +102,8 @@ class Verdict:
         later = [] if growth.shrank else fates.later_shrinking(growth.until)
         speed = self._pace(row.group) if growth.steady and not later else ""
         detail = paragraph(*growth.details, lost_detail, *counts, speed, self._baseline(fates.arm))
-        subject = (
-            row.group if row.versus in ("", self.control) else f"{row.group} against {row.versus}"
-        )
+        usual = row.versus in ("", self.control)
+        subject = row.group if usual else f"{row.group} against {row.versus}"
         tone = TONES[growth.direction] if row.versus else "neutral"
         if self.study.dataset.measure == "body weight":
             tone = "harm" if tone == "benefit" else "neutral"
@@ -127,38 +122,20 @@ class Verdict:
         p, names = min(takes.p * chances, 1.0), (sizes.row.group, sizes.row.versus)
         if has_sizes and (p >= ALPHA or sizes.direction):
             return sizes
-        row = Estimate(
-            "verdict",
-            "takes",
-            "",
-            *names,
-            100 * takes.gap,
-            p=takes.p,
-            p_adjusted=p,
-            unit="% of mice",
-        )
-        words = {
-            -1: "Fewer tumours took",
-            0: "No clear difference in takes",
-            1: "More tumours took",
-        }
+        row = Estimate("verdict", "takes", "", *names, 100 * takes.gap, unit="% of mice")
+        row = replace(row, p=takes.p, p_adjusted=p)
         allowing = f", allowing for {chances} comparisons" if p > takes.p else ""
-        return Statement(
-            row, words[direction(row)], takes.both, [f"Fisher's {p_equals(p)}{allowing}."]
-        )
+        detail = f"Fisher's {p_equals(p)}{allowing}."
+        return Statement(row, TAKES[direction(row)], takes.both, [detail])
 
     def _pace(self, arm: str) -> str:
         """The doubling time from the first day compared to the last, where one describes the arm."""
         model, mice = self.estimates.model, self.mice
-        rates = [
-            e for part in (model.arms if model else []) for e in part if e.row.quantity == "edot"
-        ]
-        rate = next(
-            (e for e in rates if e.row.group == arm and math.isfinite(e.row.estimate)), None
-        )
-        own = mice.arm == mice.arms.index(arm)
-        if rate is None or rate.row.unit != "log per day":
+        effects = chain(*model.arms) if model else ()
+        rate = {e.row.group: e for e in effects if e.row.quantity == "edot"}.get(arm)
+        if rate is None or rate.row.unit != "log per day" or math.isnan(rate.row.estimate):
             return ""
+        own = mice.arm == mice.arms.index(arm)
         if self.study.dataset.measure == "body weight":
             change = number(abs(in_percent(rate.row).estimate), decimals=2)
             return f"On average {'gaining' if rate.row.estimate > 0 else 'losing'} {change}% a day."

@@ -10,16 +10,15 @@ from preclin.analyses.trial.explain.report import TrialReport
 from preclin.analyses.trial.explain.tables import percents
 from preclin.core.arrays import Array
 from preclin.core.cohort import Fate
-from preclin.core.result import Finding, Tone
+from preclin.core.result import Finding
 from preclin.inference.contrasts import ALPHA
-from preclin.presentation.wording import bounds, capital, count, listed, p_equals, paragraph
+from preclin.presentation.wording import TONES, bounds, capital, count, listed, p_equals, paragraph
 from preclin.tumours import outcomes
 
 MOST_FINDINGS = 12
 FAR = 4.5  # SDs from its subgroup's effect, at which a model is named
 MOST = 0.75  # of an arm's mice
 DEADLY = 0.01  # the p-value under which an arm's deaths are named
-TONES: dict[int, Tone] = {-1: "benefit", 0: "neutral", 1: "harm"}
 Place = tuple[int, int, int]
 
 

@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -17,6 +16,7 @@ from preclin.core.errors import InputError
 from preclin.core.mentions import mention
 from preclin.core.result import Estimate, Note, Section, Table
 from preclin.inference.adjust import adjust
+from preclin.inference.estimates import Estimates
 from preclin.models.survival import KaplanMeier, LogRank, kaplan_meier, log_rank
 from preclin.presentation.curves import arm_colour
 from preclin.presentation.kaplan_meier import step_marks
@@ -101,19 +101,17 @@ def _table(events: TimesToEvent) -> tuple[list[Estimate], Table]:
     estimates, rows = [], []
     for arm, curve in curves.items():
         name, (median, lower, upper) = mice.arms[arm], curve.median()
-        own: dict[str, Any] = {"group": name, "unit": "days"}
-        estimates.append(
-            Estimate("median_time", METHOD, estimate=median, lower=lower, upper=upper, **own)
-        )
+        found = Estimates.of(median, lower=lower, upper=upper)
+        estimates.append(found.row("median_time", METHOD, group=name, unit="days"))
         row = [name, int(curve.at_risk[0]), int(curve.events.sum()), _days(median, "not reached")]
         row.append(interval(round(lower, 1), round(upper, 1), 5) if math.isfinite(lower) else "")
         if arm in tests:
             test, (delay, shown) = tests[arm], _delay(curve, curves[mice.control])
-            own["versus"] = mice.arms[mice.control]
-            estimates.append(Estimate("growth_delay", METHOD, estimate=delay, **own))
+            names = METHOD, "", name, mice.arms[mice.control]
+            estimates.append(Estimate("growth_delay", *names, delay, unit="days"))
             if test.df:
-                own |= {"unit": "chi-squared", "df": 1, "p": test.p, "p_adjusted": holm[arm]}
-                estimates.append(Estimate("log_rank", METHOD, estimate=test.chi2, **own))
+                tested = Estimates.of(test.chi2, df=1, p=test.p, p_adjusted=holm[arm])
+                estimates.append(tested.row("log_rank", *names, "chi-squared"))
             row += [shown, test.p, holm[arm]]
         elif tests:
             row += [None, None, None]
@@ -126,20 +124,10 @@ def _table(events: TimesToEvent) -> tuple[list[Estimate], Table]:
     if len(curves) > 2 and (overall := events.test(*curves)).df:
         caption += f" All arms together: χ² = {overall.chi2:.1f} on {overall.df} df, "
         caption += f"{p_equals(overall.p)}."
-        estimates.append(
-            Estimate(
-                "log_rank",
-                METHOD,
-                estimate=overall.chi2,
-                df=overall.df,
-                p=overall.p,
-                unit="chi-squared",
-            )
-        )
-    formats = {"Log-rank p": "p", "Adjusted p": "p"}
-    return estimates, Table(
-        "time_to_event", f"Days to {events.target}", columns, rows, caption, formats
-    )
+        tested = Estimates.of(overall.chi2, df=overall.df, p=overall.p)
+        estimates.append(tested.row("log_rank", METHOD, unit="chi-squared"))
+    title, formats = f"Days to {events.target}", {"Log-rank p": "p", "Adjusted p": "p"}
+    return estimates, Table("time_to_event", title, columns, rows, caption, formats)
 
 
 def _days(value: float, otherwise: str) -> str:

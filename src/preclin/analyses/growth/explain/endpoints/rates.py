@@ -7,14 +7,12 @@ from functools import partial
 import numpy as np
 
 from preclin.analyses.growth.explain.endpoints.part import OBSERVED, Endpoints
-from preclin.analyses.growth.explain.tables import in_percent
+from preclin.analyses.growth.explain.tables import NAMES, in_percent
 from preclin.core.result import Section, Table
 from preclin.inference.estimates import Estimates
 from preclin.presentation.wording import number, with_interval
 from preclin.tumours.curves import area, empirical_rates
 from preclin.tumours.mice import Mice
-
-RATES = {"egait": "eGaIT", "edot": "eDOT", "slope": "Slope"}
 
 
 def own_rates(mice: Mice, offset: float, unit: str) -> Endpoints:
@@ -24,32 +22,26 @@ def own_rates(mice: Mice, offset: float, unit: str) -> Endpoints:
     # Areas compare only over the same days.
     end, area_unit = mice.whole_until.min(), f"{unit} × days" if unit else "× days"
     areas = mice.area_until(end, np.ones(len(mice.arm), bool))
-    estimates, rows = [], []
+    until, estimates, rows = f"to day {end:g}", [], []
     for arm, name in enumerate(mice.arms):
         own = mice.arm == arm
         means = [
-            Estimates.mean(rate[own]).row(
-                f"empirical_{key}", OBSERVED, "", name, unit="log per day"
-            )
-            for key, rate in zip(RATES, rates, strict=True)
+            Estimates.mean(rate[own]).row(f"empirical_{key}", OBSERVED, "", name, "", "log per day")
+            for key, rate in zip(NAMES, rates, strict=True)
         ]
-        auc = Estimates.mean(areas[own]).row(
-            "auc", OBSERVED, f"to day {end:g}", name, unit=area_unit
-        )
-        estimates += [
-            replace(row, p=math.nan) for row in (*means, auc) if math.isfinite(row.estimate)
-        ]
+        auc = Estimates.mean(areas[own]).row("auc", OBSERVED, until, name, unit=area_unit)
+        estimates += [replace(r, p=math.nan) for r in (*means, auc) if math.isfinite(r.estimate)]
         cells = [with_interval(in_percent(row), partial(number, decimals=1)) for row in means]
         rows.append([name, int(np.isfinite(rates[0][own]).sum()), *cells, auc.estimate])
-    area_heading = f"AUC to day {end:g}, {area_unit}" if unit else f"AUC to day {end:g}"
-    columns = ["Arm", "Mice", *(f"{name}, % per day" for name in RATES.values()), area_heading]
+    area_heading = f"AUC {until}, {area_unit}" if unit else f"AUC {until}"
+    columns = ["Arm", "Mice", *(f"{name}, % per day" for name in NAMES.values()), area_heading]
     caption = (
         "Means of the mice's own values, with 95% intervals; the workbook has each mouse's. Rates are "
         "over each mouse's own days, which may differ between arms, so compare arms by the model. "
         "The AUC ends on the last day before any arm lost a mouse for size."
     )
     table = Table("own_rates", "Rates and areas of single mice", columns, rows, caption)
-    by_mouse = {f"{name}, log per day": r for name, r in zip(RATES.values(), rates, strict=True)}
+    by_mouse = {f"{name}, log per day": r for name, r in zip(NAMES.values(), rates, strict=True)}
     by_mouse |= {area_heading: areas, "AUC over its own days": area(mice.day, mice.value)}
     section = Section("Each mouse's own growth", [table], folded=True)
     return Endpoints([section], estimates, by_mouse=by_mouse)

@@ -12,8 +12,9 @@ from preclin.core.result import Estimate, Note, Section, Table
 from preclin.inference.estimates import Estimates
 from preclin.inference.ratios import log_odds_ratio
 from preclin.presentation.curves import arm_colour
+from preclin.presentation.sections import of_columns
 from preclin.presentation.waterfall import TALLEST_BAR, waterfall
-from preclin.presentation.wording import count, listed, number, with_interval
+from preclin.presentation.wording import capital, count, listed, number, with_interval
 from preclin.tumours.mice import Mice
 from preclin.tumours.responses import MRECIST, PPTP, SETTLING_DAYS, UNCLASSED, Responses
 
@@ -31,21 +32,17 @@ def responses(mice: Mice) -> Endpoints:
     items: list[Chart | Table] = [regressions]
     if (mrecist != UNCLASSED).any():
         items.insert(0, _waterfall(mice, np.where(unjudged, np.nan, best)))
-    for key, name, classes, labels in (
-        ("mrecist", "mRECIST", mrecist, MRECIST),
-        ("pptp", "PPTP", pptp, PPTP),
-    ):
-        rows, table = _counts(mice, key, name, classes, labels)
+    for name, classes, labels in (("mRECIST", mrecist, MRECIST), ("PPTP", pptp, PPTP)):
+        rows, table = _counts(mice, name, classes, labels)
         estimates += rows
         items.append(table)
+    regression = np.select([complete, regressed, classed], ["complete", "partial", "none"], "")
     by_mouse = {
         "Best response, %": best,
         "Best average response, %": average,
         "mRECIST": np.array([*MRECIST, ""])[mrecist],
         "PPTP": np.array([*PPTP, ""])[pptp],
-        "Regression": np.select(
-            [complete, regressed, classed], ["complete", "partial", "none"], ""
-        ),
+        "Regression": regression,
     }
     methods = "Responses were classed by mRECIST (Gao et al. 2015) and PPTP (Houghton et al. 2007)."
     return Endpoints([Section("Responses", items)], estimates, notes, (), methods, by_mouse)
@@ -77,49 +74,39 @@ CAPTIONS = {
 
 
 def _counts(
-    mice: Mice, key: str, name: str, classes: Array, labels: Sequence[str]
+    mice: Mice, name: str, classes: Array, labels: Sequence[str]
 ) -> tuple[list[Estimate], Table]:
-    counts = [_by_arm(mice, classes == place) for place in range(len(labels))]
-    judged = _by_arm(mice, classes != UNCLASSED)
-    estimates = [
-        row
-        for label, column in zip(labels, counts, strict=True)
-        for row in _count_rows(mice, f"{key}_{label.lower()}", column, judged)
-    ]
-    rows = list(zip(mice.arms, *(c.tolist() for c in (judged, *counts)), strict=True))
-    columns = ["Arm", "Mice classed", *labels]
-    return estimates, Table(key, f"{name} classes", columns, rows, CAPTIONS[key])
+    key, judged = name.lower(), _by_arm(mice, classes != UNCLASSED)
+    estimates, columns = [], {"Arm": mice.arms, "Mice classed": judged.tolist()}
+    for place, label in enumerate(labels):
+        counts = _by_arm(mice, classes == place)
+        estimates += _count_rows(mice, f"{key}_{label.lower()}", counts, judged)
+        columns[label] = counts.tolist()
+    return estimates, of_columns(key, f"{name} classes", columns, CAPTIONS[key])
 
 
 def _regressions(
     mice: Mice, classed: Array, complete: Array, regressed: Array
 ) -> tuple[list[Estimate], Table]:
     animals = _by_arm(mice, classed)
-    estimates, counts, odds = [], [], []
-    for quantity, which in (("complete_response", complete), ("partial_response", regressed)):
+    columns = {"Arm": mice.arms, "Mice classed": animals.tolist()}
+    estimates, odds, write = [], {}, partial(number, decimals=1)
+    for kind, which in (("complete", complete), ("partial", regressed)):
         responders = _by_arm(mice, which)
-        ratios = _odds_ratios(mice, f"{quantity}_log_odds", responders, animals)
-        estimates += [*_count_rows(mice, quantity, responders, animals), *ratios.values()]
-        counts.append(responders.tolist())
+        ratios = _odds_ratios(mice, f"{kind}_response_log_odds", responders, animals)
+        estimates += [*_count_rows(mice, f"{kind}_response", responders, animals), *ratios.values()]
+        columns[capital(kind)] = responders.tolist()
         if ratios:
-            odds.append((quantity.split("_")[0], ratios))
-    rows = [
-        [name, int(animals[arm]), *(column[arm] for column in counts)]
-        + [
-            with_interval(ratios[arm], partial(number, decimals=1)) if arm in ratios else ""
-            for _, ratios in odds
-        ]
-        for arm, name in enumerate(mice.arms)
-    ]
-    columns = ["Arm", "Mice classed", "Complete", "Partial"]
-    columns += [f"Log odds ratio, {kind}" for kind, _ in odds]
+            cells = (ratios.get(arm, Estimate("", "")) for arm in range(len(mice.arms)))
+            odds[f"Log odds ratio, {kind}"] = [with_interval(cell, write) for cell in cells]
     caption = (
         "Complete: too small to measure at the mouse's last reading. Partial: not complete, but at "
         "most half of its first volume at some time."
     )
     if odds:
         caption += " Log odds ratios are against the control, with a half added to each count."
-    return estimates, Table("responses", "Complete and partial responses", columns, rows, caption)
+    title = "Complete and partial responses"
+    return estimates, of_columns("responses", title, columns | odds, caption)
 
 
 def _odds_ratios(mice: Mice, quantity: str, responders: Array, of: Array) -> dict[int, Estimate]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from preclin.core.arrays import Array, positions
 from preclin.core.result import Table
+from preclin.presentation.sections import of_columns
 from preclin.tumours.curves import last_reading
 from preclin.tumours.mice import Mice
 
@@ -23,8 +24,8 @@ def mouse_sheet(mice: Mice, endpoints: Mapping[str, Array]) -> Table:
         **endpoints,
     }
     order = np.argsort(mice.arm, kind="stable")
-    rows = list(zip(*(column[order].tolist() for column in columns.values()), strict=True))
-    return Table("mice", "Each mouse's endpoints", list(columns), rows)
+    by_arm = {heading: column[order].tolist() for heading, column in columns.items()}
+    return of_columns("mice", "Each mouse's endpoints", by_arm)
 
 
 def prism_sheet(mice: Mice, key: str, title: str, curves: Array) -> Table:

@@ -43,12 +43,9 @@ def body_weight(mice: Mice) -> Endpoints:
     table = Table("body_weight", "Weight loss", columns, rows, caption, formats)
     lowest = mice.day[np.arange(len(nadir)), np.nanargmin(change, axis=1)]
     by_mouse = zip(mice.arm, mice.name, mice.value[:, 0], nadir, lowest, strict=True)
-    sheet = Table(
-        "weight_by_mouse",
-        "Each mouse's weight loss",
-        ["Arm", "Mouse", "First weight", "Nadir, %", "Day of nadir"],
-        [[mice.arms[arm], *cells] for arm, *cells in by_mouse],
-    )
+    columns = ["Arm", "Mouse", "First weight", "Nadir, %", "Day of nadir"]
+    rows = [[mice.arms[arm], *cells] for arm, *cells in by_mouse]
+    sheet = Table("weight_by_mouse", "Each mouse's weight loss", columns, rows)
     section = Section("Body weight", [_weight_chart(mice, change, nadir, lowest), table])
     return Endpoints([section], estimates, list(_alerts(mice, nadir)), [sheet])
 
