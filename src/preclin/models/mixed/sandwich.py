@@ -67,6 +67,5 @@ class Sandwich:
         lost = np.vecdot(leaked, leak)
         square = leaked @ leak.mT if len(places) < len(reached) else leak.mT @ leaked
         total = (own * (own - 2 * lost)).sum(axis=2) + np.einsum("...ij,...ji", square, square)
-        return scores.mT @ scores, (own - lost).sum(axis=2) ** 2 / np.where(
-            total > 0, total, np.inf
-        )
+        df = (own - lost).sum(axis=2) ** 2 / np.where(total > 0, total, np.inf)
+        return scores.mT @ scores, df

@@ -12,6 +12,7 @@ from preclin.analyses.trial.options import Options
 from preclin.analyses.trial.prepare import TrialStudy
 from preclin.core.chart import Chart
 from preclin.core.result import Result, Section, Table
+from preclin.presentation.sections import filled
 from preclin.presentation.wording import count
 
 LONG_TABLE = 30
@@ -51,10 +52,10 @@ def explain(study: TrialStudy, estimates: TrialEstimates, options: Options) -> R
 def _sections(title: str, items: list[Chart | Table]) -> list[Section]:
     """Empty items are dropped. A long table gets a section of its own, closed at first."""
     short, folded = [], []
-    for item in items:
+    for item in filled(*items):
         if isinstance(item, Table) and len(item.rows) > LONG_TABLE:
             folded.append(Section(item.title, [item], folded=True))
-        elif item.rows if isinstance(item, Table) else item.panels:
+        else:
             short.append(item)
     return [Section(title, short), *folded] if short else folded
 

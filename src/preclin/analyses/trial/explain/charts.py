@@ -182,9 +182,8 @@ def _fates(martingale: Array, event: Array, size: Array) -> list[Panel]:
     grid = np.linspace(0, found.time[-1], 40)
     steps = Mark("step", np.r_[0, found.time], np.r_[1, found.survival], colour=0)
     line = Mark("line", grid, np.exp(-grid), style="dashed")
+    level = Mark("rule", y=[0])
     return [
-        Panel(
-            [Mark("rule", y=[0]), points], "", Axis("Last fitted value", True), Axis("Martingale")
-        ),
+        Panel([level, points], "", Axis("Last fitted value", True), Axis("Martingale")),
         Panel([line, steps], "", Axis("Cox-Snell residual"), Axis("Share surviving")),
     ]

@@ -12,6 +12,7 @@ from preclin.core.cohort import Fate
 from preclin.core.mentions import mention
 from preclin.core.result import Finding, Table
 from preclin.models.survival import cumulative_incidence
+from preclin.presentation.sections import of_columns
 from preclin.presentation.wording import capital, count, number, paragraph
 
 MATTERS = 0.5  # SEs by which allowing for deaths must move an estimate to change the advice
@@ -52,21 +53,17 @@ def advice(report: TrialReport) -> Finding:
             f"{losses} The mixed and cause-specific models then underestimate growth. Add the "
             "readings that led to the removals, and the mixed model will hold."
         )
-        headline = (
-            "The classical joint model, for now." if classical else "None, as the file stands."
-        )
-        return Finding(subject, headline, detail, "doubt")
+        headline = "The classical joint model, for now" if classical else "None, as the file stands"
+        return Finding(subject, f"{headline}.", detail, "doubt")
     if lost[Fate.NONE] > total / 2:
         detail = f"{losses} Give {mention('fates')} or {mention('size_limit')} to check this."
         return Finding(subject, "The mixed model, if mice left for their size.", detail, "doubt")
     headline, check, doubtful = _check(report, lost[Fate.DEAD], total)
     if lost[Fate.SIZE]:
         losses += " Removal for a recorded size does not bias the mixed model."
-        if classical:
-            check += (
-                " The classical joint model takes those removals for deaths: do not rely on it."
-            )
-    detail = paragraph(losses, check.strip())
+    detail = paragraph(losses, check)
+    if lost[Fate.SIZE] and classical:
+        detail += " The classical joint model takes those removals for deaths: do not rely on it."
     return Finding(subject, headline, detail, "doubt" if doubtful else "neutral")
 
 
@@ -74,11 +71,8 @@ def _check(report: TrialReport, died: int, lost: int) -> tuple[str, str, bool]:
     """What the cause-specific model says of the other deaths."""
     mixed, those = "The mixed model.", "the other" if died < lost else "these"
     if died < LEAST_EVENTS:
-        return (
-            mixed,
-            f"{capital(those)} losses are too few for a joint model." if died else "",
-            False,
-        )
+        check = f"{capital(those)} losses are too few for a joint model." if died else ""
+        return mixed, check, False
     if "joint" not in report.own:
         why = "did not converge" if report.options.joint else "was not fitted"
         return mixed, f"The joint model that would check {those} deaths {why}.", True
@@ -146,4 +140,4 @@ def sheet(study: TrialStudy) -> Table:
         "Classed as": [KINDS[key][0] for key in kind],
         "Explained by volumes": [explained.get(key, False) for key in kind],
     }
-    return Table("mice", "Each mouse", list(columns), list(zip(*columns.values(), strict=True)))
+    return of_columns("mice", "Each mouse", columns)

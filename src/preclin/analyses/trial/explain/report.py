@@ -63,9 +63,7 @@ class TrialReport:
     def own(self) -> dict[str, Rows]:
         """By method, in the order of `METHODS`."""
         rates = self.estimates.rates
-        return {
-            method: self._rows(method, rates[method].own) for method in METHODS if method in rates
-        }
+        return {name: self._rows(name, rates[name].own) for name in METHODS if name in rates}
 
     @cached_property
     def effects(self) -> dict[str, Rows]:
@@ -122,9 +120,7 @@ class TrialReport:
         paired = self.paired if method == "paired" else None
         floored = (paired or self.mixed.sizes).floored
         control = floored[..., [study.control]] & bool(versus)
-        lower = np.where(floored & ~control & (found.lower < 0), -np.inf, found.lower)
-        upper = np.where(control & ~floored & (found.upper > 0), np.inf, found.upper)
-        found = replace(found, lower=lower, upper=upper)[0]
+        found = found.opened(floored & ~control, control & ~floored)[0]
         for subgroup, period, arm in np.argwhere(np.isfinite(found.estimate)).tolist():
             quantity = "verdict" if paired else self._quantity("slope", period)
             names = quantity, method, study.subgroups[subgroup]
@@ -154,8 +150,6 @@ class TrialReport:
                 errors = np.sqrt(np.diag(joint.fit.covariance[0])[joint.fit.fixed_effects :])
                 found = Estimates.wald(joint.fit.hazard[0], errors)
                 for term, place in [("", 0), *zip(terms, range(-len(terms), 0), strict=True)]:
-                    quantity = "hazard_covariate" if term else "association"
-                    rows.append(
-                        found[place].row(quantity, method, "", term, "", "log hazard ratio")
-                    )
+                    names = "hazard_covariate" if term else "association", method, "", term
+                    rows.append(found[place].row(*names, unit="log hazard ratio"))
         return rows

@@ -74,15 +74,11 @@ def _models(report: TrialReport, arms: list[int]) -> Chart:
 def sheet(report: TrialReport) -> Table:
     study, effects = report.study, _model_effects(report)
     numbers = 100 * np.dstack([effects.estimate, effects.lower, effects.upper])
+    subgroups = [study.subgroups[subgroup] for subgroup in study.layout.subgroup]
     rows = [
-        [
-            name,
-            study.models[m],
-            study.subgroups[study.layout.subgroup[m]],
-            *numbers[m, arm].tolist(),
-        ]
+        [name, study.models[model], subgroups[model], *numbers[model, arm].tolist()]
         for arm, name in enumerate(study.arms)
-        for m in _ranked(report, arm)
+        for model in _ranked(report, arm)
     ]
     columns = ["Arm", "Model", "Subgroup", "Less control, % per day", "From", "To"]
     return Table("model_responses", TITLE, columns, rows, DAYS)

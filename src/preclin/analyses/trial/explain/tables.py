@@ -30,22 +30,15 @@ def comparisons(report: TrialReport) -> Table:
         row, models = report.tests[place], int(paired.models[0][place]) if paired else 0
         numbers = 100 * row.estimate, bounds(row, percents), row.p, row.p_adjusted
         rows.append([study.label(*place[::2]), report.days(place), models, *numbers])
-    columns = [
-        "Arm",
-        "Days",
-        "Models",
-        "Less control, % per day",
-        "95% interval",
-        "p",
-        "Adjusted p",
-    ]
+    effect = "Less control, % per day"
+    columns = ["Arm", "Days", "Models", effect, "95% interval", "p", "Adjusted p"]
     caption = (
         "Each treated mouse against each control of its own model, on the days that both were "
         "measured. The longer window lasts while the arm and the control both have half of their "
         "mice. The adjusted p-values allow for every row at once, and the intervals are widened to "
         "agree with them."
     )
-    formats = {columns[3]: ".2f", "p": "p", "Adjusted p": "p"}
+    formats = {effect: ".2f", "p": "p", "Adjusted p": "p"}
     return Table("comparisons", "Growth against the control", columns, rows, caption, formats)
 
 
@@ -122,10 +115,9 @@ def hazards(report: TrialReport) -> Table:
         logs = np.array([row.estimate, row.lower, row.upper]) * (1 if row.group else np.log(2))
         # A covariate with no deaths on one side has no finite ratio.
         ratios = [float(np.exp(log)) if abs(log) < 15 else None for log in logs]
-        events, term = report.estimates.joints[row.method].events[0], row.group
-        rows.append(
-            [METHODS[row.method], int(events), term or "A tumour twice as large", *ratios, row.p]
-        )
+        events = int(report.estimates.joints[row.method].events[0])
+        factor = row.group or "A tumour twice as large"
+        rows.append([METHODS[row.method], events, factor, *ratios, row.p])
     columns = ["Model", "Events", "Risk factor", "Hazard ratio", "From", "To", "p"]
     caption = "With 95% intervals. Above 1 for size, mice with larger tumours were lost sooner."
     return Table("hazards", "What drove the deaths", columns, rows, caption, {"p": "p"})

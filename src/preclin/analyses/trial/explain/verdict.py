@@ -130,12 +130,10 @@ def _cages(report: TrialReport, subgroup: int, arm: int) -> tuple[str, bool]:
 def _headline(report: TrialReport, places: list[Place]) -> str:
     words = {-1: "slowed growth", 1: "grew faster"}
     directions, phrases = [report.direction(report.tests[place]) for place in places], {}
+    alike = len(set(directions)) == 1 and (report.paired or len(places) == len(report.periods))
     for place, direction in zip(places, directions, strict=True):
         when = " overall" if report.paired and place[1] == WHOLE else _when(report, place)
         if direction:
-            alike = len(set(directions)) == 1 and (
-                report.paired or len(places) == len(report.periods)
-            )
             phrases["" if alike else when] = words[direction]
     if -1 in directions and (when_shrank := _shrank(report, *places[0][::2])) is not None:
         phrases[when_shrank] = "shrank the tumours"
@@ -144,9 +142,8 @@ def _headline(report: TrialReport, places: list[Place]) -> str:
 
 def _shrank(report: TrialReport, subgroup: int, arm: int) -> str | None:
     """When an arm's tumours clearly shrank: "" for throughout, and None for never."""
-    own = (
-        report.own["mixed"].get((subgroup, period, arm)) for period in range(len(report.periods))
-    )
+    rates = report.own["mixed"]
+    own = (rates.get((subgroup, period, arm)) for period in range(len(report.periods)))
     shrank = {days: row.upper < 0 for days, row in zip(report.periods, own, strict=True) if row}
     if not any(shrank.values()):
         return None

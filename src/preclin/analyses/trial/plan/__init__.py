@@ -51,14 +51,13 @@ def verdict(scenario: Scenario, batch: TrialBatch) -> Outcome:
     """The default verdict, as it will be run. Its estimate is of the window that holds the effect."""
     paired, rates, days = paired_effects(batch, Options()), true_rates(scenario), batch.day.ravel()
     early = np.isfinite(paired.end[:, :, EARLY]) & (rates.shape[1] > 1)
-    numbers = np.array(
-        [paired.end, paired.effects.estimate, paired.effects.lower, paired.effects.upper]
-    )
+    effects = paired.effects
+    numbers = np.array([paired.end, effects.estimate, effects.lower, effects.upper])
     end, *found = np.where(early, numbers[..., EARLY, :], numbers[..., WHOLE, :])
     gaps = (rates - rates[..., :1]).mT @ basis(days / WEEK, population(scenario).change)[:, 1:].T
     inside = np.where(days <= end[..., None], 1.0, np.nan)
     truth = empirical_rates(days * inside, gaps * inside)[2]
-    p = np.fmin.reduce(paired.effects.p_adjusted, axis=2)
+    p = np.fmin.reduce(effects.p_adjusted, axis=2)
     truth, value, lower, upper, p = np.array([truth, *found, p])[..., 1:].reshape(5, len(p), -1)
     return Outcome(truth, value, lower, upper, p, np.isnan(p[:, 0]))
 

@@ -41,6 +41,7 @@ def from_pilot(
     start = np.exp(mixed.curves.centre[0] + baselines.mean())
     length = np.clip(np.quantile(study.follow_up.last, 0.9, method="higher"), WEEK, 365)
     risk = (cohort.value / HAZARD_VOLUME) ** max(scenario.association, 0)
+    deaths = (study.follow_up.fate == Fate.DEAD).sum()
     found = {
         "doubling_time": np.log(2) / rate,
         "length": length,
@@ -48,20 +49,16 @@ def from_pilot(
         "start_volume": start,
         "size_limit": max(_size_limit(study), 2 * start),
         "noise_sd": max(variation.noise, 0.001),
-        "death_rate": min(
-            (study.follow_up.fate == Fate.DEAD).sum() / area(cohort.day, risk).sum(), 1
-        ),
+        "death_rate": min(deaths / area(cohort.day, risk).sum(), 1),
     }
     sds = _rate_sds(study, variation)
     scenario = replace(scenario, response="cell") if study.has_models else scenario
     typical = _with(scenario, found | {name: sd for name, (sd, _) in sds.items()})
     low, high = (
-        _with(
-            typical, {k: sd * np.sqrt(df / special.chdtri(df, tail)) for k, (sd, df) in sds.items()}
-        )
+        {name: sd * np.sqrt(df / special.chdtri(df, tail)) for name, (sd, df) in sds.items()}
         for tail in (0.1, 0.9)
     )
-    return typical, low, high
+    return typical, _with(typical, low), _with(typical, high)
 
 
 def _rate_sds(study: TrialStudy, variation: Variation) -> dict[str, tuple[float, int]]:

@@ -136,9 +136,7 @@ def prepare(dataset: Dataset, options: Options) -> TrialStudy:
     layout = TrialLayout(subgroup, arm)
     curves = (*(axis[cohort.mouse] for axis in index), positions(cohort.mouse))
     _check_design(cohort, layout, curves)
-    names, risks = covariates(
-        dataset, options.hazard, mice.row, follow_up.name, cohort.arms[control]
-    )
+    names, risks = covariates(dataset, options.hazard, mice, follow_up.name)
     cage = None
     if len(models) == len(subgroups):  # otherwise the models are the replicates, cages and all
         cage = find_cages(dataset.text("cage")[mice.row], follow_up.model, mice.arm)
@@ -168,10 +166,8 @@ def prepare(dataset: Dataset, options: Options) -> TrialStudy:
 
 def _repeats_as_models(dataset: Dataset) -> tuple[Dataset, list[Note]]:
     """Repeats of one study differ as PDX models do, so arms must be compared within them."""
-    models, subgroups, repeats = (
-        len(set(dataset.text(r))) for r in ("model", "subgroup", "experiment")
-    )
-    if max(models, subgroups) > 1 or repeats == 1:
+    repeats = len(set(dataset.text("experiment")))
+    if repeats == 1 or any(len(set(dataset.text(role))) > 1 for role in ("model", "subgroup")):
         return dataset, []
     text = (
         f"The {repeats} experiments stand in for PDX models, and are the replicates. To ask about "

@@ -9,15 +9,16 @@ from preclin.core.dataset import Dataset
 from preclin.core.errors import InputError
 from preclin.core.mentions import mention
 from preclin.presentation.wording import listed
+from preclin.tumours.mice import Mice
 
 MOST_LEVELS = 12  # of a covariate in words
 HAZARD = mention("hazard")
 
 
 def covariates(
-    dataset: Dataset, wanted: Sequence[str], row: Array, mice: Array, control: str
+    dataset: Dataset, wanted: Sequence[str], mice: Mice, names: Array
 ) -> tuple[tuple[str, ...], Array]:
-    """Names and columns (mice, covariates), from a `row` for each of the named `mice`.
+    """Names and columns (mice, covariates), of mice that messages call by `names`.
 
     Numbers are standardised, and words are compared with the control or the first of them.
     """
@@ -29,8 +30,9 @@ def covariates(
         if name.casefold() not in by_header:
             known = f" The columns: {listed(available, 30)}." if available else ""
             raise InputError(f"{HAZARD}: the file has no spare column {name!r}.{known}")
-        found |= _columns(name, by_header[name.casefold()][row], mice, control)
-    columns = np.array([*found.values()], float).reshape(len(found), len(row)).T
+        values = by_header[name.casefold()][mice.row]
+        found |= _columns(name, values, names, mice.arms[mice.control])
+    columns = np.array([*found.values()], float).reshape(len(found), len(names)).T
     columns -= columns.mean(axis=0)
     if found and np.linalg.matrix_rank(columns) < len(found):
         raise InputError(f"{HAZARD}: {listed(wanted)} say the same thing twice. Drop one.")
