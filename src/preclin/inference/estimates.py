@@ -76,7 +76,7 @@ class Estimates:
         """With nothing known outside `kept`."""
         return Estimates(*(np.where(kept, array, np.nan) for array in vars(self).values()))
 
-    def opened(self, below: Array, above: Array) -> "Estimates":
+    def opened(self, below: Array | np.bool, above: Array | np.bool) -> "Estimates":
         """With no lower bound where the truth may lie any further `below` 0, and likewise `above`."""
         lower = np.where(below & (self.lower < 0), -np.inf, self.lower)
         return replace(

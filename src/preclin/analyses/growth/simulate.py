@@ -70,11 +70,8 @@ def simulate(scenario: Scenario, rng: np.random.Generator, replicates: int) -> G
     days = visit_days(scenario)
     grown = population(scenario).draw(rng, replicates, scenario.animals, days)
     volume = record(grown, scenario.size_limit, scenario.limit)[:, :, :, None]
-    return GrowthBatch(arm_names(scenario), 0, np.where(np.isfinite(volume), days, np.nan), volume)
-
-
-def arm_names(scenario: Scenario) -> tuple[str, ...]:
-    return "Vehicle", *(f"Drug {10 * dose} mg/kg" for dose in range(scenario.arms - 1, 0, -1))
+    doses = [f"Drug {10 * dose} mg/kg" for dose in range(scenario.arms - 1, 0, -1)]
+    return GrowthBatch(("Vehicle", *doses), 0, np.where(np.isfinite(volume), days, np.nan), volume)
 
 
 def tabulate(study: GrowthBatch) -> Mapping[str, Array]:

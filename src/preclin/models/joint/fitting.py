@@ -36,15 +36,14 @@ class JointFit:
     loglik: Array
     covariance: Array
     converged: Array
-    fixed_effects: int
 
     @property
     def fixed(self) -> Array:
-        return self.parameters[:, : self.fixed_effects]
+        return self.parameters[:, : self.model.fixed_effects]
 
     @property
     def hazard(self) -> Array:
-        return self.parameters[:, self.fixed_effects : self.covariance.shape[-1]]
+        return self.parameters[:, self.model.fixed_effects : self.covariance.shape[-1]]
 
     def residuals(self) -> tuple[Array, Array]:
         """Each mouse's coefficients and martingale residual, given its readings and its fate."""
@@ -106,7 +105,7 @@ def fit_joint(mixed: Fit, hessian: Array, fates: SurvivalData) -> JointFit:
         covariance = 2 * axes[:, :main] @ inverse @ axes[:, :main].mT
         parameters = origin + np.vecdot(axes, z[:, None])
     model = problem(finest, np.arange(count)).model
-    return JointFit(model, parameters, -criterion / 2, covariance, converged, fixed_effects)
+    return JointFit(model, parameters, -criterion / 2, covariance, converged)
 
 
 def _refine(

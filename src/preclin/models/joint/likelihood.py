@@ -10,7 +10,7 @@ mouse's cross-product. So the gradient gains what the engine's own would gain if
 were nudged, and `_nudged` carries that change up and down the levels.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -50,9 +50,7 @@ class JointModel:
     fixed_effects: int
 
     def take(self, replicates: Array) -> "JointModel":
-        return JointModel(
-            self.mixed.take(replicates), self.hazard.take(replicates), self.fixed_effects
-        )
+        return replace(self, mixed=self.mixed.take(replicates), hazard=self.hazard.take(replicates))
 
     def halves(self, parameters: Array) -> tuple[CurvePosterior, Survival]:
         """The curves given the readings, and the fates given those."""

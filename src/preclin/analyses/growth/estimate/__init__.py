@@ -7,7 +7,6 @@ from preclin.analyses.growth.estimate.model import CurveEstimates, curve_estimat
 from preclin.analyses.growth.estimate.verdict import Ratio, verdict_ratios
 from preclin.analyses.growth.options import Options
 from preclin.analyses.growth.prepare import GrowthStudy
-from preclin.tumours.limit import Limit
 
 
 @dataclass(frozen=True)
@@ -21,7 +20,7 @@ class GrowthEstimates:
 
 def estimate(study: GrowthStudy, options: Options) -> GrowthEstimates:
     model = None if study.read_once else curve_estimates(study, options)
-    by_model = options.published or options.contrasts == "identity"
+    by_model = options.published or options.contrasts == "identity" or len(study.arms) == 1
     ratios = [] if by_model else verdict_ratios(study, options)
     combined = combinations(study, options, model.main if model else None)
     return GrowthEstimates(ratios, combined, model)

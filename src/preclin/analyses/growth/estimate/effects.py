@@ -66,14 +66,6 @@ class Effects:
             return 0
         return -1 if late > early else 1
 
-    def arms(self, comparison: Comparison) -> list[Effect]:
-        if comparison.family_name == "identity":
-            return self.contrasts(comparison)
-        return self.rows(comparison, comparison.arms)
-
-    def differences(self, comparison: Comparison) -> list[Effect]:
-        return [] if comparison.family_name == "identity" else self.contrasts(comparison)
-
     def contrasts(self, comparison: Comparison) -> list[Effect]:
         summary = comparison.contrasts
         if summary is None:

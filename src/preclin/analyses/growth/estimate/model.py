@@ -41,11 +41,13 @@ def curve_estimates(study: GrowthStudy, options: Options) -> CurveEstimates:
         )
     effects = Effects(study, curves, options)
     comparisons = [main, *_other_summaries(study, main, options)]
+    contrasts = [effects.contrasts(comparison) for comparison in comparisons]
+    against_zero = options.contrasts == "identity"  # so the contrasts are the arms' own values
     return CurveEstimates(
         main,
         fitted_lines(curves),
-        arms=[effects.arms(comparison) for comparison in comparisons],
-        differences=[effects.differences(comparison) for comparison in comparisons],
+        arms=contrasts if against_zero else [effects.rows(one, one.arms) for one in comparisons],
+        differences=[[]] if against_zero else contrasts,
         custom=[effect for comparison in comparisons for effect in effects.custom(comparison)],
         from_curves=_tgi_from_model(effects) + FittedSummaries(study, main, options).rows(),
     )
@@ -71,13 +73,12 @@ def _tgi_from_model(effects: Effects) -> list[Estimate]:
         return []
     options = replace(effects.options, contrasts="dunnett")
     edot = compare(effects.curves, effects.study, options, "edot")
-    return [_as_inhibition(effect) for effect in effects.contrasts(edot)]
-
-
-def _as_inhibition(effect: Effect) -> Estimate:
-    row, days = effect.row, effect.window[1] - effect.window[0]
-    logs = np.minimum(days * np.array([row.estimate, row.upper, row.lower]), 700)
-    value, lower, upper = -100 * np.expm1(logs)
-    lower = -math.inf if row.upper == math.inf else lower
-    row = replace(row, estimate=value, se=math.nan, lower=lower, upper=upper)
-    return replace(row, quantity="tgi_model", unit="%")
+    rows = []
+    for effect in effects.contrasts(edot):
+        row, days = effect.row, effect.window[1] - effect.window[0]
+        logs = np.minimum(days * np.array([row.estimate, row.upper, row.lower]), 700)
+        value, lower, upper = -100 * np.expm1(logs)
+        lower = -math.inf if row.upper == math.inf else lower
+        row = replace(row, estimate=value, se=math.nan, lower=lower, upper=upper)
+        rows.append(replace(row, quantity="tgi_model", unit="%"))
+    return rows

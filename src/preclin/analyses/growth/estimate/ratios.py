@@ -156,8 +156,8 @@ class Ratios:
     def _bounded(self, found: Estimates) -> Estimates:
         hidden = _many(*self._on_days, MANY_AT_LIMIT)
         # Tumours that are too small to measure may be any smaller.
-        may_fall = hidden[:, :, self.weights > 0].any(axis=2)
-        return found.opened(may_fall, hidden[:, :, self.weights < 0].any(axis=2))
+        top, bottom = hidden[:, :, self.weights > 0], hidden[:, :, self.weights < 0]
+        return found.opened(np.any(top, axis=2), np.any(bottom, axis=2))
 
     def family(self, members: list[int] | slice = slice(None), seed: int = 0) -> Family:
         """Of the comparisons, which are linked by the arms that they share."""

@@ -81,13 +81,14 @@ class Ratio:
         return self.stated.row("verdict", METHOD, subset, arms[self.arm], arms[self.versus], UNIT)
 
 
-def verdict_ratios(study: GrowthStudy, options: Options) -> list[Ratio]:
+def verdict_pairs(study: GrowthStudy, options: Options) -> list[tuple[int, int]]:
+    """Each arm and its reference, which is the control wherever that is one of the two."""
     compared = pairs(options.contrasts, len(study.arms), study.control)
     turned = [(b, a) if a == study.control else (a, b) for a, b in compared]
-    if options.contrasts == "tukey":
-        turned.sort(key=lambda pair: pair[1] != study.control)
-        turned = [pair for pair in turned if pair[1] == study.control or len(turned) <= MOST_PAIRS]
-    return _each(Ratios.of(study, options, np.array(turned)), options) if turned else []
+    if options.contrasts != "tukey":
+        return turned
+    turned.sort(key=lambda pair: pair[1] != study.control)
+    return turned if len(turned) <= MOST_PAIRS else turned[: len(study.arms) - 1]
 
 
 def visits(ratios: Ratios) -> Array:
@@ -124,15 +125,16 @@ def _tested(ratios: Ratios, options: Options) -> Estimates:
     return replace(looks, p_adjusted=np.minimum(looks.p * price, 1))
 
 
-def _each(ratios: Ratios, options: Options) -> list[Ratio]:
+def verdict_ratios(study: GrowthStudy, options: Options) -> list[Ratio]:
     """Works out every comparison at once, in arrays that lead with (1, comparisons)."""
+    ratios = Ratios.of(study, options, np.array(verdict_pairs(study, options)))
     looks, sizes = _tested(ratios, options), ratios.sizes
     lead = leading_look(looks)
     later, vanished = sizes.on(ratios.days)
     change = sizes.on(visits(ratios))[0] - sizes.first[..., None]
     unadjusted, bend = ratios.contrast(later)[lead], _bend(ratios)
     uncured = ratios.contrast(np.where(vanished, np.nan, ratios.values)[..., 1:])
-    uncaged = replace(ratios, study=replace(ratios.study, cage=None))
+    uncaged = replace(ratios, study=replace(study, cage=None))
     caged = ratios.anova(ratios.values[..., :1]).has_cage_error
     without_cages = (_tested(uncaged, options) if caged.any() else looks)[lead].where(caged)
     repeats, repeats_p = _repeats(ratios, uncaged, lead[-1])

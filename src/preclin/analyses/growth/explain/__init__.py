@@ -12,7 +12,7 @@ from preclin.analyses.growth.explain.combination import combination_finding, syn
 from preclin.analyses.growth.explain.diagnostics import diagnostics
 from preclin.analyses.growth.explain.endpoints import customary
 from preclin.analyses.growth.explain.methods import model_methods, verdict_methods
-from preclin.analyses.growth.explain.verdict import Verdict, leading
+from preclin.analyses.growth.explain.verdict import Verdict
 from preclin.analyses.growth.options import Options
 from preclin.analyses.growth.prepare import GrowthStudy
 from preclin.core.chart import Chart
@@ -59,7 +59,7 @@ def _with_curves(result: Result, verdict: Verdict, model: CurveEstimates) -> Res
     study, options, control = verdict.study, verdict.options, verdict.control
     together = options.adjust != "none"
     arms, contrasts = [*chain(*model.arms)], [*chain(*model.differences)]
-    first = leading(model.differences[0], control, options)
+    first = verdict.leading(model.differences[0])
     combined = [rate for found in verdict.estimates.combinations for rate in found.rates]
     turned = (effect.against(control).row for effect in contrasts)
     slowed = {row.group for row in turned if row.versus == control and row.upper < 0}

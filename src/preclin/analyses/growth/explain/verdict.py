@@ -10,7 +10,7 @@ import numpy as np
 
 from preclin.analyses.growth.estimate import GrowthEstimates
 from preclin.analyses.growth.estimate.effects import Effect
-from preclin.analyses.growth.estimate.verdict import MOST_PAIRS
+from preclin.analyses.growth.estimate.verdict import verdict_pairs
 from preclin.analyses.growth.explain.fates import Fates
 from preclin.analyses.growth.explain.ratio_words import FromRatio
 from preclin.analyses.growth.explain.statements import Statement, difference, direction, from_model
@@ -72,6 +72,12 @@ class Verdict:
         detail = paragraph(self._pace(self.control), cured)
         return [Finding(self.control, "Control.", detail), *found]
 
+    def leading(self, differences: list[Effect]) -> list[Effect]:
+        """Those of the curves' differences that the verdict's comparisons stand for."""
+        turned = (effect.against(self.control) for effect in differences)
+        by_pair = {(effect.arm, int(effect.weights.argmin())): effect for effect in turned}
+        return [by_pair[pair] for pair in verdict_pairs(self.study, self.options) if by_pair]
+
     def _statements(self) -> Iterator[Statement]:
         study, model, ratios = self.study, self.estimates.model, self.estimates.ratios
         if ratios or model is None:
@@ -80,7 +86,7 @@ class Verdict:
             yield from map(self._alone, model.arms[0])
         else:
             read = model.curves.coverage.read[0]
-            for effect in leading(model.differences[0], self.control, self.options):
+            for effect in self.leading(model.differences[0]):
                 yield from_model(study, effect, model.arms[0][effect.arm].row, read)
 
     def _alone(self, effect: Effect) -> Statement:
@@ -168,11 +174,3 @@ def _headline(growth: Statement, fates: Fates, later: list[str]) -> str:
         overall = growth.figure if growth.direction else said[0].lower() + said[1:]
         return f"{cures[0]}; the others did not respond. Over all mice, {overall}."
     return "; ".join([said, *cures, *(fates.regrowth() if growth.shrank else later)]) + "."
-
-
-def leading(contrasts: list[Effect], control: str, options: Options) -> list[Effect]:
-    """The curves' comparisons for the first screen: of very many pairs, those with the control."""
-    turned = [effect.against(control) for effect in contrasts]
-    turned.sort(key=lambda effect: options.contrasts == "tukey" and effect.row.versus != control)
-    crowded = options.contrasts == "tukey" and len(turned) > MOST_PAIRS
-    return [effect for effect in turned if effect.row.versus == control or not crowded]

@@ -75,7 +75,7 @@ def joint(
     fates = SurvivalData(time, event, covariates, primary.curves.change, cuts)
     mixed = beside.fit if len(enough) == count else beside.fit.take(enough)
     fit = fit_joint(mixed, beside.satterthwaite.hessian[enough], fates.take(enough))
-    converged[enough], size = fit.converged, fit.fixed_effects
+    converged[enough], size = fit.converged, fit.model.fixed_effects
     fixed, covariance = np.full((count, size), np.nan), np.full((count, size, size), np.nan)
     fixed[converged] = fit.fixed[fit.converged]
     covariance[converged] = fit.covariance[fit.converged, :size, :size]

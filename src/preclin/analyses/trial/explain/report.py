@@ -147,7 +147,7 @@ class TrialReport:
         terms, rows = self.study.covariate_names, []
         for method, joint in self.estimates.joints.items():
             if joint.fit and joint.converged[0]:
-                errors = np.sqrt(np.diag(joint.fit.covariance[0])[joint.fit.fixed_effects :])
+                errors = np.sqrt(np.diag(joint.fit.covariance[0])[-joint.fit.hazard.shape[1] :])
                 found = Estimates.wald(joint.fit.hazard[0], errors)
                 for term, place in [("", 0), *zip(terms, range(-len(terms), 0), strict=True)]:
                     names = "hazard_covariate" if term else "association", method, "", term

@@ -15,7 +15,6 @@ from preclin.analyses.growth.explain.endpoints.welfare import body_weight, remov
 from preclin.analyses.growth.options import Options
 from preclin.analyses.growth.prepare import GrowthStudy, in_order
 from preclin.core.arrays import Array
-from preclin.core.dataset import Dataset
 from preclin.core.errors import InputError
 from preclin.core.mentions import mention
 from preclin.core.result import Note
