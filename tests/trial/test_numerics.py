@@ -1,6 +1,7 @@
 """The joint likelihood, the robust errors and the simulator against plain, slow calculations."""
 
 from dataclasses import replace
+from typing import get_args
 
 import numpy as np
 import pandas as pd
@@ -10,13 +11,15 @@ from scipy import linalg, special, stats
 import preclin
 from preclin.analyses.trial.estimate.joint import joint
 from preclin.analyses.trial.estimate.mixed import fit_mixed
-from preclin.analyses.trial.options import Options, Scenario
+from preclin.analyses.trial.options import Options, Scenario, Structure
 from preclin.analyses.trial.simulate import population, simulate
 from preclin.core.cohort import Fate
 from preclin.models.joint.fitting import RULES
 from preclin.models.joint.hazard import SurvivalData
 from preclin.models.joint.likelihood import JointModel
-from preclin.models.trial_curves import MODEL, MOUSE, STRUCTURES, basis
+from preclin.models.trial_curves import MODEL, MOUSE, basis
+
+STRUCTURES = get_args(Structure)
 from preclin.numerics.linalg import inverse_and_logdet
 
 

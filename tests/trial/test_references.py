@@ -118,7 +118,7 @@ def test_joint_models_match_jm(studies, fitted, reference, case, baseline):
     )
     mixed = fitted(studies[name], **vars(options))
     found = joint(mixed, options, "joint_classical" if "all_deaths" in case else "joint")
-    fit, size = found.fit, found.fit.fixed_effects
+    fit, size = found.fit, found.fit.model.fixed_effects
     assert found.converged[0]
     assert found.events[0] == expected["n_events"]
     tolerance = 0.06 if baseline == "weibull" else 0.01

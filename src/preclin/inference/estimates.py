@@ -79,9 +79,8 @@ class Estimates:
     def opened(self, below: Array | np.bool, above: Array | np.bool) -> "Estimates":
         """With no lower bound where the truth may lie any further `below` 0, and likewise `above`."""
         lower = np.where(below & (self.lower < 0), -np.inf, self.lower)
-        return replace(
-            self, lower=lower, upper=np.where(above & (self.upper > 0), np.inf, self.upper)
-        )
+        upper = np.where(above & (self.upper > 0), np.inf, self.upper)
+        return replace(self, lower=lower, upper=upper)
 
     def transformed(self, change: Callable[[Array], Array]) -> "Estimates":
         """On another scale, by a function that rises or falls throughout. The SE does not carry over."""

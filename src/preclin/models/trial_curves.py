@@ -23,7 +23,6 @@ MOUSE, CELL, MODEL = range(3)  # the levels
 BASELINE_SPREAD, RATE_SPREAD = 1.5, 0.6  # usual SDs over the error SD
 DEGREE = 3  # of the bends
 BEND_SD = 0.2  # of the first bend's column, which suits the engine's starting values
-STRUCTURES = ("one-level", "nested", "by-arm", "random-treatment")
 
 
 @dataclass(frozen=True)

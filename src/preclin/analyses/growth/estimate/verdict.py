@@ -169,10 +169,9 @@ def _bend(ratios: Ratios) -> Estimates:
 def _repeats(ratios: Ratios, uncaged: Ratios, look: Array) -> tuple[Estimates, Array]:
     """Each experiment's own effect. Whether they differ is judged by cages, if cages matter."""
     values = np.take_along_axis(ratios.values, look[:, :, None, None, None], -1)
+    blocks = ratios.study.blocks[ratios.arms, :, None]
     own = [
-        ratios.contrast(
-            np.where(ratios.study.blocks[ratios.arms, :, None] == block, values, np.nan)
-        )
+        ratios.contrast(np.where(blocks == block, values, np.nan))
         for block in range(ratios.study.blocks.max() + 1)
     ]
     caged, plain = ratios.anova(values), uncaged.anova(values)
