@@ -18,9 +18,9 @@ from preclin.models.joint.fitting import RULES
 from preclin.models.joint.hazard import SurvivalData
 from preclin.models.joint.likelihood import JointModel
 from preclin.models.trial_curves import MODEL, MOUSE, basis
+from preclin.numerics.linalg import inverse_and_logdet
 
 STRUCTURES = get_args(Structure)
-from preclin.numerics.linalg import inverse_and_logdet
 
 
 def joint_model(mixed, cuts=None, covariates=0):
