@@ -37,10 +37,8 @@ def test_each_problem_has_its_cell(workbook):
     sheets = SHEETS | {"TV": VOLUMES.replace("210", "big"), "BW": "Mouse,D0,D7\n1,20,21\n3,22,2O"}
     with pytest.raises(ReadError) as caught:
         preclin.read(workbook(sheets))
-    assert [problem.cell for problem in caught.value.problems] == [
-        Cell("TV", 2, 4),
-        Cell("BW", 2, 2),
-    ]
+    problems = caught.value.message.split("\n- ")[1:]
+    assert list(map(caught.value.outline.cell_of, problems)) == [Cell("TV", 2, 4), Cell("BW", 2, 2)]
     assert caught.value.outline.grids()[0].use[2, 3] == "reading"
 
 
@@ -68,6 +66,5 @@ def test_saying_what_a_sheet_holds(workbook, rows, refusal):
      ("growth", "adaptation"), ("trial", "competition"), ("adaptation", "competition")],
 )  # fmt: skip
 def test_a_file_of_another_analysis_says_so(kind, asked, request):
-    with pytest.raises(ReadError, match=rf"looks like a file for preclin\.{kind}\(\)") as caught:
+    with pytest.raises(ReadError, match=rf"looks like a file for preclin\.{kind}\(\)"):
         preclin.read(request.config.rootpath / f"examples/{kind}.csv", asked)
-    assert caught.value.outline.looks_like == kind

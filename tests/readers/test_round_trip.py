@@ -271,7 +271,8 @@ def outcome(seed, folder):
     try:
         table = preclin.read(folder / "study.xlsx").table
     except preclin.InputError as error:
-        return "refused" if error.problems[0].cell else f"refused without a place: {error}"
+        placed = error.outline.cell_of(error.message)
+        return "refused" if placed else f"refused without a place: {error}"
     columns = [
         "group",
         "animal",

@@ -76,14 +76,6 @@ class SheetGrid:
     use: Array
 
 
-@dataclass(frozen=True)
-class Problem:
-    """One thing to settle. The mentions in `text` that have values are its possible answers."""
-
-    text: str
-    cell: Cell | None
-
-
 def _no_cell(_: str) -> Cell | None:
     return None
 
@@ -101,8 +93,6 @@ class Outline:
         supplies, such as the days of a wide table, is absent.
     sheets
         The names that the option `sheet` accepts.
-    looks_like
-        Of a file that was refused, the analysis that it seems to be meant for.
     grids
         `grids()` works out every sheet's cells and their uses.
     cell_of
@@ -113,7 +103,6 @@ class Outline:
     chosen: Mapping[str, str] = field(default_factory=dict)
     sheets: tuple[str, ...] = ()
     layout: str = ""
-    looks_like: str = ""
     grids: Callable[[], tuple[SheetGrid, ...]] = field(default=tuple, repr=False, compare=False)
     cell_of: Callable[[str], Cell | None] = field(default=_no_cell, repr=False, compare=False)
 
@@ -124,12 +113,6 @@ class ReadError(InputError):
     def __init__(self, message: str, outline: Outline | None = None) -> None:
         super().__init__(message)
         self.outline = outline or Outline()
-
-    @property
-    def problems(self) -> tuple[Problem, ...]:
-        """The items of the list that `refuse` made, or else the one message."""
-        texts = self.message.split("\n- ")[1:] or [self.message]
-        return tuple(Problem(text, self.outline.cell_of(text)) for text in texts)
 
 
 @dataclass(frozen=True)

@@ -64,7 +64,7 @@ def read_dataset(
         text, other = error.message, analysis_that_fits(draft, kinds) if draft else ""
         if other:
             text = f"{files[0].name} looks like a file for {mention_command(other)}. {text}"
-        raise ReadError(text, replace(_outline(sheets, draft), looks_like=other)) from None
+        raise ReadError(text, _outline(sheets, draft)) from None
 
 
 def _outline(sheets: list[Sheet], draft: Draft | None) -> Outline:
