@@ -18,7 +18,8 @@ DRAP = {
 
 
 def test_tgi_matches_drap(data):
-    estimates = preclin.growth(data / "public/six_arms_volume.csv").estimates
+    # DRAP counts the zeros after one mouse's death as readings.
+    estimates = preclin.growth(data / "public/six_arms_volume.csv", as_written=True).estimates
     for quantity, expected in DRAP.items():
         rows = estimates[estimates.quantity == quantity]
         assert rows.estimate.tolist() == approx(expected, abs=0.005)

@@ -321,6 +321,7 @@ def test_a_zero_with_a_weight_of_zero_is_padding():
 
 def test_zeros_after_a_recorded_death(typed):
     frame = ONE.assign(Volume=ONE.Volume.mask((ONE.Mouse == 105) & (ONE.Day > 3), 0))
+    frame = frame.assign(Volume=frame.Volume / 4)
     assert codes(frame) == ["sudden_cure"]
     fates = typed("animal,day,fate\n105,5,found dead\n")
     assert preclin.read(frame, fates=fates).table.query("animal == '105'").day.tolist() == [0, 3]
@@ -390,3 +391,35 @@ def test_mice_that_were_measured_once_need_no_day(header, measure, refusal):
     found = preclin.read(frame[frame.Day == 17].drop(columns="Day"))
     assert (set(found.table.day), found.dataset.measure) == ({0}, f"tumour {measure}")
     assert "no column for day" in refusal(frame.drop(columns="Day"))
+
+
+def with_curve(sizes):
+    frame = ONE.copy()
+    frame.loc[frame.Mouse == 105, "Volume"] = sizes
+    return frame
+
+
+@pytest.mark.parametrize("unit", [1, 1000])
+@pytest.mark.parametrize("sizes", [(130, 170, 240, 0, 0, 0), (250, 330, 310, 260, 220, 0)])
+def test_a_tumour_of_middling_size_does_not_vanish(sizes, unit):
+    frame = with_curve(sizes)
+    table = preclin.read(frame.assign(Volume=frame.Volume / unit)).table
+    assert len(table) == 48 - sizes.count(0)
+
+
+@pytest.mark.parametrize(
+    "sizes",
+    [
+        (130, 160, 70, 0, 0, 0),
+        (400, 900, 500, 180, 0, 0),
+        (0, 30, 90, 0, 0, 0),
+        (15, 40, 0, 0, 0, 0),
+    ],
+)
+def test_tumours_that_fade_or_never_take_are_cures(sizes):
+    assert len(preclin.read(with_curve(sizes)).table) == 48
+
+
+def test_a_tumour_may_vanish_in_three_weeks():
+    frame = with_curve((130, 0, 0, 0, 0, 0)).query("Day in (0, 17)").replace({"Day": {17: 21}})
+    assert len(preclin.read(frame).table) == 16

@@ -55,7 +55,7 @@ def test_every_layout_gives_the_clean_study(name, data):
 )
 def test_long_files_agree_with_pandas(name, value, identity, data):
     raw = pd.read_csv(data / name, sep="\t" if name.endswith(".txt") else ",").dropna(subset=value)
-    table = preclin.read(data / name).table.dropna(subset="volume")
+    table = preclin.read(data / name, as_written="six_arms" in name).table.dropna(subset="volume")
     np.testing.assert_allclose(np.sort(table.volume), np.sort(raw[value]), rtol=1e-12)
     animals = table.filter(["model", "group", "animal"]).drop_duplicates()
     assert len(animals) == len(raw[identity.split()].drop_duplicates())
@@ -81,9 +81,9 @@ def test_volumes_and_weights_in_two_files(data, refusal):
     assert preclin.read(weights, value="body_weight").table.volume[0] == 14.96
 
 
-def test_weights_show_that_a_real_zero_is_a_death(data):
+def test_a_real_zero_is_a_death_as_the_weights_confirm(data):
     volumes, weights = data / "public/six_arms_volume.csv", data / "public/six_arms_weight.csv"
-    assert [note.code for note in preclin.read(volumes).notes] == ["sudden_cure"]
+    assert preclin.read(volumes).table.query("animal == 'mouse_40'").day.max() == 15
     both = preclin.read([volumes, weights])
     assert [note.code for note in both.notes] == ["zeros_after_death"]
     assert both.table.query("animal == 'mouse_40'").day.max() == 15
@@ -136,3 +136,13 @@ def test_small_draws_from_padded_studies_need_no_flag(data):
         at_largest = (curves.shift() == curves.transform("max")) & (curves.shift() > 150)
         assert not (at_largest & (table.volume == 0) & (curves.transform("last") == 0)).any()
         assert table.volume.sum() > 0.98 * draw.volume.sum()
+
+
+@pytest.mark.parametrize(
+    ("name", "cures"),
+    [("PDX_P32", 0), ("PDX_P46", 0), ("PDX_P6", 0), ("PDX_P10", 1), ("GA0075", 3)],
+)
+def test_only_tumours_that_faded_end_at_zero(name, cures, data):
+    frame = pd.read_csv(data / "public/real_effects.csv").query("study == @name")
+    table = preclin.read(frame).table
+    assert (table.groupby(["group", "animal"]).volume.last() == 0).sum() == cures

@@ -17,7 +17,9 @@ from preclin.readers.tumours.fates import fate_entries
 from preclin.tumours.fates import fate_of
 
 NOT_SHRUNK = 0.7  # of its largest size, at which a tumour is not on its way to a cure
-AT_ITS_LARGEST = 0.85  # at which it does not vanish between two visits, even if it is not large
+MEASURABLE = 65  # mm³, or 5 mm across; a smaller tumour may be gone by the next visit
+HALVING = 7  # days, in which even a tumour that has not begun to shrink may halve
+HASTENING = 1.5  # how much faster a tumour may shrink than it last did
 CHANCE = 0.01  # under which equal readings are taken as copies
 RARE = 0.04  # a chance of equal readings at which even a single copy may show the habit
 RESCALED = 200  # a change of unit is a thousandfold, less growth and scatter
@@ -110,17 +112,20 @@ def _padding(draft: Draft, series: Series) -> Array:
     usual_start, full = np.median(start[last >= 0]), np.quantile(largest, 0.9)
     sudden = doubtful & (final >= NOT_SHRUNK * largest)
     sizeable = final > max(0.5 * usual_start, 0.05 * full)  # the smallest tumours come and go
-    large = (final > max(usual_start, 0.2 * full)) & (
-        final > np.clip(1.5 * start, usual, 2 * usual)
-    )
-    peak = (final >= AT_ITS_LARGEST * largest) & (final > 0.15 * full) & (np.bincount(curve) > 2)
-    padded = sudden & (large | (peak & sizeable) | (fate == Fate.DEAD) | (fate == Fate.SIZE))
+    large = final > np.clip(1.5 * start, usual, 2 * usual).clip(max(usual_start, 0.2 * full))
+    measurable = MEASURABLE / (1000 if full < 10 and usual_start < 0.9 else 1)  # in cm³
+    if measure_name(draft) != "tumour volume":
+        measurable = 0.1 * full
+    enrolled = value[series.first] > measurable / 2  # a graft that is just taking may yet fail
+    faded = series.has(zeros) & (final < 0.3 * largest)
+    lasting = _next_size(series, last, faded) > np.where(enrolled, measurable, 2 * measurable)
+    # Some laboratories write 0 for a tumour that others would still measure.
+    padded = doubtful & lasting & (sudden | (final > 1.5 * value[value > 0].min()))
+    padded |= sudden & (large | (fate == Fate.DEAD) | (fate == Fate.SIZE))
     padded |= doubtful & series.has(zeros & (series["body_weight"] == 0))
-    if (
-        padded.any()
-    ):  # a laboratory that pads some mice pads all, and without fading there is no cure
-        padded |= sudden & (sizeable | np.array_equal(sudden, doubtful))
-        padded |= doubtful & (final > max(1.5 * usual_start, 0.2 * full))
+    # A laboratory that pads some mice pads all, and without fading there is no cure.
+    if padded.any():
+        padded |= sudden & (sizeable | (enrolled & np.array_equal(sudden, doubtful)))
     if (vanished := zeros & (sudden & sizeable & ~padded)[curve] & ~gone).any():
         draft.warn(
             "sudden_cure",
@@ -128,6 +133,18 @@ def _padding(draft: Draft, series: Series) -> Array:
             "If the animal had left, empty those cells or record its fate.",
         )
     return (zeros & padded[curve]) | gone
+
+
+def _next_size(series: Series, last: Array, faded: Array) -> Array:
+    """The size at the visit after `last`, at the pace of a tumour or of its arm's `faded` ones."""
+    value, day = series.value, series["day"]
+    before, (earlier, later) = neighbours(value, series.curve)[0], neighbours(day, series.curve)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        rate = np.fmin(np.log(value / before) / (day - earlier), 0)[last].clip(-1)
+    arm = series.records.take(series.rows[last]).codes("group")[0]
+    cures = np.bincount(arm, rate * faded) / np.bincount(arm, faded).clip(1)
+    fastest = np.minimum(HASTENING * rate, cures[arm]).clip(max=-np.log(2) / HALVING)
+    return value[last] * np.exp(fastest * (later - day)[last])
 
 
 def _is_alive(series: Series, left: Array) -> Array:
