@@ -423,3 +423,96 @@ def test_tumours_that_fade_or_never_take_are_cures(sizes):
 def test_a_tumour_may_vanish_in_three_weeks():
     frame = with_curve((130, 0, 0, 0, 0, 0)).query("Day in (0, 17)").replace({"Day": {17: 21}})
     assert len(preclin.read(frame).table) == 16
+
+
+@pytest.mark.parametrize("name", ["Daily dosing", "SD", "Delta", "Food restriction"])
+@pytest.mark.parametrize("same_tags", [False, True])
+def test_an_arm_named_like_another_record_is_not_lost(name, same_tags, workbook, refusal):
+    frame = ONE.assign(Mouse=ONE.Mouse % 4 + 1) if same_tags else ONE
+    arms = {arm: wide(own, ["Mouse"]) for arm, own in frame.groupby("Group")}
+    path = workbook({"Vehicle": arms["Vehicle"], name: arms["Drug"]})
+    assert f"holds='{name}=volumes'" in refusal(path)
+    assert mice(path, holds=f"{name}=volumes") == {"Vehicle": 4, name: 4}
+
+
+def test_doses_and_ratios_of_the_same_mice_need_no_question(workbook):
+    percent = 100 * ONE.Volume / ONE.groupby("Mouse").Volume.transform("first")
+    doses = weights(ONE).assign(Volume=lambda frame: frame.Volume * 10)
+    frames = {"TV": ONE, "Dosing": doses, "Percent change": ONE.assign(Volume=percent.round(1))}
+    path = workbook({name: wide(frame, ["Mouse"]) for name, frame in frames.items()})
+    assert preclin.read(path).table.volume.sum() == pytest.approx(ONE.Volume.sum())
+
+
+@pytest.mark.parametrize("across", [False, True])
+@pytest.mark.parametrize("heads", [("Media", "EE"), ("Moyenne", "Ecart-type"), ("", " ")])
+def test_means_and_errors_are_known_by_their_values(heads, across, typed):
+    table = ONE.query("Group == 'Vehicle'").pivot(index="Day", columns="Mouse", values="Volume")
+    summaries = dict(zip(heads, (table.mean(axis=1), table.sem(axis=1)), strict=True))
+    table = table.assign(**summaries).round(1)
+    read = preclin.read(typed((table if across else table.T).to_csv())).table
+    assert sorted(read.volume) == sorted(ONE.Volume[:24])
+
+
+def test_columns_of_animals_without_a_header(typed):
+    table = ONE.pivot(index="Day", columns="Mouse", values="Volume")
+    assert sorted(preclin.read(typed(table.to_csv(header=False))).table.volume) == sorted(
+        ONE.Volume
+    )
+
+
+def test_total_body_irradiation_is_no_total(typed):
+    names = ONE.Group.replace("Drug", "Total body RT") + " " + ONE.Mouse.astype(str)
+    table = ONE.assign(Mouse=names).pivot(index="Day", columns="Mouse", values="Volume")
+    assert mice(typed(table.to_csv())) == {"Vehicle": 4, "Total body RT": 4}
+
+
+@pytest.mark.parametrize(
+    ("header", "yes", "no"),
+    [("Included in analysis", "Y", "N"), ("QC", "pass", "fail"), ("Valid", 1, 0)],
+)
+def test_other_ways_to_untick_a_mouse(header, yes, no):
+    assert mice(ONE.assign(**{header: np.where(ONE.Mouse == 103, no, yes)}))["Vehicle"] == 3
+
+
+@pytest.mark.parametrize("header", ["KRAS status", "p53", "p53 status"])
+def test_the_status_of_a_gene_is_no_outcome(header, refusal):
+    assert f"{header!r} sorts" in refusal(
+        ONE.assign(**{header: np.where(HALF == "a", "wt", "mut")})
+    )
+
+
+def test_an_unknown_column_that_sorts_the_models_is_their_subgroup():
+    frames = [study(n, 1).assign(PDX=f"X{n}", BRAF=("wt", "V600E")[n % 2]) for n in range(6)]
+    table = preclin.read(pd.concat(frames), "trial").table
+    assert table.groupby("subgroup").model.nunique().to_dict() == {"wt": 3, "V600E": 3}
+    assert "subgroup" not in preclin.read(pd.concat(frames), "trial", column="subgroup=none").table
+
+
+def test_a_word_for_mice_that_await_their_arm():
+    frame = ONE.assign(Group=ONE.Group.mask(ONE.Day == 0, "unassigned"))
+    assert mice(frame) == {"Vehicle": 4, "Drug": 4} and len(preclin.read(frame).table) == 48
+
+
+def test_a_german_file(typed, rows):
+    frame = ONE.set_axis(["Gruppe", "Maus", "Tag", "Volumen"], axis=1)
+    frame["Geschlecht"] = np.where(HALF == "a", "m", "w")
+    assert rows(frame) == rows(ONE)
+    table = frame.pivot(index=["Gruppe", "Maus", "Geschlecht"], columns="Tag", values="Volumen")
+    assert rows(typed(table.to_csv())) == rows(ONE)
+    sides = pd.concat([ONE.assign(Mouse=ONE.Mouse.astype(str) + side) for side in (" li", " re")])
+    assert mice(sides) == {"Vehicle": 4, "Drug": 4}
+
+
+@pytest.mark.parametrize("label", [lambda d: f"t={d}", lambda d: f"TV {d + 10}-Mar-25"])
+def test_more_labels_of_visits(label, typed, rows):
+    assert rows(typed(wide(ONE.assign(Day=ONE.Day.map(label))))) == rows(ONE)
+
+
+def test_an_injected_tumour_is_no_injection(refusal):
+    sizes = {"Injected tumor (mm3)": ONE.Volume, "Distant tumor (mm3)": TWO.Volume}
+    assert "could each be the volume" in refusal(ONE.drop(columns="Volume").assign(**sizes))
+
+
+def test_two_mice_carried_forward_by_one_visit():
+    copied = ONE.Mouse.isin([101, 102]) & (ONE.Day == 17)
+    assert len(preclin.read(ONE.assign(Volume=ONE.Volume.mask(copied).ffill())).table) == 46

@@ -18,6 +18,7 @@ from preclin.readers.formats.sheet import Cells, count_distinct, distinct, each
 from preclin.readers.formats.words import name_key, words
 from preclin.readers.layout.names import DESIGN, SIZES, is_derived
 from preclin.readers.layout.titles import DERIVED, SKIP, is_plain
+from preclin.readers.tumours.measurements import middle_range
 from preclin.tumours.arms import is_named_control
 
 NOT_UNDERSTOOD = "not understood"
@@ -94,7 +95,7 @@ def account_for_tables(draft: Draft) -> list[str]:
             f"{draft.vocabulary.subject}s, but their headers were not understood. Head them like "
             f"the other readings, or give {answer} to go on without them."
         )
-    return [*questions, *_weights_of_other_mice(draft)]
+    return [*questions, *_weights_of_other_mice(draft), *_sheets_that_may_be_arms(draft)]
 
 
 def _weights_of_other_mice(draft: Draft) -> Iterator[str]:
@@ -109,6 +110,31 @@ def _weights_of_other_mice(draft: Draft) -> Iterator[str]:
             yield (
                 f"{table.shape.block.name}: these look like body weights, but their animals have no "
                 f"volumes. Say what they are, with {answers}."
+            )
+
+
+def _sheets_that_may_be_arms(draft: Draft) -> Iterator[str]:
+    """'Daily dosing' and 'SD' may name arms. Their animals are new, or grow like the others."""
+    value, subject = draft.vocabulary.value, draft.vocabulary.subject
+    used = {table.sheet for table in draft.used}
+    for table in draft.passed_over:
+        name, tags = table.sheet.title or table.sheet.file, table.roles.get(subject)
+        named = table.derived or table.aside.startswith("another kind")
+        if not (named and tags and table.timed and table.holds(value)) or table.sheet in used:
+            continue
+        if draft.request.holds(table.sheet) or len(distinct(tags.text)) <= _arms(draft):
+            continue
+        (low, high), (usual, _) = (
+            middle_range(t.roles.get(value, t.title)) for t in (table, draft.readings[0])
+        )
+        armless = draft.vocabulary.arm not in {*table.roles, *draft.readings[0].roles}
+        grows = armless and high > 2 * low and not starts_alike(table)
+        if usual / 3 < low < usual * 3 and (grows or not _is_known(tags, draft)):
+            word = "volumes" if draft.vocabulary.follows_tumours else "readings"
+            answers = " or ".join(mention("holds", f"{name}={w}") for w in (word, "nothing"))
+            yield (
+                f"{table.shape.block.name}: by its name this is {draft.passed_over[table]}, but its "
+                f"numbers are like the readings. Say what they are, with {answers}."
             )
 
 

@@ -77,6 +77,7 @@ RECORD_RULES: tuple[Callable[[Draft], None], ...] = (
     joining.join_facts,
     factors.columns_made_of_others,
     factors.factors_by_their_names,
+    factors.subgroups_of_models,
     exclusions.unticked_rows,
     for_tumours(identity.rows_outside_the_arms),
     joining.check_labels,

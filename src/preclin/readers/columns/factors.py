@@ -15,7 +15,7 @@ from preclin.presentation.wording import capital, listed
 from preclin.readers.columns.draft import Draft
 from preclin.readers.columns.records import OTHER, Records, shared_within
 from preclin.readers.columns.table import VIRTUAL
-from preclin.readers.formats.cells import DATE, MISSING, kind_of
+from preclin.readers.formats.cells import DATE, MISSING, WORD, kind_of
 from preclin.readers.formats.sheet import count_distinct, distinct, each, encode_runs
 from preclin.readers.formats.words import is_dose, key, word_set, words
 from preclin.readers.layout.names import DESIGN, REPEATS, SIZES, is_measure, role_of
@@ -29,9 +29,9 @@ _BY_HEADER = (
         word_set(
             "sex gender operator technician tech user initials measured by observer measurer person "
             "investigator researcher cage box rack room housing facility color colour ear mark notch "
-            "punch tattoo tail block litter vendor supplier lot protocol iacuc licence "
+            "punch tattoo tail block litter vendor supplier lot protocol iacuc licence geschlecht "
             "license caliper calipers instrument device scanner scale flank side position row column "
-            "col order image field well passage reference job roi pair cohort"
+            "col order image field well passage reference job roi pair cohort collected sexe sexo"
         ),
         (REPORTED,),
     ),
@@ -181,17 +181,45 @@ def factors_by_their_names(draft: Draft) -> None:
         if factor is None:
             break
         records.values[role] = factor.level
-        draft.inform(
-            "column_chosen",
-            f"{factor.header!r} sorts the {vocabulary.subject}s into {listed(factor.levels, 4)}, and "
-            f"is read as their {role}. If it is not, give {mention('column', f'{role}=none')}.",
-        )
+        _tell(draft, factor.header, vocabulary.subject, role)
     for factor in factors:
         if factor.separates and all(re.fullmatch(_SEX, level, re.I) for level in factor.levels):
             records.values[vocabulary.subject] = factor.level + "-" + records[vocabulary.subject]
-    for name in list(records.values) if "model" in records and draft.is_open("subgroup") else ():
-        if name.startswith(OTHER) and role_of(name[1:], vocabulary) == "subgroup":
-            records.values.setdefault("subgroup", each(_level, records[name]))
+
+
+def subgroups_of_models(draft: Draft) -> None:
+    """A column that is named as a subgroup, or the only unknown one that sorts the models."""
+    records, vocabulary = draft.records, draft.vocabulary
+    if "model" not in records or not draft.is_open("subgroup"):
+        return
+    headers = [name.removeprefix(OTHER) for name in records.values if name.startswith(OTHER)]
+    named = [header for header in headers if role_of(header, vocabulary) == "subgroup"]
+    found = named[:1] or [header for header in headers if _sorts_models(draft, header)]
+    if len(found) == 1:
+        records.values["subgroup"] = each(_level, records[OTHER + found[0]])
+        if not named:
+            _tell(draft, found[0], "model", "subgroup")
+
+
+def _sorts_models(draft: Draft, header: str) -> bool:
+    model, level = draft.records["model"], draft.records[OTHER + header]
+    if is_measure(header) or draft.request.pools(header):
+        return False
+    levels, models = distinct(level), count_distinct(model)
+    return (
+        1 < len(levels) <= models / 3
+        and count_distinct(model, level) == models
+        and all(kind_of(text) == WORD for text in set(level.tolist()))
+        and not suited_role(header, levels, draft.vocabulary)
+    )
+
+
+def _tell(draft: Draft, header: str, noun: str, role: str) -> None:
+    draft.inform(
+        "column_chosen",
+        f"{header!r} sorts the {noun}s into {listed(distinct(draft.records[role]), 4)}, and "
+        f"is read as their {role}. If it is not, give {mention('column', f'{role}=none')}.",
+    )
 
 
 def _may_be_repeats(factor: Factor) -> bool:

@@ -56,7 +56,9 @@ def _is_key(column: Cells, vocabulary: Vocabulary, wanted: str | None) -> bool:
     if not column.header and _sides(kinds):
         return True
     named = [measure_of(text, vocabulary, wanted) for text in kinds]
-    return sum(role in (vocabulary.value, *MEASURES) for role in named) * 3 >= len(kinds)
+    found = [t for t, r in zip(kinds, named, strict=True) if r in (vocabulary.value, *MEASURES)]
+    # One letter alone is an ear mark or a sex: a length comes with its width.
+    return len(found) * 3 >= len(kinds) and len("".join(found)) > 1
 
 
 def days_rise(table: RawTable) -> None:

@@ -30,8 +30,8 @@ from preclin.readers.layout.sections import only_readings
 from preclin.readers.layout.shapes import COLUMNS
 from preclin.tumours.fates import fate_if_ticked, standard_words
 
-_YES = frozenset({"1", "1.0", "yes", "y", "true", "x", "X", "✓", "✔", "wahr", "ja"})
-NO = frozenset({"0", "0.0", "no", "n", "false", "falsch", "nein"})
+_YES = frozenset({"1", "1.0", "yes", "y", "true", "x", "X", "✓", "✔", "wahr", "ja", "pass", "ok"})
+NO = frozenset({"0", "0.0", "no", "n", "false", "falsch", "nein", "fail"})
 _CODE = re.compile(r"(g|gr|grp|group|arm)?[ _#.]*(\d+|[a-z]|[ivx]+)", re.I)
 
 
@@ -41,12 +41,15 @@ def roles_by_header(table: RawTable) -> None:
     table.roles = {role: c for role, header in given.items() if (c := _named(columns, header))}
     table.named, table.questions, table.warnings = set(table.roles), [], []
     free = [column for column in columns if column not in table.roles.values()]
-    of_layout = (vocabulary.time, "date", vocabulary.value, *MEASURES) if table.wide else ()
+    of_time = (vocabulary.time, "date")
+    of_layout = (*of_time, vocabulary.value, *MEASURES) if table.wide else ()
     claims: dict[str, list[tuple[int, Cells]]] = {}
     for column in free:
         role, sureness = _claim(column, vocabulary)
         if table.is_open(role) and role not in of_layout:
             claims.setdefault(role, []).append((sureness, column))
+    if not table.wide and claims.keys().isdisjoint(of_time) and len(claims.get("animal", ())) > 1:
+        _tag_as_day(claims, table)
     numbers = {role.name for role in names.all_roles(vocabulary) if role.kind == "number"}
     for role, rivals in claims.items():
         # An empty column, such as one of formulas that were never worked out, yields to any other.
@@ -58,6 +61,17 @@ def roles_by_header(table: RawTable) -> None:
             _check_times(rivals, table)
     taken = {column.letter or id(column) for column in table.roles.values()}
     table.others = [column for column in free if (column.letter or id(column)) not in taken]
+
+
+def _tag_as_day(claims: dict[str, list[tuple[int, Cells]]], table: RawTable) -> None:
+    """Beside another column of animals, a 'Tag' of a few repeated numbers is the German for day."""
+    for claim in list(claims["animal"]):
+        column, time = claim[1], table.vocabulary.time
+        repeated = len(distinct(column.text)) * 2 <= len(column.text) and WORD not in column.kind
+        if time and table.is_open(time) and key(column.header) == "tag" and repeated:
+            claims["animal"].remove(claim)
+            claims[time] = [claim]
+            return
 
 
 def drop_titles_and_means(table: RawTable) -> None:

@@ -39,7 +39,7 @@ _NAMED_DATE = re.compile(
 _UNITS = "|".join(sorted(TIME_WORDS, key=len, reverse=True))
 _AMOUNT = r"([-+]?\d+(?:[.,]\d+)?)"
 _TIME_FIRST = re.compile(
-    rf"(?<![^\W\d_])({_UNITS}|x|t|time)[ ._:#]*{_AMOUNT}(?![\d/]|(?-i:[OoIl])\d*\b)", re.I
+    rf"(?<![^\W\d_])({_UNITS}|x|t|time)[ ._:#=]*{_AMOUNT}(?![\d/]|(?-i:[OoIl])\d*\b)", re.I
 )
 _TIME_LAST = re.compile(rf"{_AMOUNT}(?:st|nd|rd|th)? ?({_UNITS})(?![^\W_])", re.I)
 _TIME_OF = re.compile(
@@ -49,6 +49,8 @@ _WEEK_AND_DAY = re.compile(r"\bw(?:eek|k)?[ _]?(\d+)[ ,_.-]*d(?:ay)?[ _]?([0-7])
 _BRACKETED = re.compile(rf"\[ ?{_AMOUNT}\.? ?\]")
 _DATE_WITHIN = re.compile(
     r"(?<!\d)(20\d\d)([-_.]?)([01]\d)\2([0-3]\d)(?!\d)|(?<!\d)\d\d?([-./])\d\d?\5(20)?\d\d(?!\d)"
+    rf"|(?<!\d)\d\d?-?{_MONTH}-?(20)?\d\d(?!\d)",
+    re.I,
 )
 _SHORT_DATE = re.compile(r"(\d\d?)(?:/(\d\d?)|\.(\d\d?)\.)")
 _BASELINES = frozenset({"baseline", "bl", "start"})

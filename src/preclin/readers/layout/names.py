@@ -28,13 +28,13 @@ NAMES = {
     "animal": (
         "mouse, mice, animals, ear tag, tag, subject, rat, ear mark, ear notch, ear punch, rfid, "
         "tail, tail mark, roi label, chip, transponder, maus, tier, souris, raton, individual, "
-        "usubjid, 动物编号, 动物号, 耳号",
+        "usubjid, topo, мышь, 动物编号, 动物号, 耳号",
         "id, sample, ear, identifier, uid, replicate, rep, roi",
     ),
     "group": (
         "groups, arm, arms, treatment, treatments, trt, tx, grp, drug, treatment group, "
         "treatment arm, drug treatment, dose group, experimental group, gruppe, groupe, grupo, "
-        "behandlung, traitement, tratamiento, therapy, regimen, treat, 组别, 分组",
+        "behandlung, traitement, tratamiento, therapy, regimen, treat, gruppo, группа, 组别, 分组",
         "condition, compound, agent, test article, cohort, intervention, genotype, category, gp",
     ),
     "model": ("pdx, pdx model, patient, models", "cell line, xenograft, pdx line, tumor line"),
@@ -43,7 +43,7 @@ NAMES = {
     "day": (
         "days, time, times, timepoint, time point, treatment day, treatment days, elapsed, "
         "elapsed time, elapsed days, dpi, dpt, jour, jours, tage, dia, dias, zeit, "
-        "measurement day, 天数",
+        "measurement day, giorno, giorni, день, 天数",
         "week, weeks, wk, hour, hours, hr, hrs, h, d, t, woche, month, months",
     ),
     "date": ("dates, date time, datum, fecha, timestamp, measurement date, date measured", ""),
@@ -55,7 +55,7 @@ NAMES = {
     ),
     "volume": (
         "volumes, tv, vol, tumvol, tum volume, volumen, tumorvolumen, volume tumoral, mm3, "
-        "肿瘤体积",
+        "объем, 肿瘤体积",
         "size, sizes, area, burden, v, "
         "rlu, luminescence, bioluminescence, bli, flux, total flux, radiance, "
         "avg radiance, average radiance, dimensions, calipers",
@@ -65,8 +65,14 @@ NAMES = {
         "poids, peso, 体重",
         "wt",
     ),
-    "length": ("l, len, long, long axis, long diameter, lange, longueur, d1, diameter 1", ""),
-    "width": ("w, wid, short, short axis, short diameter, breite, largeur, d2, diameter 2", ""),
+    "length": (
+        "l, len, long, long axis, long diameter, lange, longueur, d1, diameter 1",
+        "major axis, largo, 长径",
+    ),
+    "width": (
+        "w, wid, short, short axis, short diameter, breite, largeur, d2, diameter 2",
+        "minor axis, ancho, 短径",
+    ),
     "height": ("depth, hohe, d3", "h"),
     "diameter": ("diam, diameters, durchmesser, diametre", ""),
     "fate": (
@@ -79,8 +85,8 @@ NAMES = {
         "day of sacrifice, euthanasia day, day of euthanasia",
         "",
     ),
-    "use": ("used, include, included, keep, analyse, analyze, include in analysis", ""),
-    "omit": ("omitted, exclude, excluded, exclusion, outlier, exclude from analysis", ""),
+    "use": ("used, include, included, keep, analyse, analyze, valid, evaluable, qc", ""),
+    "omit": ("omitted, exclude, excluded, exclusion, outlier, invalid", ""),
     "comment": ("comments, note, notes, remark, remarks, observations", ""),
 }
 # The roles that sort subjects into the groups which an analysis keeps apart.
@@ -130,10 +136,11 @@ _EVENTS = ONE_MOMENT | word_set("first last end to survival age old per best imp
 _AMOUNTS = ONE_MOMENT | word_set(
     "day days week weeks time date dob birth born age old weight bw wt mass volume vol tv size length "
     "width height score count counts n temperature temp survival response responder recist mrecist "
-    "outcome status event events censor censored dead death alive regrew regrowth reached endpoint "
+    "outcome event events censor censored dead death alive regrew regrowth reached endpoint "
     "ulcer ulcerated ulceration necrosis metastasis metastases mets take cured notes note comment "
     "comments remarks flag qc p fate result"
 )
+_OF_THE_ANIMAL = word_set("status animal mouse tumor study health vital current treatment")
 _NUMBERED = re.compile(r"(.*?[a-z])[ _.#]*(?:rep|repeat|reading|measurement)?[ _.#]*([1-5])", re.I)
 _ONE_DAY = re.compile("(day|time)of(?!study|treatment|measure|experiment)")
 _ARMS = word_set("group arm treatment tx trt drug regimen condition")
@@ -164,8 +171,9 @@ def numbered_size(header: str, vocabulary: Vocabulary) -> tuple[str, str]:
 
 def is_measure(header: str) -> bool:
     """Whether a header names an amount, a time or an outcome, and not a kind of animal."""
-    found = words(header)
-    return is_derived(header) or bool(unit(header)) or not _AMOUNTS.isdisjoint(found)
+    found = set(words(re.sub(r"\b[pP]\d\d", "gene", header)))  # p53 is no p-value
+    status = "status" in found and found <= _OF_THE_ANIMAL  # unlike 'KRAS status'
+    return status or is_derived(header) or bool(unit(header)) or not _AMOUNTS.isdisjoint(found)
 
 
 def all_roles(vocabulary: Vocabulary) -> Sequence[Role]:
@@ -248,7 +256,7 @@ def _shortened_alias(header: str, vocabulary: Vocabulary) -> Match | None:
     for idle in (
         UNITS,
         FILLERS,
-        {"tumor", "in", "calc", "calculated", "unique"},
+        {"tumor", "in", "calc", "calculated", "unique", "for", "from", "analysis"},
         {"mouse", "animal"},
     ):
         bare = [word for word in bare if word not in idle]
@@ -267,7 +275,7 @@ def _shortened_alias(header: str, vocabulary: Vocabulary) -> Match | None:
 def _name_among_words(header: str, vocabulary: Vocabulary) -> Match | None:
     """A header such as 'Left flank volume' or 'Mouse.ID.2', which holds a name among others."""
     found = words(header) if len(words(header)) <= 5 else words(BRACKETS.sub(" ", header))
-    if len(found) > 5 or not _OTHER_THINGS.isdisjoint(found):
+    if len(found) > 5 or (_OTHER_THINGS.intersection(found) and "tumor" not in found):
         return None
     if vocabulary.follows_tumours:
         if {"volume", "vol", "tv", "mm3"}.intersection(found):

@@ -7,7 +7,7 @@ import numpy as np
 
 from preclin.core.arrays import Array
 from preclin.core.vocabulary import Vocabulary
-from preclin.readers.formats.cells import BLANK, MISSING, NUMBER, WORD, to_number
+from preclin.readers.formats.cells import BLANK, MISSING, WORD, to_number
 from preclin.readers.formats.sheet import Cells, each
 from preclin.readers.formats.words import key, word_set, words
 from preclin.readers.layout import names
@@ -37,8 +37,8 @@ def only_readings(shape: Shape, roles: dict[str, Cells], title: str) -> tuple[Sh
     summary = _summaries(subject, naming, len(cells)) & ~lone
     if shape.layout == COLUMNS:
         summary |= each(lambda text: _is_aside(text, vocabulary), columns[-1].text, bool)
-    if subject and shape.grid is not None:
-        summary |= _unlabelled_means(shape, subject, summary | lone)
+    if shape.grid is not None and (tags := columns[-1] if shape.layout == COLUMNS else subject):
+        summary |= _means_by_value(shape, tags, summary | lone)
     heads = _section_heads(shape, lone, summary, subject, cells) if shape.layout != COLUMNS else []
     texts = ["".join(column.text[row] for column in columns) for row in heads]
     titles, measures = [title], [""]
@@ -96,6 +96,8 @@ def is_summary(text: str) -> bool:
     found = words(re.sub(r"(?<=\b\w)\.", "", text))
     if len(found) > 1 and len(found[0]) == 2 and found[1].isdigit():
         return False
+    if len(found) > 2:  # total body irradiation is an arm
+        found = tuple(word for word in found if word != "total")
     return not names.SUMMARIES.isdisjoint(found) or "tgi" in found or "".join(found) in _TESTS
 
 
@@ -118,25 +120,34 @@ def _is_count(text: str) -> bool:
     return key(text).replace("percent", "") in _COUNTS
 
 
-def _unlabelled_means(shape: Shape, subject: Cells, known: Array) -> Array:
-    """Nameless rows under some animals, if the first of them holds those animals' means."""
+def _means_by_value(shape: Shape, tags: Cells, known: Array) -> Array:
+    """Rows without a tag like the others', if they hold the mean, SD or SEM of the animals above."""
     assert shape.grid is not None
-    found = np.zeros(len(known), bool)
-    nameless = (subject.kind == BLANK) & ~known
-    if not nameless.any():
+    found, nameless = np.zeros(len(known), bool), tags.kind == BLANK
+    nameless[1:] |= tags.cell[1:] == tags.cell[:-1]  # a header that was spread over a blank
+    odd = nameless | ~each(lambda text: any(map(str.isdigit, text)), tags.text, bool)
+    if not (odd & ~known).any() or odd[0]:
         return found
     values = each(to_number, shape.block.text(shape.grid), float)
-    read = shape.block.kind(shape.grid) == NUMBER
-    start = 0
-    for row in np.flatnonzero(nameless | known).tolist():
-        days = read[row] & read[start:row].any(axis=0)
-        if nameless[row] and row - start > 1 and days.sum() > 1:
-            means = np.nanmean(values[start:row, days], axis=0)
-            found[row] = np.allclose(values[row, days], means, rtol=0.005, atol=0.051)
-        elif nameless[row] and row == start:
-            found[row] = row > 0 and found[row - 1]
+    start, above = 0, values[:0]
+    for row in np.flatnonzero(odd | known).tolist():
+        above = values[start:row] if row > start else above
+        found[row] = not known[row] and _summarises(values[row], above)
+        found[row] |= nameless[row] and row == start and found[row - 1]
         start = row + 1
     return found
+
+
+def _summarises(row: Array, animals: Array) -> bool:
+    number = np.isfinite(animals).sum(axis=0)
+    days = np.isfinite(row) & (number > 1)
+    if days.sum() < 2:
+        return False
+    mean, sd = np.nanmean(animals[:, days], axis=0), np.nanstd(animals[:, days], axis=0, ddof=1)
+    rounding = 0.51 if (row[days] % 1 == 0).all() and days.sum() > 3 else 0.051
+    rounding = min(rounding, 0.02 * abs(mean).max())
+    summaries = (mean, sd, sd / np.sqrt(number[days]))
+    return any(np.allclose(row[days], own, rtol=0.001, atol=rounding) for own in summaries)
 
 
 def filled_down(column: Cells) -> Cells:

@@ -233,6 +233,11 @@ def _in_columns(block: Block, forced: bool = False) -> Shape | None:
         if roles.count("group") != 1 or not numbers.all() or vocabulary.subject in roles:
             return None
     kind = block.kind(block.head)
+    if _lacks_header(block, times[0]):
+        cells = np.vstack([block.head, block.body])
+        nameless = block.sheet.column("", cells[0, first:]).all("", "")
+        days = block.sheet.column("", cells[:, 0])
+        return Shape(block, COLUMNS, [nameless], [days], [], cells[:, first:].T)
     labels = []
     for row in range(len(head)):
         corner = next((text for text in head[row, :first] if text), "")
@@ -246,6 +251,15 @@ def _in_columns(block: Block, forced: bool = False) -> Shape | None:
     shape = Shape(block, COLUMNS, labels, times, [], block.body[:, first:].T)
     across = None if forced else _in_rows(block)
     return shape if labels and (across is None or _rows_are_times(across, shape)) else None
+
+
+def _lacks_header(block: Block, days: Cells) -> bool:
+    """Whether the top row is the first visit: an earlier day, then sizes like those beneath."""
+    top, below = (each(to_number, block.text(c), float) for c in (block.head[0], block.body[0]))
+    alike = (top[1:] * 4 > below[1:]) & (top[1:] < below[1:] * 2)
+    tags = are_days(top.tolist()) or (np.diff(top[1:]) == 1).any()
+    earlier = len(block.head) == 1 and top[0] < amount_of(days.text[0])
+    return bool(earlier and alike.all() and not tags)
 
 
 def _is_time_column(column: Cells, named: bool) -> bool:

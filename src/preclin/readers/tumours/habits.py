@@ -199,10 +199,11 @@ def last_values_carried_forward(draft: Draft) -> None:
 def _chance_of_a_tie(series: Series, arm: Array, inner: Array, tied: Array, last: Array) -> Array:
     """For each curve, how often a reading equals the one before, from the `inner` readings."""
     value, own = series.value, arm[series.curve]
-    overall = (tied[inner].sum() + 0.5) / (inner.sum() + 1)
+    variety = len(set(value[inner].tolist())) / max(inner.sum(), 1)
+    overall = (tied[inner].sum() + (0.1 if variety > 0.95 else 0.5)) / (inner.sum() + 1)
     in_arm = np.bincount(own, tied & inner) / np.bincount(own, inner).clip(1)
     # Calipers that are read to the millimetre give few sizes, on which a slow tumour rests.
-    coarse = len(set(value[inner].tolist())) < 0.7 * inner.sum()
+    coarse = variety < 0.7
     slow = value[last] < 4 * value[series.first]
     least = np.where(slow, max(overall, 0.5) if coarse else overall, overall / 2)
     return np.maximum(in_arm[arm], least)

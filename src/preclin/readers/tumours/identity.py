@@ -19,13 +19,14 @@ from preclin.readers.formats.sheet import Cells, count_distinct, distinct, each,
 from preclin.readers.formats.words import bare_key, unit, word_set, words
 from preclin.readers.layout.names import REPEATS, SIZES, role_of
 from preclin.readers.layout.sections import filled_down
+from preclin.tumours.arms import is_named_control
 
 _FLANK = re.compile(r"(t|tumou?r|site)?[ _#]*[0-4a-d]|[lr][fh]?|.*(left|right|ipsi|contra).*", re.I)
 _SITES = word_set("location site side flank position gland")
 _DOSES = frozenset({"dose", "dosage", "schedule", "concentration", "conc"})
 _NOT_REGIMENS = frozenset({"volume", "vol", "date", "day", "time", "start", "end", "total", "lot"})
 _BATCHES = frozenset({"cage", "box", "cohort", "sex"})
-_SIDES = "l|r|lt|rt|lf|rf|left|right"
+_SIDES = "l|r|lt|rt|lf|rf|left|right|li|re|links|rechts"
 _SIDED = re.compile(
     rf"(?P<mouse>.*?\d|.+?(?=[ _.(-]))[ _.(-]*(?P<side>{_SIDES}|t[12])(?: flank)?\)?", re.I
 )
@@ -237,9 +238,9 @@ def rows_outside_the_arms(draft: Draft) -> None:
     sized = records.given("volume", *SIZES)
     if "group" not in records or not sized.any():
         return
-    arm = records["group"]
-    if not sized.all():
-        arms = set(arm[sized].tolist())
+    arm, waiting = records["group"], _before_randomisation(records)
+    if waiting or not sized.all():
+        arms = set(arm[sized].tolist()) - {waiting}
         known = np.where(each(arms.__contains__, arm, bool), arm, "")
         own = shared_within(known, records.codes("experiment", "model", "animal")[0])
         arm = records.values["group"] = np.where((known == "") & (own != ""), own, arm)
@@ -258,6 +259,15 @@ def rows_outside_the_arms(draft: Draft) -> None:
             "never_enrolled", f"Left out, as they were never given an arm: {names} [{place}]."
         )
         draft.drop(spare)
+
+
+def _before_randomisation(records: Records) -> str | None:
+    """A word such as 'unassigned', which has all the days before two or more real arms begin."""
+    arm, day = records["group"], records["day"]
+    first = arm[np.argmin(np.nan_to_num(day, nan=np.inf))]
+    own = arm == first
+    earlier = not own.all() and day[own].max() < day[~own].min()
+    return first if earlier and len(distinct(arm)) > 2 and not is_named_control(first) else None
 
 
 def _is_written(records: Records) -> Array:

@@ -79,7 +79,7 @@ def sizes_in_millimetres(table: RawTable) -> None:
         return
     said = values.header or table.caption
     if unit(said) in ("mm", "cm") and not re.search("vol|tv|area|cub|[³²]", said, re.I):
-        low, high = _range(values)
+        low, high = middle_range(values)
         if low > 0 and high < 30:
             table.roles["diameter"] = table.roles.pop("volume")
 
@@ -100,7 +100,7 @@ def as_a_single_visit(table: RawTable) -> None:
         table.once = True
 
 
-def _range(values: Cells) -> tuple[float, float]:
+def middle_range(values: Cells) -> tuple[float, float]:
     """Of the middle nine tenths of a sample of the positive numbers; (0, 0) if there are few."""
     texts = values.text[values.kind == NUMBER]
     numbers = each(
@@ -132,7 +132,7 @@ def weights_are_not_tumours(table: RawTable) -> None:
             roles[other] = roles.pop(role)
         return
     header = "" if bare_key(roles[role].header) in ANY_VALUE else roles[role].header
-    caption, (low, high) = table.caption, _range(roles[role])
+    caption, (low, high) = table.caption, middle_range(roles[role])
     named = header or is_plain(caption, table.vocabulary)
     if role == "volume":
         misfit = MOUSE_WEIGHTS[0] < low < high < min(MOUSE_WEIGHTS[1], 1.6 * low)
