@@ -48,7 +48,8 @@ def verdict_outcome(scenario: Scenario, ratios: Ratios) -> Outcome:
     floor = floor[:, None, None, None]
     days = np.concatenate([ratios.sizes.start[..., None], ratios.days], axis=-1)[:, :, None]
     means = population(scenario).expected(days, floor, np.log(floor))
-    gains = np.take_along_axis(means[..., 1:] - means[..., :1], ratios.arms[None, :, :, None], 2)
+    start = means[..., :1] * ratios.has_baseline[..., None, None]
+    gains = np.take_along_axis(means[..., 1:] - start, ratios.arms[None, :, :, None], 2)
     truth, looks, last = ratios.weights @ gains, ratios.simultaneous(), ratios.last_look(ALPHA)
     covered = ((looks.lower <= truth) & (truth <= looks.upper)).all(axis=(1, 2))
     p = looks[leading_look(looks)].p_adjusted
