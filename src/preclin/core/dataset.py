@@ -76,10 +76,6 @@ class SheetGrid:
     use: Array
 
 
-def _no_cell(_: str) -> Cell | None:
-    return None
-
-
 @dataclass(frozen=True)
 class Outline:
     """The reader's choices, and what else a user could choose.
@@ -104,7 +100,7 @@ class Outline:
     sheets: tuple[str, ...] = ()
     layout: str = ""
     grids: Callable[[], tuple[SheetGrid, ...]] = field(default=tuple, repr=False, compare=False)
-    cell_of: Callable[[str], Cell | None] = field(default=_no_cell, repr=False, compare=False)
+    cell_of: Callable[[str], Cell | None] = field(default=lambda _: None, repr=False, compare=False)
 
 
 class ReadError(InputError):

@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from preclin.core.arrays import Array
-from preclin.core.mentions import mention
 from preclin.presentation.wording import listed
 from preclin.readers.columns.draft import Draft
 from preclin.readers.columns.factors import suited_role
@@ -24,6 +23,7 @@ from preclin.tumours.arms import is_named_control
 NOT_UNDERSTOOD = "not understood"
 FEW_NUMBERS = 5
 ENOUGH_TO_MATCH = 10  # different numbers, which two tables do not share by chance
+_OF_ANY_LABEL = frozenset({"mouse", "animal", "group"})
 _OF_SUMMARIES = re.compile(
     r"summar|graph|plot|chart|stat|pivot|analys|mean|calc|random|design|plan", re.I
 )
@@ -62,20 +62,11 @@ def _names_something(table: RawTable) -> bool:
 def starts_alike(table: RawTable) -> bool:
     """Whether every subject starts at 1, 100 or 0, as ratios and changes from baseline do."""
     grid = table.shape.grid
-    if (
-        grid is None
-        or len(grid) < 3
-        or grid.shape[1] < 2
-        or not table.holds(table.vocabulary.value)
-    ):
+    if grid is None or len(grid) < 3 or grid.shape[1] < 2:
         return False
-    first, later = (
-        each(to_number, table.shape.block.text(c), float) for c in (grid[:, 0], grid[:, 1:])
-    )
-    return bool(
-        (first == first[0]).all()
-        and (first[0] in (1, 100) or (first[0] == 0 and (later < 0).any()))
-    )
+    sizes = each(to_number, table.shape.block.text(grid), float)
+    alike = table.holds(table.vocabulary.value) and (sizes[:, 0] == sizes[0, 0]).all()
+    return bool(alike and (sizes[0, 0] in (1, 100) or (sizes[0, 0] == 0 and (sizes < 0).any())))
 
 
 def account_for_tables(draft: Draft) -> list[str]:
@@ -84,12 +75,10 @@ def account_for_tables(draft: Draft) -> list[str]:
     draft.passed_over = {table: _reason(table) for table in rest}
     questions = []
     for table in (*rest, *draft.facts):
-        name = table.sheet.title or table.sheet.file
         if draft.request.holds(table.sheet) or not _may_be_readings(table, draft):
             continue
         beside = any(table.sheet is other.sheet for other in draft.readings)
-        word = "volumes" if draft.vocabulary.follows_tumours else "readings"
-        answer = mention("holds", f"{name}={word if beside else 'nothing'}")
+        answer = table.may_hold("volumes" if beside else "nothing")
         questions.append(
             f"{table.shape.block.name}: these numbers may be the readings of other "
             f"{draft.vocabulary.subject}s, but their headers were not understood. Head them like "
@@ -102,14 +91,11 @@ def _weights_of_other_mice(draft: Draft) -> Iterator[str]:
     """Numbers that only seemed to be weights, of mice that have no volumes, may be their volumes."""
     for table in draft.weights:
         said = table.roles["body_weight"].header or is_plain(table.caption, draft.vocabulary)
-        if not (
-            said or draft.request.holds(table.sheet) or _is_known(table.roles["animal"], draft)
-        ):
-            name = table.sheet.title or table.sheet.file
-            answers = " or ".join(mention("holds", f"{name}={w}") for w in ("volumes", "weights"))
+        known = draft.request.holds(table.sheet) or _is_known(table.roles["animal"], draft)
+        if not (said or known):
             yield (
                 f"{table.shape.block.name}: these look like body weights, but their animals have no "
-                f"volumes. Say what they are, with {answers}."
+                f"volumes. Say what they are, with {table.may_hold('volumes', 'weights')}."
             )
 
 
@@ -118,7 +104,7 @@ def _sheets_that_may_be_arms(draft: Draft) -> Iterator[str]:
     value, subject = draft.vocabulary.value, draft.vocabulary.subject
     used = {table.sheet for table in draft.used}
     for table in draft.passed_over:
-        name, tags = table.sheet.title or table.sheet.file, table.roles.get(subject)
+        tags = table.roles.get(subject)
         named = table.derived or table.aside.startswith("another kind")
         if not (named and tags and table.timed and table.holds(value)) or table.sheet in used:
             continue
@@ -130,11 +116,9 @@ def _sheets_that_may_be_arms(draft: Draft) -> Iterator[str]:
         armless = draft.vocabulary.arm not in {*table.roles, *draft.readings[0].roles}
         grows = armless and high > 2 * low and not starts_alike(table)
         if usual / 3 < low < usual * 3 and (grows or not _is_known(tags, draft)):
-            word = "volumes" if draft.vocabulary.follows_tumours else "readings"
-            answers = " or ".join(mention("holds", f"{name}={w}") for w in (word, "nothing"))
             yield (
                 f"{table.shape.block.name}: by its name this is {draft.passed_over[table]}, but its "
-                f"numbers are like the readings. Say what they are, with {answers}."
+                f"numbers are like the readings. Give {table.may_hold('volumes', 'nothing')}."
             )
 
 
@@ -179,11 +163,8 @@ def _may_be_readings(table: RawTable, draft: Draft) -> bool:
         return draft.passed_over.get(table) == NOT_UNDERSTOOD and (unnamed or _are_curves(table))
     spare = [c for c in table.others if NUMBER in c.kind and not is_derived(c.header)]
     series = table.wide or len(spare) >= (1 if table.timed else 3)
-    labels = [
-        subjects,
-        *(table.roles[role] for role in DESIGN if role in table.roles and table.derived),
-    ]
-    return series and not any(_is_known(column, draft) for column in labels)
+    arms = [table.roles[role] for role in DESIGN if role in table.roles and table.derived]
+    return series and not any(_is_known(column, draft) for column in (subjects, *arms))
 
 
 def _series(table: RawTable) -> int:
@@ -198,22 +179,13 @@ def _arms(draft: Draft) -> int:
 
 def _is_known(labels: Cells, draft: Draft) -> bool:
     """Whether any of the labels is the name of a subject or an arm that was read, or part of one."""
-    known = {
-        text
-        for table in draft.readings
-        for column in (
-            table.title,
-            *(table.roles.get(r) for r in (draft.vocabulary.subject, *DESIGN)),
-        )
-        for text in (distinct(column.text) if column else ())
-    } | {table.sheet.title for table in draft.readings}
+    roles, known = (draft.vocabulary.subject, *DESIGN), set[str]()
+    for table in draft.readings:
+        columns = (table.title, *(table.roles[role] for role in roles if role in table.roles))
+        known.update([table.sheet.title], *(distinct(column.text) for column in columns))
     keys, parts = set(map(name_key, known)), {word for text in known for word in words(text)}
     texts = distinct(labels.text)
-    telling = {w for text in texts for w in words(text) if len(w) > 2} - {
-        "mouse",
-        "animal",
-        "group",
-    }
+    telling = {w for text in texts for w in words(text) if len(w) > 2} - _OF_ANY_LABEL
     return not keys.isdisjoint(map(name_key, texts)) or not parts.isdisjoint(telling)
 
 

@@ -115,11 +115,8 @@ def _missing(draft: Draft) -> list[str]:
     if "date" in found:
         found.add("day")
     sizes = {role for table in draft.readings for role in table.roles}
-    if (
-        {"length", "width"} <= sizes
-        or "diameter" in sizes
-        or (draft.request.by_weight and draft.readings)
-    ):
+    weighed = draft.request.by_weight and draft.readings
+    if {"length", "width"} <= sizes or "diameter" in sizes or weighed:
         found.add("volume")
     found |= {role for table in draft.facts for role in table.roles} - {"animal", "day"}
     return [r.name for r in draft.vocabulary.roles if r.required and r.name not in found]
@@ -198,7 +195,7 @@ def _check_given(draft: Draft) -> None:
 def _lacking(draft: Draft, main: RawTable) -> str:
     corner, value = main.shape.block.head[-1, 0], draft.vocabulary.value
     place = main.sheet.cite(f"row {corner // main.sheet.text.shape[1] + 1}", corner)
-    as_volumes = mention("holds", f"{main.sheet.title or main.sheet.file}=volumes")
+    as_volumes = main.may_hold("volumes")
     if main.aside:
         answer = mention("time_unit", "days") if "is a dose" in main.aside else as_volumes
         return (
@@ -233,9 +230,7 @@ def outline(draft: Draft) -> Outline:
     if main is None:
         return Outline()
     roles = [
-        role.name
-        for role in names.all_roles(vocabulary)
-        if role.name not in ("comment", "use", "omit")
+        r.name for r in names.all_roles(vocabulary) if r.name not in ("comment", "use", "omit")
     ]
     if main.wide:
         of_layout = ("day", vocabulary.value, "body_weight")

@@ -10,7 +10,7 @@ from preclin.core.errors import InputError
 from preclin.core.vocabulary import Vocabulary
 from preclin.presentation.wording import count, listed
 from preclin.readers.columns.draft import Draft
-from preclin.readers.columns.records import ANIMAL, OTHER, Records, is_given
+from preclin.readers.columns.records import ANIMAL, Records, is_given
 from preclin.readers.columns.table import VIRTUAL, RawTable
 from preclin.readers.formats.cells import labelled_time
 from preclin.readers.formats.sheet import Sheet, distinct
@@ -50,10 +50,7 @@ def describe(draft: Draft, measure: str, in_unit: str | None) -> tuple[tuple[str
         *_days(draft),
         *_fates(records),
         ("Pooled over", "; ".join(draft.pooled)),
-        (
-            "Other columns",
-            listed(n[1:] for n in records.values if n[0] == OTHER and n[1:] not in VIRTUAL),
-        ),
+        ("Other columns", listed(header for header in records.others if header not in VIRTUAL)),
     ]
     return tuple((topic, text) for topic, text in lines if text)
 
@@ -88,19 +85,17 @@ def _unit(table: RawTable, role: str) -> str:
 def _sources(draft: Draft) -> Lines:
     sheets = dict.fromkeys(table.sheet for table in draft.used)
     if len(sheets) > 1 or len(draft.all_sheets) > 1:
-        yield "Read from", listed(sheet.title or sheet.file for sheet in sheets)
+        yield "Read from", listed(sheet.label for sheet in sheets)
     unused = [s for s in draft.all_sheets if s not in sheets]
-    parts = [f"{sheet.title or sheet.file} ({why_passed_over(sheet, draft)})" for sheet in unused]
+    parts = [f"{sheet.label} ({why_passed_over(sheet, draft)})" for sheet in unused]
     parts += [
         f"{table.shape.block.name} ({reason})"
         for table, reason in draft.passed_over.items()
         if table.sheet in sheets
     ]
     parts += dict.fromkeys(part for table in draft.used for part in table.skipped)
-    yield (
-        "Passed over",
-        "; ".join([*parts[:20], f"and {len(parts) - 20} more"] if parts[20:] else parts),
-    )
+    more = [f"and {len(parts) - 20} more"] if parts[20:] else []
+    yield "Passed over", "; ".join(parts[:20] + more)
 
 
 def why_passed_over(sheet: Sheet, draft: Draft) -> str:
@@ -125,17 +120,13 @@ def days_from(draft: Draft) -> str:
 
 
 def _columns(main: RawTable, vocabulary: Vocabulary) -> str:
-    order = [role.name for role in names.all_roles(vocabulary) if role.name in main.roles]
-    headers = {role: main.roles[role].header for role in order}
-    return ", ".join(
-        role
-        if header == role
-        else f"{role} from {header!r}"
-        if header
-        else f"{role} from the layout"
-        for role, header in headers.items()
-        if role != "date" or vocabulary.time not in headers
-    )
+    parts = []
+    for role in (role.name for role in names.all_roles(vocabulary) if role.name in main.roles):
+        header = main.roles[role].header
+        source = repr(header) if header else "the layout"
+        if role != "date" or vocabulary.time not in main.roles:
+            parts.append(role if header == role else f"{role} from {source}")
+    return ", ".join(parts)
 
 
 def _subjects(records: Records, vocabulary: Vocabulary) -> Lines:

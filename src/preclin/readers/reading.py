@@ -81,7 +81,7 @@ def _chosen_sheets(sheets: list[Sheet], options: ReadOptions) -> list[Sheet]:
     sheets = [sheet for sheet in sheets if not sheet.unread]
     for text in options.holds:
         if not any(said_to_hold(sheet, replace(options, holds=(text,))) for sheet in sheets):
-            known = listed((repr(sheet.title or sheet.file) for sheet in sheets), 30)
+            known = listed((repr(sheet.label) for sheet in sheets), 30)
             raise InputError(f"{mention('holds')}: {text!r} names no sheet. There are {known}.")
     sheets = [sheet for sheet in sheets if said_to_hold(sheet, options) != "nothing"]
     if not sheets:
@@ -114,7 +114,7 @@ def _dataset(draft: Draft, files: list[File], extra: list[File], shown: Outline)
         days_from=days_from(draft),
         understood=describe(draft, measure, units.get(draft.vocabulary.value)),
         notes=(*_table_notes(draft), *draft.notes),
-        others={n[1:]: _other(c) for n, c in records.values.items() if n.startswith(OTHER)},
+        others={header: _other(records[OTHER + header]) for header in records.others},
         outline=shown,
     )
 

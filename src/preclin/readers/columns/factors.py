@@ -87,11 +87,8 @@ class Factor:
 
 def _factors(draft: Draft) -> Iterator[Factor]:
     records, vocabulary = draft.records, draft.vocabulary
-    headers = [name.removeprefix(OTHER) for name in records.values if name.startswith(OTHER)]
     dosed = vocabulary.follows_tumours or "dose" in vocabulary
-    headers = [
-        h for h in headers if not (is_dose(h) and dosed) and (is_dose(h) or not is_measure(h))
-    ]
+    headers = [h for h in records.others if not (dosed if is_dose(h) else is_measure(h))]
     headers = [h for h in headers if role_of(h, vocabulary) != "animal" or REPEATS & set(words(h))]
     headers = [header for header in headers if len(set(records[OTHER + header].tolist())) > 1]
     if not headers:
@@ -107,9 +104,8 @@ def _factors(draft: Draft) -> Iterator[Factor]:
         level = each(_level, records[OTHER + header])
         own = shared_within(level[rows], subject)
         separates = count_distinct(subject, own) > count_distinct(subject)
-        if separates and not count_distinct(visit) < count_distinct(visit, own) >= 0.95 * len(
-            visit
-        ):
+        visits = count_distinct(visit, own) if separates else 0
+        if separates and not count_distinct(visit) < visits >= 0.95 * len(visit):
             continue  # it changes along a curve
         first = encode_runs(subject, own)[1]
         if _TREATMENTS.isdisjoint(words(header)):
@@ -192,9 +188,8 @@ def subgroups_of_models(draft: Draft) -> None:
     records, vocabulary = draft.records, draft.vocabulary
     if "model" not in records or not draft.is_open("subgroup"):
         return
-    headers = [name.removeprefix(OTHER) for name in records.values if name.startswith(OTHER)]
-    named = [header for header in headers if role_of(header, vocabulary) == "subgroup"]
-    found = named[:1] or [header for header in headers if _sorts_models(draft, header)]
+    named = [header for header in records.others if role_of(header, vocabulary) == "subgroup"]
+    found = named[:1] or [header for header in records.others if _sorts_models(draft, header)]
     if len(found) == 1:
         records.values["subgroup"] = each(_level, records[OTHER + found[0]])
         if not named:
@@ -256,9 +251,8 @@ def _question(draft: Draft, factor: Factor, sizes: str) -> str:
     header, arm, records = factor.header, draft.vocabulary.arm, draft.records
     columns = ((t, c) for t in draft.used for c in t.others if t.name_of(c) == header)
     table, column = next(columns, (draft.readings[0], None))
-    own = (
-        table.roles[arm].header if arm in table.roles and "+" not in table.roles[arm].header else ""
-    )
+    own = table.roles[arm].header if arm in table.roles else ""
+    own = "" if "+" in own else own
     parted = f"{arm}={own or arm}+{header}" if arm in records else f"{arm}={header}"
     roles = [r for r in ("experiment", "model", "sample", "start") if draft.is_open(r)]
     if factor.separates and draft.is_open("tumor"):

@@ -65,11 +65,8 @@ def labels_by_place(table: RawTable) -> None:
         nameless = nameless or [c for c in table.others if _are_tags(c, [roles[arm], *keys])][:1]
     for column in nameless:
         filled = filled_down(column)
-        if (
-            table.is_open(arm)
-            and _has_repeats(filled, keys)
-            and _are_arms(filled, subject in roles)
-        ):
+        repeats = table.is_open(arm) and _has_repeats(filled, keys)
+        if repeats and _are_arms(filled, subject in roles):
             roles[arm] = filled
         elif arm in roles and column is not nameless[-1] and _is_a_factor(filled, roles[arm], keys):
             continue
@@ -220,7 +217,5 @@ def subjects_by_their_curves(table: RawTable) -> None:
 def _may_name_subjects(column: Cells) -> bool:
     texts = distinct(column.text)
     measured = NUMBER in column.kind and any(mark in text for text in texts for mark in ".,")
-    plain = not (
-        measured or DATE in column.kind or is_dose(column.header) or is_measure(column.header)
-    )
-    return plain and len(texts) > 2 and BLANK not in column.kind
+    amounts = measured or is_dose(column.header) or is_measure(column.header)
+    return not (amounts or DATE in column.kind or BLANK in column.kind) and len(texts) > 2

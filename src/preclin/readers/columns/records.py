@@ -37,13 +37,15 @@ class Records:
     def __getitem__(self, name: str) -> Array:
         return self.values[name]
 
+    @property
+    def others(self) -> list[str]:
+        """The headers of the columns without a role."""
+        return [name.removeprefix(OTHER) for name in self.values if name.startswith(OTHER)]
+
     def get(self, name: str, blank: float | str = np.nan) -> Array:
         """A column, or blanks if there is none."""
-        return (
-            self[name]
-            if name in self
-            else np.full(len(self), blank, object if blank == "" else float)
-        )
+        kind = object if blank == "" else float
+        return self[name] if name in self else np.full(len(self), blank, kind)
 
     def given(self, *names: str) -> Array:
         """The rows that have a value in any of these columns."""

@@ -41,15 +41,14 @@ def roles_by_header(table: RawTable) -> None:
     table.roles = {role: c for role, header in given.items() if (c := _named(columns, header))}
     table.named, table.questions, table.warnings = set(table.roles), [], []
     free = [column for column in columns if column not in table.roles.values()]
-    of_time = (vocabulary.time, "date")
-    of_layout = (*of_time, vocabulary.value, *MEASURES) if table.wide else ()
+    of_layout = (vocabulary.time, "date", vocabulary.value, *MEASURES) if table.wide else ()
     claims: dict[str, list[tuple[int, Cells]]] = {}
     for column in free:
         role, sureness = _claim(column, vocabulary)
+        if _is_german_day(column, free, table):
+            role = vocabulary.time or role
         if table.is_open(role) and role not in of_layout:
             claims.setdefault(role, []).append((sureness, column))
-    if not table.wide and claims.keys().isdisjoint(of_time) and len(claims.get("animal", ())) > 1:
-        _tag_as_day(claims, table)
     numbers = {role.name for role in names.all_roles(vocabulary) if role.kind == "number"}
     for role, rivals in claims.items():
         # An empty column, such as one of formulas that were never worked out, yields to any other.
@@ -63,15 +62,13 @@ def roles_by_header(table: RawTable) -> None:
     table.others = [column for column in free if (column.letter or id(column)) not in taken]
 
 
-def _tag_as_day(claims: dict[str, list[tuple[int, Cells]]], table: RawTable) -> None:
-    """Beside another column of animals, a 'Tag' of a few repeated numbers is the German for day."""
-    for claim in list(claims["animal"]):
-        column, time = claim[1], table.vocabulary.time
-        repeated = len(distinct(column.text)) * 2 <= len(column.text) and WORD not in column.kind
-        if time and table.is_open(time) and key(column.header) == "tag" and repeated:
-            claims["animal"].remove(claim)
-            claims[time] = [claim]
-            return
+def _is_german_day(column: Cells, columns: list[Cells], table: RawTable) -> bool:
+    """A 'Tag' of a few repeated numbers, beside another column of animals and none of times."""
+    if key(column.header) != "tag" or table.wide or WORD in column.kind:
+        return False
+    roles = {names.role_of(c.header, table.vocabulary) for c in columns if c is not column}
+    repeated = len(distinct(column.text)) * 2 <= len(column.text)
+    return repeated and roles & {"animal", "date", table.vocabulary.time} == {"animal"}
 
 
 def drop_titles_and_means(table: RawTable) -> None:
@@ -126,9 +123,8 @@ def _claim(column: Cells, vocabulary: Vocabulary) -> Match:
         fits = NUMBER in column.kind or sides or key(column.header) == "value"
     elif role in ("use", "omit"):  # a reason in words also marks a row to omit
         marked = filled or any(text in _YES for text in column.text[column.kind == MISSING])
-        fits = bool(marked) and (
-            yes_or_no(column) is not None or (role == "omit" and WORD in column.kind)
-        )
+        reasons = role == "omit" and WORD in column.kind
+        fits = bool(marked) and (reasons or yes_or_no(column) is not None)
     elif role == "experiment" and vocabulary.follows_tumours and sureness != STANDARD:
         fits = len(distinct(column.text)) > 1
     elif role == "group":  # its arms may be called None and NA

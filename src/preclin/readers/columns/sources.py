@@ -47,11 +47,8 @@ def names_as_roles(draft: Draft) -> None:
             continue
         armless = all(table.is_open(arm) for table in tables)
         given = any(level in header.split("+") for header in draft.request.given.values())
-        role = (
-            REPORTED
-            if given or draft.request.pools(level)
-            else _role(draft, level, labels, armless)
-        )
+        settled = given or draft.request.pools(level)
+        role = REPORTED if settled else _role(draft, level, labels, armless)
         if role == arm and any(map(NAMELESS.fullmatch, values)) and _arms_in_names(draft):
             continue
         if role and role != REPORTED and all(table.is_open(role) for table in tables):
@@ -82,16 +79,9 @@ def _label(table: RawTable, level: str) -> Cells:
 
 
 def _are_the_days(labels: Labels) -> bool:
-    untitled = (
-        not c.header
-        for t in labels
-        if not t.wide
-        for r, c in t.roles.items()
-        if r in ("day", "date")
-    )
-    return any(untitled) and all(
-        is_time_label(c.text[0]) or c.kind[0] == DATE for c in labels.values()
-    )
+    times = [c for t in labels if not t.wide for r, c in t.roles.items() if r in ("day", "date")]
+    timed = (is_time_label(c.text[0]) or c.kind[0] == DATE for c in labels.values())
+    return any(not column.header for column in times) and all(timed)
 
 
 def _role(draft: Draft, level: str, labels: Labels, armless: bool) -> str:
@@ -251,7 +241,6 @@ def _prefixes(draft: Draft) -> None:
         if subjects and _PREFIXED.fullmatch(subjects.text[0]) and (stems := _stems(table)):
             names = distinct(subjects.text)
             arms = table.roles.get(table.vocabulary.arm, table.title).text
-            if count_distinct(arms, stems.text) > count_distinct(arms) and all(
-                map(_PREFIXED.fullmatch, names)
-            ):
+            parts = count_distinct(arms, stems.text) > count_distinct(arms)
+            if parts and all(map(_PREFIXED.fullmatch, names)):
                 table.others.append(replace(stems, header="prefix", letter=""))

@@ -191,14 +191,18 @@ class RawTable:
 
     def name_of(self, column: Cells) -> str:
         """Its header, or else its letter, or the number of the row that it runs along."""
-        return (
-            column.header
-            or column.letter
-            or f"row {column.cell[0] // self.sheet.text.shape[1] + 1}"
-        )
+        row = column.cell[0] // self.sheet.text.shape[1] + 1 if len(column.cell) else 0
+        return column.header or column.letter or f"row {row}"
 
     def ask(self, column: Cells | None, text: str) -> None:
         self.questions.append(f"{self.place(column)}: {text}")
+
+    def may_hold(self, *what: str) -> str:
+        """For a question: the values of the option `holds` that answer it."""
+        names = (
+            w if self.vocabulary.follows_tumours or w != "volumes" else "readings" for w in what
+        )
+        return " or ".join(mention("holds", f"{self.sheet.label}={name}") for name in names)
 
     def holds(self, *roles: str) -> bool:
         return any(self.roles[role].filled.any() for role in roles if role in self.roles)

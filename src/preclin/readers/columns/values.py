@@ -192,9 +192,8 @@ def _under_the_limit(records: Records, column: Cells, numbers: Array, mark: str)
         small = found and not to_number(found[1] or "", mark) > usual
         if small or means_no_tumour(column.text[row]):
             numbers[row] = 0
-            records.values.setdefault(BOUND, blanks(column.text, len(numbers)))[row] = column.text[
-                row
-            ]
+            bounds = records.values.setdefault(BOUND, blanks(column.text, len(numbers)))
+            bounds[row] = column.text[row]
 
 
 def _in_words(text: str, role: str, header: str, mark: str, reading: bool) -> tuple[float, str]:

@@ -71,6 +71,10 @@ class Sheet:
     def name(self) -> str:
         return f"{self.file}, sheet {self.title!r}" if self.title else self.file
 
+    @property
+    def label(self) -> str:
+        return self.title or self.file
+
     def column(self, header: str, cells: Array, letter: str = "") -> "Cells":
         return Cells(header, self.text.ravel()[cells], cells, self.kind.ravel()[cells], letter)
 

@@ -68,20 +68,6 @@ def is_unit(text: str) -> bool:
 
 def is_dose(header: str) -> bool:
     """Whether a header names an amount of drug or radiation, and no time."""
-    doses = {
-        "dose",
-        "doses",
-        "dosage",
-        "concentration",
-        "conc",
-        "gy",
-        "mpk",
-        "nm",
-        "um",
-        "μm",
-        "log",
-    }
+    doses = word_set("dose doses dosage concentration conc gy mpk nm um μm log")
     amounts = doses.intersection(words(header)) or unit(header) in ("mg/kg", "µg/mL", "ng/mL")
-    return bool(amounts) and not {"time", "day", "days", "week", "weeks", "hours"} & set(
-        words(header)
-    )
+    return bool(amounts) and word_set("time day days week weeks hours").isdisjoint(words(header))

@@ -102,34 +102,21 @@ TUMOUR_HELPERS = (
 )
 ANY_VALUE = frozenset({"value", "values", "observation", "measurement", "reading", "result", "dv"})
 FILLERS = word_set("id no nr num number name code label of study on the")
+_ASIDES = word_set("tumor in calc calculated unique for from analysis")
 LIGHT = frozenset({"rlu", "luminescence", "bioluminescence", "bli", "flux", "radiance"})
 REPEATS = word_set(
     "repeat repeats repetition replicate rep measurement reading trial operator observer"
 )
 SIDES = frozenset({"left", "right", "lt", "rt", "lf", "rf"})
 # Words of a value that was worked out from the readings.
-DERIVED = frozenset(
-    {"percent", "change", "relative", "rel", "rtv", "normalised", "normalized", "norm", "fold"}
-    | {
-        "ratio",
-        "ratios",
-        "changes",
-        "log",
-        "ln",
-        "delta",
-        "difference",
-        "diff",
-        "tgi",
-        "rcbw",
-        "auc",
-        "pivot",
-    }
+DERIVED = word_set(
+    "percent change changes relative rel rtv normalised normalized norm fold ratio ratios log ln "
+    "delta difference diff tgi rcbw auc pivot"
 )
 ONE_MOMENT = frozenset({"initial", "baseline", "final", "start", "max", "min", "0", "loss", "gain"})
-SUMMARIES = frozenset(
-    {"mean", "means", "average", "averages", "avg", "ave", "median", "sem", "sd", "se", "stdev"}
-    | {"std", "stddev", "deviation", "error", "total", "geomean", "cv"}
-    | {"mittelwert", "stabw", "moyenne", "promedio", "平均", "平均值", "均值", "标准差", "标准误"}
+SUMMARIES = word_set(
+    "mean means average averages avg ave median sem sd se stdev std stddev deviation error total "
+    "geomean cv mittelwert stabw moyenne promedio 平均 平均值 均值 标准差 标准误"
 )
 _OTHER_THINGS = frozenset({"dose", "dosing", "injection", "injected", "blood", "spleen", "liver"})
 _EVENTS = ONE_MOMENT | word_set("first last end to survival age old per best implant of")
@@ -154,11 +141,8 @@ def is_derived(text: str) -> bool:
 
 def is_tumour_weight(header: str) -> bool:
     found = set(words(header))
-    return (
-        "tumor" in found
-        and bool(found & {"weight", "weights", "wt", "mass"})
-        and not is_derived(header)
-    )
+    weighed = not found.isdisjoint({"weight", "weights", "wt", "mass"})
+    return "tumor" in found and weighed and not is_derived(header)
 
 
 def numbered_size(header: str, vocabulary: Vocabulary) -> tuple[str, str]:
@@ -253,22 +237,14 @@ def _shortened_alias(header: str, vocabulary: Vocabulary) -> Match | None:
     """The header without its units, then without the words that say nothing."""
     bare = list(words(BRACKETS.sub(" ", header)))
     names = ["".join(bare)]
-    for idle in (
-        UNITS,
-        FILLERS,
-        {"tumor", "in", "calc", "calculated", "unique", "for", "from", "analysis"},
-        {"mouse", "animal"},
-    ):
+    for idle in (UNITS, FILLERS, _ASIDES, {"mouse", "animal"}):
         bare = [word for word in bare if word not in idle]
         names.append("".join(bare))
     if len(bare) == 2 and bare[1] in TIME_WORDS:  # "time_h"
         names.append(bare[0])
-    glued = re.sub(
-        "^(tumor|study|mouse|animal|id(?=...)|t(um)?(?=vol))|(id|no|nr|num|number|name)$",
-        "",
-        names[0],
-    )
-    names += [re.sub("(id|no|nr|num|number|name)$", "", names[0]), glued]
+    ending = "(id|no|nr|num|number|name)$"
+    glued = f"^(tumor|study|mouse|animal|id(?=...)|t(um)?(?=vol))|{ending}"
+    names += [re.sub(pattern, "", names[0]) for pattern in (ending, glued)]
     return next(filter(None, map(_lexicon(vocabulary).get, names)), None)
 
 

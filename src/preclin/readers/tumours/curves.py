@@ -86,8 +86,7 @@ def _report_strangers(draft: Draft, table: RawTable, part: Records, rows: Array)
 def average_repeats(draft: Draft) -> None:
     """A tumour that is measured several times at a visit has their mean."""
     records, asked = draft.records, draft.options.average_repeats
-    headers = [name[1:] for name in records.values if name.startswith(OTHER)]
-    named = [header for header in headers if not REPEATS.isdisjoint(words(header))]
+    named = [header for header in records.others if not REPEATS.isdisjoint(words(header))]
     size = next((role for role in READINGS if records.given(role).any()), "")
     if not (size and (asked or named or draft.readings[0].wide)):
         return
@@ -201,11 +200,8 @@ def volumes_from_calipers(draft: Draft) -> None:
     """Work out the volumes if the file has none, or if a formula was asked for."""
     records, formula = draft.records, draft.options.volume_formula
     roles, unmeasured = draft.readings[0].roles, not records.given("volume").any()
-    if (
-        unmeasured
-        and {"length", "height"} <= roles.keys()
-        and np.array_equal(roles["height"].cell, roles["length"].cell)
-    ):
+    solid = unmeasured and {"length", "height"} <= roles.keys()
+    if solid and np.array_equal(roles["height"].cell, roles["length"].cell):
         formula = formula or "height"  # all three sides are written in one cell
     needed = ["length", "width", "height"] if formula == "height" else ["length", "width"]
     if unmeasured and "diameter" in records and "width" not in records:

@@ -208,7 +208,7 @@ def _bounds(records: Records) -> Iterator[Note]:
 
 
 def _unused_columns(records: Records) -> Iterator[Note]:
-    for header in (name[1:] for name in records.values if name.startswith(OTHER)):
+    for header in records.others:
         outcome = "fate" not in records and _OUTCOMES.intersection(words(header)[:1])
         if outcome and set(distinct(records[OTHER + header])) == {"0", "1"}:
             text = (

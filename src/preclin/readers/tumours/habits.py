@@ -107,12 +107,10 @@ def _padding(draft: Draft, series: Series) -> Array:
     doubtful = series.has(zeros) & ~series.has(zeros & _is_alive(series, left))
     doubtful &= (fate != Fate.CURED) & (fate != Fate.END)
     final, largest = np.where(last >= 0, value[last], 0), np.maximum.reduceat(value, series.first)
-    rows = np.where(value > 0, np.arange(len(value)), len(value) - 1)
-    start, usual = value[np.minimum.reduceat(rows, series.first)], np.median(value[value > 0])
-    usual_start, full = np.median(start[last >= 0]), np.quantile(largest, 0.9)
+    starts = np.unique(curve[value > 0], return_index=True)[1]
+    usual_start, full = np.median(value[value > 0][starts]), np.quantile(largest, 0.9)
     sudden = doubtful & (final >= NOT_SHRUNK * largest)
     sizeable = final > max(0.5 * usual_start, 0.05 * full)  # the smallest tumours come and go
-    large = final > np.clip(1.5 * start, usual, 2 * usual).clip(max(usual_start, 0.2 * full))
     measurable = MEASURABLE / (1000 if full < 10 and usual_start < 0.9 else 1)  # in cm³
     if measure_name(draft) != "tumour volume":
         measurable = 0.1 * full
@@ -121,7 +119,7 @@ def _padding(draft: Draft, series: Series) -> Array:
     lasting = _next_size(series, last, faded) > np.where(enrolled, measurable, 2 * measurable)
     # Some laboratories write 0 for a tumour that others would still measure.
     padded = doubtful & lasting & (sudden | (final > 1.5 * value[value > 0].min()))
-    padded |= sudden & (large | (fate == Fate.DEAD) | (fate == Fate.SIZE))
+    padded |= sudden & ((final > 5 * measurable) | (fate == Fate.DEAD) | (fate == Fate.SIZE))
     padded |= doubtful & series.has(zeros & (series["body_weight"] == 0))
     # A laboratory that pads some mice pads all, and without fading there is no cure.
     if padded.any():

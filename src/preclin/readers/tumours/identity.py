@@ -22,6 +22,7 @@ from preclin.readers.layout.sections import filled_down
 from preclin.tumours.arms import is_named_control
 
 _FLANK = re.compile(r"(t|tumou?r|site)?[ _#]*[0-4a-d]|[lr][fh]?|.*(left|right|ipsi|contra).*", re.I)
+_TUMOURS = word_set("tumor tumorid tumorname")
 _SITES = word_set("location site side flank position gland")
 _DOSES = frozenset({"dose", "dosage", "schedule", "concentration", "conc"})
 _NOT_REGIMENS = frozenset({"volume", "vol", "date", "day", "time", "start", "end", "total", "lot"})
@@ -40,9 +41,7 @@ def tumor_column(table: RawTable) -> None:
         return
     if not table.wide and table.is_open("volume") and table.is_open("length") and _are_sizes(tumor):
         roles["volume"] = roles.pop("tumor")
-    elif bare_key(tumor.header) in ("tumor", "tumorid", "tumorname") and not _SITES & set(
-        words(tumor.header)
-    ):
+    elif bare_key(tumor.header) in _TUMOURS and _SITES.isdisjoint(words(tumor.header)):
         if table.is_open("animal") and _within_arms(tumor, roles):
             roles["animal"] = roles.pop("tumor")
         elif table.is_open("model") and not _are_flanks(tumor, roles):
@@ -52,11 +51,8 @@ def tumor_column(table: RawTable) -> None:
 def model_column(table: RawTable) -> None:
     """'Model' may be the mouse. A tumour type is a subgroup of models, and nothing without them."""
     roles = table.roles
-    if (
-        table.is_open("animal")
-        and "model" not in table.named
-        and table.request.given.get("model") != NONE
-    ):
+    free = "model" not in table.named and table.request.given.get("model") != NONE
+    if free and table.is_open("animal"):
         columns = (*roles.values(), *table.others)
         models = [c for c in columns if role_of(c.header, table.vocabulary) == "model"]
         if mice := [column for column in models if _within_arms(column, roles)]:
@@ -137,14 +133,10 @@ def doses_part_arms(table: RawTable) -> None:
         arms = count_distinct(arm, given)
         if count_distinct(arm) < arms <= mice / 2:
             roles["group"] = joined(roles["group"], dose) if "group" in roles else dose
-        elif (
-            "group" in roles
-            and rows.all()
-            and arms == count_distinct(given) == count_distinct(arm) > 1
-        ):
+        elif "group" in roles and rows.all() and arms == count_distinct(given) > 1:
             # Groups 1, 2 and 3 do not show which is the control, but a dose of 0 does.
             coded = is_code(roles["group"]) and roles["group"].header != "group"
-            if coded and (each(to_number, given, float) == 0).any():
+            if coded and arms == count_distinct(arm) and (each(to_number, given, float) == 0).any():
                 roles["group"] = dose
 
 
@@ -177,13 +169,8 @@ def flanks_in_tags(draft: Draft) -> None:
     tables = [table for table in draft.readings if "animal" in table.roles]
     if not tables or not all(t.is_open("tumor") and _sided(_first_tag(t)) for t in tables):
         return
-    tags = {
-        pair
-        for t in tables
-        for pair in zip(_arms(t), t.roles["animal"].text, strict=True)
-        if pair[1]
-    }
-    parts = [(arm, _sided(tag)) for arm, tag in tags]
+    tags = {pair for t in tables for pair in zip(_arms(t), t.roles["animal"].text, strict=True)}
+    parts = [(arm, _sided(tag)) for arm, tag in tags if tag]
     sides = Counter((arm, found["mouse"]) for arm, found in parts if found)
     if not all(found for _, found in parts) or 2 * list(sides.values()).count(2) < len(sides):
         return
@@ -283,9 +270,9 @@ def _is_written(records: Records) -> Array:
 def tags_of_experiments(draft: Draft) -> None:
     """The same tag in two experiments is two mice, which every analysis can then tell by name."""
     records = draft.records
-    if "experiment" in records and len(records.codes(*ANIMAL)[1]) > len(
-        records.codes(*ANIMAL[1:])[1]
-    ):
+    if "experiment" not in records:
+        return
+    if len(records.codes(*ANIMAL)[1]) > len(records.codes(*ANIMAL[1:])[1]):
         records.values[TAG] = tag = records["animal"]
         named = records.given("experiment") & (tag != "")
         records.values["animal"] = np.where(named, records["experiment"] + "-" + tag, tag)

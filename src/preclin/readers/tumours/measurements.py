@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from preclin.core.mentions import mention
 from preclin.core.vocabulary import Vocabulary
 from preclin.readers.columns.measures import has_bare_values, side_of
 from preclin.readers.columns.records import ANIMAL
@@ -38,11 +37,7 @@ def calipers_in_one_cell(table: RawTable) -> None:
     cells = table.roles.get("volume")
     if cells is None or "length" in table.roles:
         return
-    paired = [
-        found
-        for text in distinct(cells.text[cells.kind == WORD])
-        if (found := CALIPERS.fullmatch(text))
-    ]
+    paired = list(filter(None, map(CALIPERS.fullmatch, distinct(cells.text[cells.kind == WORD]))))
     if not paired or not set(distinct(cells.text[cells.kind == NUMBER])) <= {"0"}:
         return
     del table.roles["volume"]
@@ -103,9 +98,8 @@ def as_a_single_visit(table: RawTable) -> None:
 def middle_range(values: Cells) -> tuple[float, float]:
     """Of the middle nine tenths of a sample of the positive numbers; (0, 0) if there are few."""
     texts = values.text[values.kind == NUMBER]
-    numbers = each(
-        lambda text: to_number(text.replace(",", ".")), texts[:: len(texts) // 500 + 1], float
-    )
+    sample = texts[:: len(texts) // 500 + 1]
+    numbers = each(lambda text: to_number(text.replace(",", ".")), sample, float)
     numbers = numbers[numbers > 0]
     return tuple(np.quantile(numbers, (0.05, 0.95))) if len(numbers) >= 6 else (0, 0)
 
@@ -114,38 +108,29 @@ def weights_are_not_tumours(table: RawTable) -> None:
     """Numbers near 20 that hardly change are body weights, and those that grow severalfold are not."""
     roles, held = table.roles, table.request.holds(table.sheet)
     found = [role for role in ("volume", "body_weight") if table.holds(role)]
-    if (
-        len(found) != 1
-        or found[0] in table.named
-        or table.aside
-        or table.derived
-        or not table.timed
-    ):
+    if table.aside or table.derived or not table.timed:
+        return
+    if len(found) != 1 or found[0] in table.named:
         return
     role, other = found[0], "volume" if found[0] == "body_weight" else "body_weight"
+    bare = bare_key(roles[role].header) in ANY_VALUE
+    header = "" if bare else roles[role].header
     if held:
-        if (
-            held == _HELD[other]
-            and not table.wide
-            and bare_key(roles[role].header) not in ANY_VALUE
-        ):
+        if held == _HELD[other] and not table.wide and not bare:
             roles[other] = roles.pop(role)
         return
-    header = "" if bare_key(roles[role].header) in ANY_VALUE else roles[role].header
     caption, (low, high) = table.caption, middle_range(roles[role])
     named = header or is_plain(caption, table.vocabulary)
     if role == "volume":
         misfit = MOUSE_WEIGHTS[0] < low < high < min(MOUSE_WEIGHTS[1], 1.6 * low)
     else:
-        misfit = high > max((3 if named else 1.7) * low, 2 * MOUSE_WEIGHTS[1]) and not table.holds(
-            *SIZES
-        )
+        heaviest = max((3 if named else 1.7) * low, 2 * MOUSE_WEIGHTS[1])
+        misfit = high > heaviest and not table.holds(*SIZES)
     if not misfit or table.request.wanted:
         return
     what = "body weights" if role == "volume" else "tumour volumes"
     if named:
-        name = table.sheet.title or table.sheet.file
-        answers = " or ".join(mention("holds", f"{name}={_HELD[own]}") for own in (other, role))
+        answers = table.may_hold(_HELD[other], _HELD[role])
         text = f"the numbers under {header or caption!r} run from {low:g} to {high:g}, like {what}."
         table.ask(roles[role], f"{text} Say what they are, with {answers}.")
     else:
