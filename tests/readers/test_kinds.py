@@ -516,3 +516,15 @@ def test_an_injected_tumour_is_no_injection(refusal):
 def test_two_mice_carried_forward_by_one_visit():
     copied = ONE.Mouse.isin([101, 102]) & (ONE.Day == 17)
     assert len(preclin.read(ONE.assign(Volume=ONE.Volume.mask(copied).ffill())).table) == 46
+
+
+@pytest.mark.parametrize("header", ["Ereignis", "Événement"])
+def test_an_event_in_another_language_is_not_passed_over(header, request):
+    frame = pd.read_csv(request.config.rootpath / "examples/delay.csv")
+    assert "event" in preclin.read(frame.rename(columns={"event": header}), "delay").table
+
+
+def test_cures_in_a_laboratory_that_measures_nothing_under_50():
+    frame = with_curve((140, 60, 0, 0, 0, 0))
+    frame.loc[frame.Mouse == 106, "Volume"] = (115, 0, 0, 0, 0, 0)
+    assert len(preclin.read(frame).table) == 48

@@ -85,6 +85,7 @@ NAMES = {
         "day of sacrifice, euthanasia day, day of euthanasia",
         "",
     ),
+    "event": ("ereignis, evenement, evento", ""),
     "use": ("used, include, included, keep, analyse, analyze, valid, evaluable, qc", ""),
     "omit": ("omitted, exclude, excluded, exclusion, outlier, invalid", ""),
     "comment": ("comments, note, notes, remark, remarks, observations", ""),

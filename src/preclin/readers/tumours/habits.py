@@ -115,10 +115,11 @@ def _padding(draft: Draft, series: Series) -> Array:
     if measure_name(draft) != "tumour volume":
         measurable = 0.1 * full
     enrolled = value[series.first] > measurable / 2  # a graft that is just taking may yet fail
-    faded = series.has(zeros) & (final < 0.3 * largest)
-    lasting = _next_size(series, last, faded) > np.where(enrolled, measurable, 2 * measurable)
     # Some laboratories write 0 for a tumour that others would still measure.
-    padded = doubtful & lasting & (sudden | (final > 1.5 * value[value > 0].min()))
+    least = final < 1.5 * value[value > 0].min()
+    faded = series.has(zeros) & (final < np.where(least, NOT_SHRUNK, 0.3) * largest)
+    lasting = _next_size(series, last, faded) > np.where(enrolled, measurable, 2 * measurable)
+    padded = doubtful & lasting & (sudden | ~least)
     padded |= sudden & ((final > 5 * measurable) | (fate == Fate.DEAD) | (fate == Fate.SIZE))
     padded |= doubtful & series.has(zeros & (series["body_weight"] == 0))
     # A laboratory that pads some mice pads all, and without fading there is no cure.
