@@ -1,11 +1,14 @@
 """What a file's words mean, which kind is the reference, and what is asked or flagged."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx
 
 import preclin
+from preclin.analyses.delay.prepare.slips import find_slips
 from preclin.core.errors import InputError
 
 
@@ -38,6 +41,8 @@ def slips(result):
         ("Protons", "X-rays"),
         ("Carbon ions", "6 MV photons"),
         ("Laser electrons", "Linac electrons"),
+        ("Neutrons", "Co-60"),
+        ("Protons", "137Cs"),
         ("FLASH", "CONV"),
         ("FLASH photons", "Photons"),
         ("RT + olaparib", "RT alone"),
@@ -107,6 +112,17 @@ def test_a_mouse_with_two_doses_is_asked_about(cases, table):
         delay(pd.concat([bare, bare.tail(1).assign(dose=3.3)]))
     numbered_by_cage = table.assign(animal=np.arange(len(table)) % 8)
     assert factor(delay(numbered_by_cage)) == approx(factor(delay(table)))
+
+
+def test_simulated_files_are_seldom_taken_to_hold_a_slip():
+    flagged = 0
+    for seed in range(300):
+        table = preclin.simulate("delay", seed=seed)
+        animals = SimpleNamespace(**{name: table[name].to_numpy() for name in ("dose", "time")})
+        animals.prescribed, animals.mice = table.prescribed_dose.to_numpy(), None
+        animals.event = table.event.to_numpy() == 1
+        flagged += bool(find_slips(animals, table.group.to_numpy()))
+    assert flagged <= 6
 
 
 def test_a_slip_that_decides_the_verdict_leads_it(cases):

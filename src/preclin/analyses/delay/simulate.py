@@ -13,6 +13,7 @@ from preclin.models.constant_cv import Times
 
 KINDS = ("Linac", "Laser")
 POPULATION = 20_000  # mice from which the follow-up that gives the asked censoring is found
+QUICKEST = 0.25  # of the mean time: a normal tail would have tumours grow sevenfold overnight
 
 
 def simulate(scenario: Scenario, rng: np.random.Generator, replicates: int) -> DelayBatch:
@@ -39,7 +40,9 @@ def _uncensored(
     dose = np.hstack([np.broadcast_to(prescribed, shape), delivered])
     effective = dose * np.where(kind, scenario.factor, 1)
     mean = scenario.control_time + scenario.slope * effective * (1 + scenario.curvature * effective)
-    return kind, dose, mean * _around_one(scenario.cv, scenario.scatter, rng, mean.shape)
+    scatter = _around_one(scenario.cv, scenario.scatter, rng, mean.shape)
+    floor = QUICKEST if scenario.scatter == "normal" else 0
+    return kind, dose, mean * np.maximum(scatter, floor)
 
 
 def _around_one(

@@ -31,6 +31,7 @@ RANK_IN_NAME = re.compile(
 CALLED_REFERENCE = {"reference", "ref", "conventional", "conv", "standard", "soc"}
 USUAL_BEAMS = {"photon", "photons", "ray", "rays", "xray", "xrays", "xrt", "gamma", "γ", "linac"}
 USUAL_BEAMS |= {"cobalt", "caesium", "cesium", "orthovoltage", "kv", "kvp", "mv", "clinical"}
+ISOTOPES = re.compile(r"\b(co\W?60|60\W?co|cs\W?137|137\W?cs)\b", re.I)
 NOVEL_BEAMS = {"flash", "uhdr", "laser", "microbeam", "minibeam", "grid", "alpha", "α", "beta", "β"}
 DOSE_WORD = re.compile(r"(?<![^\W_])dose(?![^\W_])", re.I)
 
@@ -107,7 +108,8 @@ def _reference(
 def _conventional(names: list[str]) -> str:
     """The kind that is called so; the one that all others add to; or else the usual beam."""
     words = {name: _words(name) - {"alone", "only"} for name in names}
-    conventional = [n for n in names if words[n] & USUAL_BEAMS and not words[n] & NOVEL_BEAMS]
+    usual = [name for name in names if words[name] & USUAL_BEAMS or ISOTOPES.search(name)]
+    conventional = [name for name in usual if not words[name] & NOVEL_BEAMS]
     for candidates in (
         [name for name in names if words[name] & (CALLED_REFERENCE | CONTROL_WORDS)],
         [name for name in names if all(words[name] <= other for other in words.values())],
