@@ -27,6 +27,10 @@ def saturating(dose):
     return 30 * dose / (dose + 4)
 
 
+def plateau(dose):
+    return 10 * dose / (dose + 0.5)
+
+
 def sigmoid(dose):
     return 30 * dose**3 / (dose**3 + 6**3)
 
@@ -126,4 +130,8 @@ CONDITIONS = {
     "A few cures at every dose": Condition(cure=some_cured, end=90),
     "One kind, 5 mice a dose": Condition(((3, 6),), 5),
     "One kind, some cured even untreated": Condition(((3, 6, 9),), cure=some_cured, end=90),
+    "One kind, level from 1 to 100 mg/kg": Condition(((1, 10, 100),), 5, plateau),
+    "α/β = 10 Gy, 5 against 2-10 Gy": Condition(
+        ((2, 5, 10), (5,)), delay=quadratic, shared_control=True
+    ),
 }

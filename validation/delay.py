@@ -101,10 +101,7 @@ def _conditions(quick):
 
 def _findings(fit):
     """Whether each study's verdict says of any kind that it differs, or of one that dose acts."""
-    kinds, p = fit.batch.lines.kinds, fit.comparison().test().p
-    if kinds == 1:
-        p = np.where(fit.batch.cure.any(axis=1), p, fit.straight.test().p)
-    return p < 0.05
+    return np.where(fit.tested_straight, fit.straight.test().p, fit.comparison().test().p) < 0.05
 
 
 def _reported(batch, study):

@@ -50,6 +50,34 @@ def test_the_factor_is_the_ratio_of_doses_on_any_curve(response):
     assert found.estimate == approx(1.5, rel=0.02) and found.upper / found.lower < 1.08
 
 
+def test_a_kind_with_one_dose_is_not_put_on_a_curve_that_falls_again():
+    batch = CONDITIONS["α/β = 10 Gy, 5 against 2-10 Gy"].simulate(
+        1.5, np.random.default_rng(1), 300
+    )
+    found = DefaultFit.of(batch).comparison().factor()
+    assert np.mean((found.lower < 1.5) & (found.upper > 1.5)) > 0.92
+
+
+def test_a_drug_whose_lowest_dose_does_nearly_all_has_an_effect():
+    batch = CONDITIONS["One kind, level from 1 to 100 mg/kg"].simulate(
+        1.5, np.random.default_rng(1), 20
+    )
+    headlines = [delay(as_table(batch, study)).verdict[0].headline for study in range(20)]
+    assert headlines.count("Delayed growth.") >= 14
+
+
+def test_a_kind_whose_delay_outlasts_the_study_stays_in_the_verdict():
+    steep = Condition(((4, 8, 16),) * 2, 10, lambda dose: dose + dose**2 / 4, lambda _: 0.1, end=38)
+    finding = delay(one_study(steep, 1.5)).verdict[-1]
+    assert (finding.subject, finding.headline) == ("Protons", "Delayed growth.")
+    assert "too few tumours regrew" in finding.detail
+
+
+def test_a_test_at_one_dose_is_not_said_to_allow_a_bend():
+    finding = delay(one_study(Condition(((6,), (6,)))).query("dose > 0")).verdict[0]
+    assert finding.detail.endswith("from a test of the mean times.")
+
+
 def test_each_kinds_delay_follows_a_sigmoid():
     condition = Condition(((4, 8, 12),) * 2, 100, sigmoid, cv=lambda _: 0.05)
     found = row(delay(one_study(condition)), "growth_delay", "own_curve")

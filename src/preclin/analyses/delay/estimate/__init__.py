@@ -126,8 +126,7 @@ def _default(study: DelayStudy) -> DelayEstimates:
         rows += [*quadratic_rows(study, quadratic), *delay_rows(study, curves)]
     if study.cured.any():
         rows += cure_rows(study)
-    # One kind with no cures is tested on its line: no effect of dose has no bend.
-    if study.cured.any() or len(study.kinds) > 1:
+    if not fit.tested_straight[0]:
         compared, directions = comparison_rows(study, fit)
         found, rows = replace(found, method="common_curve", directions=directions), rows + compared
     return replace(found, rows=_known(rows))

@@ -44,6 +44,10 @@ class CommonCurve:
         regrown, lines = regrowing(batch), batch.lines
         terms = _terms_of_dose(batch, regrown.dose)
         along, bends = terms[..., 0], terms[..., 1:]
+        if lines.kinds == 1:
+            # A trend in log dose finds an early plateau and a late rise alike.
+            log_dose = np.log1p(WIDE * regrown.dose / _low_dose(batch)[:, None])
+            along = np.where(wide_doses(batch)[:, None], log_dose, along)
         if lines.kinds == 1 or not lines.sloped:
             bends *= 0
         # A second bend must leave the kinds' slopes something to be told apart by.
@@ -167,9 +171,15 @@ def _terms_of_dose(batch: DelayBatch, doses: Array) -> Array:
     """(replicates, doses, 3): a straight, a square and a saturating term, the most telling first."""
     dose = doses / typical_dose(regrowing(batch).dose)
     terms = np.dstack([dose, dose**2, dose / (1 + dose)])
-    low = np.quantile(batch.dose[:, batch.dose[0] > 0], 0.2, axis=1)
-    wide = batch.dose.max(axis=1) >= WIDE * low
-    return np.where(wide[:, None, None], np.roll(terms, 1, axis=2), terms)
+    return np.where(wide_doses(batch)[:, None, None], np.roll(terms, 1, axis=2), terms)
+
+
+def wide_doses(batch: DelayBatch) -> Array:
+    return batch.dose.max(axis=1) >= WIDE * _low_dose(batch)
+
+
+def _low_dose(batch: DelayBatch) -> Array:
+    return np.quantile(batch.dose[:, batch.dose[0] > 0], 0.2, axis=1)
 
 
 def _ranges_match(batch: DelayBatch) -> Array:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from preclin.analyses.delay.estimate.comparison import CommonCurve, widened
+from preclin.analyses.delay.estimate.comparison import CommonCurve, wide_doses, widened
 from preclin.analyses.delay.estimate.cures import find_cures, regrowing
 from preclin.analyses.delay.estimate.regression import Regression
 from preclin.analyses.delay.prepare import SPARE_EVENTS, DelayBatch
@@ -161,6 +161,12 @@ class DefaultFit:
     @property
     def curved(self) -> Array:
         return self.curvature.p < ALPHA
+
+    @property
+    def tested_straight(self) -> Array:
+        """One kind with no cures is tested on its line, unless that would miss an early plateau."""
+        batch = self.batch
+        return (batch.lines.kinds == 1) & ~batch.cure.any(axis=1) & ~wide_doses(batch)
 
     def delay_per_dose(self, kind: int) -> Estimates:
         line, slope = self.straight, self.batch.lines.slope(kind)

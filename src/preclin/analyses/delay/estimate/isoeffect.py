@@ -1,7 +1,8 @@
 """The factor by which one kind's doses must be multiplied to put its animals on another's curve.
 
 The curve is linear-quadratic, or else saturating or sigmoid, whichever fits best at that factor
-after a penalty. The interval is then a profile over the choice of curve as well.
+after a penalty. The interval is then a profile over the choice of curve as well. No curve turns
+back within the doses: one that rose and fell would fit a kind with one dose at any huge factor.
 """
 
 import numpy as np
@@ -38,11 +39,14 @@ def isoeffect_ratio(
     def deviance(log_factor: Array, studies: Array) -> Array:
         effective = dose[studies] * np.exp(log_factor[:, None] * scaled)
         shapes = _shapes(effective / typical_dose(effective)) * fit.precision[studies, None]
-        shapes -= shapes @ untreated[studies] @ untreated[studies].mT
-        quadratic = ((response[studies] @ orthonormal(shapes[:, :2].mT)) ** 2).sum(axis=(1, 2))
-        hill = shapes[:, 2:]
-        explained = np.vecdot(hill, response[studies]) ** 2 / (np.vecdot(hill, hill) + 1e-12)
-        peaks = _peak(explained.reshape(len(studies), len(HILL_POWERS), len(HALF_EFFECT)))
+        shapes = _unit(shapes - shapes @ untreated[studies] @ untreated[studies].mT)
+        level, square = shapes[:, :1], shapes[:, 1:2]
+        square[:] = _unit(square - square @ level.mT * level)
+        sizes = np.vecdot(shapes, response[studies])
+        # A square of the other sign would turn the parabola back before the top dose.
+        rise, bend, hills = sizes[:, 0], sizes[:, 1], sizes[:, 2:]
+        quadratic = rise**2 + np.where(rise * bend > 0, bend**2, 0)
+        peaks = _peak(hills.reshape(len(studies), len(HILL_POWERS), len(HALF_EFFECT)) ** 2)
         return -np.maximum(quadratic, peaks.max(axis=1) - PENALTY)
 
     studies, step = np.arange(len(dose)), REACH / 6
@@ -68,19 +72,22 @@ def isoeffect_ratio(
     return np.where(abs(best) < 0.99 * REACH, np.exp(best), np.nan), np.exp(lower), np.exp(upper)
 
 
+def _unit(shapes: Array) -> Array:
+    return shapes / np.sqrt(np.vecdot(shapes, shapes) + 1e-12)[..., None]
+
+
 def _shapes(dose: Array) -> Array:
-    """(replicates, shapes, animals): the dose, its square, and the Hill curves."""
+    """(replicates, shapes, animals): a parabola that is level at the top dose, the square, the Hills."""
     dose = dose[:, None]
     hills = [dose**n / (dose**n + HALF_EFFECT[:, None] ** n) for n in HILL_POWERS]
-    return np.concatenate([dose, dose**2, *hills], axis=1)
+    level = dose * (2 * dose.max(axis=2, keepdims=True) - dose)
+    return np.concatenate([level, dose**2, *hills], axis=1)
 
 
 def _peak(heights: Array) -> Array:
     """The top of the parabola through the highest of each row and its neighbours, within the row."""
     middle = np.clip(heights.argmax(axis=-1, keepdims=True), 1, heights.shape[-1] - 2)
-    left, top, right = np.moveaxis(
-        np.take_along_axis(heights, middle + np.arange(-1, 2), -1), -1, 0
-    )
+    left, top, right = (np.take_along_axis(heights, middle + i, -1)[..., 0] for i in (-1, 0, 1))
     rise, bend = (right - left) / 2, 2 * top - left - right
     inside = bend > abs(rise)
     return np.where(inside, top + rise**2 / (2 * np.where(inside, bend, 1)), heights.max(axis=-1))

@@ -3,6 +3,7 @@
 import numpy as np
 
 from preclin.analyses.delay.estimate import DelayEstimates
+from preclin.analyses.delay.estimate.comparison import wide_doses
 from preclin.analyses.delay.explain import charts, tables
 from preclin.analyses.delay.explain.diagnostics import diagnostics
 from preclin.analyses.delay.explain.verdict import findings
@@ -107,6 +108,8 @@ def _comparison(estimates: DelayEstimates) -> str:
     study, method = estimates.study, estimates.method
     test = "likelihood-ratio test" if method == "cox" else "F-test"
     if len(study.kinds) == 1:
+        if method == "common_curve" and wide_doses(study)[0]:
+            test += " of a trend in log dose, as the doses span a factor of 10"
         return f"The effect of dose was judged by one {test}." if study.lines.sloped else ""
     text = f"The kinds were compared with {study.kinds[0]} by one {test} of all their coefficients."
     if method == "common_curve":

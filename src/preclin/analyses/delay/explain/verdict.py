@@ -99,6 +99,8 @@ def _side(row: Estimate, of: float = 0.0) -> int:
 def _test(estimates: DelayEstimates) -> str:
     with_cures = estimates.method == "common_curve" and estimates.study.cured.any()
     source = "the times and the cures together" if with_cures else TESTS[estimates.method]
+    if not estimates.study.lines.sloped and source == TESTS["common_curve"]:
+        source = "a test of the mean times"
     return f"{p_equals(estimates.p)}, from {source}"
 
 
@@ -126,6 +128,11 @@ def _delay(estimates: DelayEstimates, kind: int) -> tuple[int, str]:
     if method == "linear_quadratic":
         row = estimates.find("growth_delay", "own_curve", kind)
         row = estimates.find("growth_delay", method, kind) if row is MISSING else row
+        if row is MISSING:
+            why = "too few tumours regrew at the higher doses to give the size of the delay"
+            return _side(estimates.find("dose_slope", "constant_cv", kind)), (
+                f"The response bends, and {why}."
+            )
         opening = f"The response bends; at a dose of {row.subset} the delay{which} was"
         return _side(row), _sentence(opening, row, "days")
     row = estimates.find("dose_slope", method if method in PUBLISHED else "own_curve", kind)
@@ -152,7 +159,7 @@ def _dose_effect(estimates: DelayEstimates) -> Finding:
     if not estimates.p < ALPHA:
         return Finding(name, OF_DOSE[0], detail)
     if estimates.method == "common_curve":
-        if estimates.directions[0] > 0 and direction < 1:
+        if estimates.directions[0] > 0 and direction < 1 and estimates.study.cured.any():
             return Finding(name, "More delay or cure at higher doses.", detail, "benefit")
         direction = estimates.directions[0]
     if not direction:
