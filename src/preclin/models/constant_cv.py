@@ -6,6 +6,7 @@ with a censored time's squared residual replaced by its expectation. Without cen
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy import special
@@ -25,11 +26,8 @@ class Times:
     time: Array
     event: Array
 
-    def __getitem__(self, studies: Array) -> "Times":
-        return Times(self.time[studies], self.event[studies])
-
-    def of_animals(self, which: Array) -> "Times":
-        return Times(self.time[:, which], self.event[:, which])
+    def __getitem__(self, index: Any) -> "Times":
+        return Times(self.time[index], self.event[index])
 
 
 @dataclass(frozen=True)
@@ -52,6 +50,11 @@ class CVFit:
     log_likelihood: Array
     bounded: Array
     converged: Array
+
+    def combined(self, weights: Array) -> tuple[Array, Array]:
+        """Sums of the coefficients, and their SEs. `weights` end with (sums, columns)."""
+        variance = np.vecdot(weights @ self.covariance, weights)
+        return np.vecdot(weights, self.coefficients[:, None]), np.sqrt(abs(variance))
 
     def leverage(self, design: Array) -> Array:
         return (orthonormal(design * self.precision[..., None]) ** 2).sum(axis=2)
@@ -76,14 +79,21 @@ def fit_constant_cv(times: Times, design: Array) -> CVFit:
     log_cv, best, settled = _settle(scaled, x, np.maximum(x.shape[1] - columns, 1))
     shape = np.exp(-2 * log_cv)
     mean = (x @ best.x[..., None])[..., 0]
-    covariance, bounded = _covariance(scaled, x, mean, shape)
-    precision, residuals = _residuals(scaled, mean, shape)
+    value, score, weight = _terms(scaled, mean, shape)
+    # Censoring keeps the events short of their means, so their observed information is then used.
+    censored = ~times.event.all(axis=1, keepdims=True)
+    observed = np.where(times.event & censored, 2 * scaled.time / mean - 1, 1)
+    # A censored time that the fit has left far behind no longer holds any coefficient.
+    passed = ~times.event & (value * shape[:, None] > -1e-6)
+    covariance, bounded = _covariance(x, np.where(passed, 0, weight), observed)
+    # The floor gives an early event, whose observed information may be negative, a finite residual.
+    precision = np.sqrt(shape[:, None] * np.fmax(weight * np.maximum(observed, 0.25), 0))
     return CVFit(
         coefficients=best.x * unit,
         covariance=covariance * unit[:, None] * unit[..., None] / shape[:, None, None],
         means=mean * usual,
         precision=precision / usual,
-        residuals=residuals,
+        residuals=np.nan_to_num(shape[:, None] * score) / np.maximum(precision, 1e-12),
         cv=np.exp(log_cv),
         df=np.where(df > 0, df, np.nan),
         log_likelihood=best.value * shape,
@@ -92,32 +102,13 @@ def fit_constant_cv(times: Times, design: Array) -> CVFit:
     )
 
 
-def _covariance(times: Times, x: Array, mean: Array, shape: Array) -> tuple[Array, Array]:
-    """Times the shape; and which coefficients the data bound."""
-    value, _, weight = _terms(times, mean, shape)
-    # A censored time that the fit has left far behind no longer holds any coefficient.
-    weight = np.where(~times.event & (value * shape[:, None] > -1e-6), 0, weight)
+def _covariance(x: Array, weight: Array, observed: Array) -> tuple[Array, Array]:
+    """Times the shape; and which coefficients the data bound. `observed` multiplies `weight`."""
     expected = solve((x.mT * weight[:, None]) @ x, np.eye(x.shape[2]))
-    weight = weight * _observed(times, mean)
-    observed = (x.mT * weight[:, None]) @ x
-    usable = np.linalg.eigvalsh(observed)[:, :1, None] > 1 / FLAT
-    covariance = np.where(usable, solve(observed, np.eye(x.shape[2])), expected)
+    information = (x.mT * (weight * observed)[:, None]) @ x
+    usable = np.linalg.eigvalsh(information)[:, :1, None] > 1 / FLAT
+    covariance = np.where(usable, solve(information, np.eye(x.shape[2])), expected)
     return covariance, np.einsum("rii->ri", expected) < FLAT
-
-
-def _observed(times: Times, mean: Array) -> Array:
-    """The observed information over the expected. It is the better one in a study with censoring,
-    which keeps the events short of their means."""
-    censored = ~times.event.all(axis=1, keepdims=True)
-    return np.where(times.event & censored, 2 * times.time / mean - 1, 1)
-
-
-def _residuals(times: Times, mean: Array, shape: Array) -> tuple[Array, Array]:
-    _, score, weight = _terms(times, mean, shape)
-    # The floor gives an early event, whose observed information may be negative, a finite residual.
-    weight = weight * np.maximum(_observed(times, mean), 0.25)
-    precision = np.sqrt(shape[:, None] * np.fmax(weight, 0))
-    return precision, np.nan_to_num(shape[:, None] * score) / np.maximum(precision, 1e-12)
 
 
 def best_log_likelihood(
@@ -130,10 +121,10 @@ def best_log_likelihood(
     x, _, scaled = _standardised(times, design)
     usual = times.time.mean(axis=1, keepdims=True)
     shift, near = np.broadcast_to(offset / usual, near.shape), near / usual
-    start = _least_squares(x / near[..., None], 1 - shift / near)
+    start = least_squares(x / near[..., None], 1 - shift / near)
     positive = ((x @ start[..., None])[..., 0] + shift > near / 4).all(axis=1)
     lift = 1 - shift[~positive].min(axis=1, keepdims=True, initial=0)
-    start[~positive] = _least_squares(x[~positive], lift * np.ones(x.shape[1]))
+    start[~positive] = least_squares(x[~positive], lift * np.ones(x.shape[1]))
     return _at_shape(scaled, x, cv**-2, start, shift, 1e-9).value / cv**2
 
 
@@ -144,14 +135,14 @@ def _standardised(times: Times, design: Array) -> tuple[Array, Array, Times]:
     return design / size[:, None], usual / size, Times(times.time / usual, times.event)
 
 
-def _least_squares(x: Array, target: Array) -> Array:
+def least_squares(x: Array, target: Array) -> Array:
     return solve(x.mT @ x, x.mT @ target[..., None])[..., 0]
 
 
 def _settle(times: Times, x: Array, spare: Array) -> tuple[Array, Maximum, Array]:
     """The log CV that its own fit reproduces, by the secant method; that fit; and if it was found."""
     limits, log_cv = np.log(CV_RANGE), np.full(len(x), np.log(0.3))
-    best = _at_shape(times, x, np.exp(-2 * log_cv), _least_squares(x, np.ones(x.shape[:2])))
+    best = _at_shape(times, x, np.exp(-2 * log_cv), least_squares(x, np.ones(x.shape[:2])))
     gap = np.clip(_pearson(times, x, best.x, np.exp(-2 * log_cv), spare), *limits) - log_cv
     if times.event.all():  # the coefficients then do not depend on the CV
         return log_cv + gap, best, np.ones(len(x), bool)

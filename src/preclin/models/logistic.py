@@ -33,6 +33,5 @@ def score_test(design: Array, added: Array, outcome: Array) -> tuple[Array, Arra
     known, residual = orthonormal(design * sd), (outcome - chance)[..., None] / sd
     residual -= known @ (known.mT @ residual)
     both = orthonormal(np.concatenate([design, added], axis=2) * sd)
-    return ((both.mT @ residual) ** 2).sum(axis=(1, 2)), (added * sd * residual)[..., -1].sum(
-        axis=1
-    )
+    chi2 = ((both.mT @ residual) ** 2).sum(axis=(1, 2))
+    return chi2, (added * sd * residual)[..., -1].sum(axis=1)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import special
 
 from preclin.analyses.delay.estimate.default import DefaultFit
-from preclin.analyses.delay.estimate.paper import monte_carlo, monte_carlo_p, welch_tests
+from preclin.analyses.delay.estimate.paper import monte_carlo, monte_carlo_summary, welch_tests
 from preclin.analyses.delay.estimate.regression import Cox, LeastSquares
 from preclin.analyses.delay.options import Options, Scenario
 from preclin.analyses.delay.prepare import DelayBatch, prepare
@@ -42,13 +42,15 @@ def _run(method: str, batch: DelayBatch, options: Options) -> Estimates:
         comparison = DefaultFit.of(batch).comparison()
         return replace(comparison.factor(), p=comparison.test().p)
     if method == "linear":
-        linear = LeastSquares.of(batch, batch.lines)
+        linear = LeastSquares.of(batch)
         return replace(linear.factor(1), p=linear.test().p)
     if method == "cox":
         return Estimates.of(np.nan, p=Cox.of(batch).test().p)
     if method == "monte_carlo":
         studies = (monte_carlo(batch, options, one).values() for one in range(len(batch.dose)))
-        p = [[monte_carlo_p(d) for draws in bins for d in draws[1] - draws[0]] for bins in studies]
+        p = [
+            [monte_carlo_summary(d).p for two in bins for d in two[1] - two[0]] for bins in studies
+        ]
         return Estimates.of(np.nan, p=np.fmin.reduce(p, axis=1))
     tests = [test.difference.p for test in welch_tests(batch, options.tolerance)]
     return Estimates.of(np.nan, p=tests[-1] if method == "welch" else np.fmin.reduce(tests))
@@ -78,11 +80,9 @@ def from_pilot(
     line, animals = fit.straight, study.animals[fit.batch.cure[0] != 1]
     changes: dict[str, float] = {"censoring": min(1 - float(animals.event.mean()), 0.9)}
     if study.lines.sloped:
-        picks = {"control_time": study.lines.intercept(0), "slope": study.lines.slope(0)}
-        fitted = {
-            name: float(line.contrast(weights).estimate[0]) for name, weights in picks.items()
-        }
-        changes |= {name: value for name, value in fitted.items() if value > 0}
+        for name, pick in (("control_time", study.lines.intercept), ("slope", study.lines.slope)):
+            if (value := float(line.contrast(pick(0)).estimate[0])) > 0:
+                changes[name] = value
     lost = animals.time[~animals.event]
     ended = lost.size and lost.min() >= animals.time[animals.event].max()
     scenario = replace(scenario, censored_by="study-end" if ended else "loss", **changes)  # type: ignore[arg-type]
@@ -98,15 +98,13 @@ def describe(scenario: Scenario) -> str:
     delivery = "varies widely from mouse to mouse"
     if scenario.dose_error is not None:
         delivery = f"has an SD of {scenario.dose_error:g}%"
-    censoring = (
-        f"; {percent(scenario.censoring)} of the mice are censored" if scenario.censoring else ""
-    )
+    lost = f"; {percent(scenario.censoring)} of the mice are censored" if scenario.censoring else ""
     return (
         f"Two kinds of radiation are compared at {listed(f'{d:.3g}' for d in (0, *scenario.doses))} Gy, "
         f"and the test beam's delivered dose {delivery}. Untreated tumours reach the endpoint in "
         f"{number(scenario.control_time)} days, and each gray of the reference beam adds "
         f"{number(scenario.slope)} days, with a coefficient of variation of {percent(scenario.cv)}"
-        f"{censoring}. The effect to be found is a dose-modifying factor of "
+        f"{lost}. The effect to be found is a dose-modifying factor of "
         f"{number(scenario.factor)}, in one test at 5% that the two dose responses coincide."
     )
 

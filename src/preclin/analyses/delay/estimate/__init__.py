@@ -23,6 +23,7 @@ from preclin.core.result import Estimate
 from preclin.models.constant_cv import CV_RANGE
 
 CHECKED_FOLDS = (3.0, 5.0, 10.0)
+PUBLISHED = ("linear", "cox")
 MISSING = Estimate("", "")
 
 
@@ -64,6 +65,15 @@ class DelayEstimates:
         return bool(self.fit and self.fit.lines.bent)
 
     @property
+    def published(self) -> bool:
+        """Whether the verdict is one of the paper's."""
+        return self.method in PUBLISHED
+
+    @property
+    def counts_cures(self) -> bool:
+        return not self.published and bool(self.study.cured.any())
+
+    @property
     def p(self) -> float:
         return self.find("joint_test", self.method).p
 
@@ -102,7 +112,7 @@ def estimate(study: DelayStudy, options: Options) -> DelayEstimates:
     found = replace(found, rows=rows, welch=welch)
     if not options.published or study.lines.size == 1:
         return found
-    if method := next(filter(found.tests, ("linear", "cox")), None):
+    if method := next(filter(found.tests, PUBLISHED), None):
         return replace(found, method=method)
     raise InputError(
         "The paper's methods give no verdict here: linear regression cannot take censored animals, "

@@ -126,27 +126,26 @@ class OwnCurve:
     @classmethod
     def of(cls, batch: DelayBatch) -> "OwnCurve":
         regrown = regrowing(batch)
-        design = np.dstack([np.ones(batch.dose.shape), _terms_of_dose(batch, regrown.dose)])
+        design = _own_design(batch, regrown.dose)
         size = min(rank(design).min(), max(batch.times.event.sum(axis=1).min() // 3, 2))
         return cls(batch, design[..., :size], fit_constant_cv(regrown.times, design[..., :size]))
 
     def means(self, doses: Array) -> Estimates:
         """(replicates, doses)."""
-        return self._contrasts(self._weights(doses, intercept=1))
+        return self._combined(_own_design(self.batch, doses)[..., : self.design.shape[2]])
 
     def delay(self, dose: float) -> Estimates:
-        weights = self._weights(np.array([dose]), intercept=0)
-        return widened(self._contrasts(weights)[:, 0], self.fit, self.design, weights[:, 0])
+        ends = _own_design(self.batch, np.array([0, dose]))[..., : self.design.shape[2]]
+        weights = np.diff(ends, axis=1)
+        return widened(self._combined(weights)[:, 0], self.fit, self.design, weights[:, 0])
 
-    def _weights(self, doses: Array, intercept: int) -> Array:
-        terms = _terms_of_dose(self.batch, doses)
-        return np.insert(terms, 0, intercept, axis=2)[..., : self.design.shape[2]]
+    def _combined(self, weights: Array) -> Estimates:
+        found = Estimates.wald(*self.fit.combined(weights), self.fit.df[:, None])
+        return found.where((self.fit.converged & self.fit.bounded.all(axis=1))[:, None])
 
-    def _contrasts(self, weights: Array) -> Estimates:
-        fit = self.fit
-        se = np.sqrt(abs(np.vecdot(weights @ fit.covariance, weights)))
-        found = Estimates.wald(np.vecdot(weights, fit.coefficients[:, None]), se, fit.df[:, None])
-        return found.where((fit.converged & fit.bounded.all(axis=1))[:, None])
+
+def _own_design(batch: DelayBatch, doses: Array) -> Array:
+    return np.insert(_terms_of_dose(batch, doses), 0, 1, axis=2)
 
 
 def widened(found: Estimates, fit: CVFit, design: Array, weights: Array) -> Estimates:

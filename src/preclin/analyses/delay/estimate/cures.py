@@ -9,10 +9,9 @@ from preclin.core.arrays import Array
 from preclin.inference.contrasts import t_critical
 from preclin.inference.estimates import Estimates
 from preclin.inference.ratios import fieller
-from preclin.models.constant_cv import Times
+from preclin.models.constant_cv import Times, least_squares
 from preclin.models.logistic import fit_logistic, score_test
 from preclin.numerics.linalg import rank
-from preclin.numerics.newton import solve
 
 # In SDs of log time, beyond the regrowth that is usual at an animal's dose.
 FAR = 2.33  # one regrowing tumour in a hundred takes longer
@@ -29,12 +28,9 @@ def find_cures(batch: DelayBatch) -> Array:
     unknown = np.isnan(batch.cure) & ~times.event
     if not unknown.any():
         return cured
-    design, log_time = (
-        batch.lines.design(np.sqrt(batch.dose / batch.dose.max())),
-        np.log(times.time),
-    )
-    regrown = design * times.event[..., None]
-    usual = (design @ solve(regrown.mT @ regrown, regrown.mT @ log_time[..., None]))[..., 0]
+    design = batch.lines.design(np.sqrt(batch.dose / batch.dose.max()))
+    log_time = np.log(times.time)
+    usual = np.vecdot(design, least_squares(design * times.event[..., None], log_time)[:, None])
     spare = np.maximum(times.event.sum(axis=1) - design.shape[2], 1)
     sd = np.sqrt(np.vecdot(times.event, (log_time - usual) ** 2) / spare)[:, None]
     # Past its last regrowth a kind's line is a guess, so the slowest regrowths of all stand in.
@@ -96,15 +92,13 @@ def control_doses(batch: DelayBatch) -> tuple[Estimates, Estimates]:
         top, spread = fit.x @ weights.T, weights @ fit.covariance
         variances = np.vecdot(spread, weights), spread[..., -1], variance
         lower, upper = fieller(top, steepness, variances, critical)
-        found = Estimates.of(
-            top / np.where(steepness > 0, steepness, np.nan), lower=lower, upper=upper
-        )
+        ratio = top / np.where(steepness > 0, steepness, np.nan)
+        found = Estimates.of(ratio, lower=lower, upper=upper)
         return found.where(steepness > critical * np.sqrt(variance))
 
     pick = np.eye(fit.x.shape[1])[:-1]
     half, doses = over_steepness(-pick), np.where(own, log_dose[..., None], np.nan)
-    inside = (np.fmin.reduce(doses, 1) <= half.estimate) & (
-        half.estimate <= np.fmax.reduce(doses, 1)
-    )
+    lowest, highest = np.fmin.reduce(doses, 1), np.fmax.reduce(doses, 1)
+    inside = (lowest <= half.estimate) & (half.estimate <= highest)
     ratio = over_steepness(pick - pick[0]).where(inside & inside[:, :1])
     return half.where(inside).transformed(lambda x: np.exp(x + centre)), ratio.transformed(np.exp)

@@ -52,8 +52,8 @@ class ConstantCV(Regression):
         highest = self.batch.dose.max(axis=1)  # 0 if every dosed tumour was cured
         limit = FARTHEST * times.time.mean(axis=1) / np.where(highest > 0, highest, 1)
         start, scale = np.clip(wald.estimate, -limit, limit), np.fmin(wald.se, limit / 10)
-        lower, upper = self._limits(curve, start, scale, limit, simultaneous)
-        return self._where_censored(found, lower=lower, upper=upper, p=self._p(curve, 0.0))
+        profiled = self._profiled(curve, start, scale, limit, 0.0, simultaneous)
+        return self._where_censored(found, *profiled)
 
     def factor(self, kind: int) -> Estimates:
         """Searched as the angle between the two slopes, on which an infinite ratio is a point."""
@@ -68,48 +68,42 @@ class ConstantCV(Regression):
         limit = np.full(len(self.df), np.arctan(FARTHEST))
         start = np.clip(np.arctan(np.nan_to_num(found.estimate)), -limit, limit)
         scale = np.fmax(np.arctan(found.upper) - np.arctan(found.lower), 1e-6) / 4
-        angles = self._limits(curve, start, scale, limit, simultaneous=True)
+        *angles, p = self._profiled(curve, start, scale, limit, np.pi / 4, simultaneous=True)
         lower, upper = (np.where(np.isinf(a), a, np.tan(np.nan_to_num(a))) for a in angles)
-        estimate = np.where(self.bounded(own + reference), found.estimate, np.nan)
+        known = self.bounded(own + reference) | self.batch.times.event.all(axis=1)
+        found = replace(found, estimate=np.where(known, found.estimate, np.nan))
         # A ratio to an infinite slope runs down to 0, and the search stops only close to it.
-        lower[np.isnan(estimate) & (abs(lower) < 1 / FARTHEST)] = 0
-        p = self._p(curve, np.pi / 4)
-        return self._where_censored(found, estimate=estimate, lower=lower, upper=upper, p=p)
+        lower[np.isnan(found.estimate) & (abs(lower) < 1 / FARTHEST)] = 0
+        return self._where_censored(found, lower, upper, p)
 
-    def _p(self, curve: Curve, null: float) -> Array:
-        studies = np.arange(len(self.df))
-        return two_sided_p(np.sqrt(curve(np.full(len(studies), null), studies)), self.df)
-
-    def _limits(
-        self, curve: Curve, start: Array, scale: Array, limit: Array, simultaneous: bool
-    ) -> tuple[Array, Array]:
-        threshold = np.nan_to_num(self.critical(simultaneous) ** 2, nan=1e9)
-        limits = -limit, limit
+    def _profiled(
+        self, curve: Curve, start: Array, scale: Array, end: Array, null: float, simultaneous: bool
+    ) -> tuple[Array, Array, Array]:
+        """The bounds, sought as far as ±`end`, and the p-value of `null`."""
+        cut, ends = np.nan_to_num(self.critical(simultaneous) ** 2, nan=1e9), (-end, end)
         found = profile(
-            curve, start, scale=scale, limits=limits, threshold=threshold, points=2, tolerance=1e-4
+            curve, start, scale=scale, limits=ends, threshold=cut, points=2, tolerance=1e-4
         )
-        return found.lower, found.upper
+        loss = curve(np.full(len(start), null), np.arange(len(start)))
+        return found.lower, found.upper, two_sided_p(np.sqrt(loss), self.df)
 
     def _loss(self, weights: Array, values: Array, studies: Array) -> Array:
         """Twice the log-likelihood lost when a contrast, whose last weight is 1, is held at a value."""
         design, held = self.design[studies], np.flatnonzero(weights.any(axis=0))[-1]
         column = design[..., held]
         free = np.delete(design - column[..., None] * weights[:, None], held, axis=2)
-        times, cv = self.batch.times[studies], self.fit.cv[studies]
-        less = best_log_likelihood(
-            times, free, cv, self.fit.means[studies], column * values[:, None]
-        )
-        return np.maximum(2 * (self.fit.log_likelihood[studies] - less), 0)
+        times, fit, offset = self.batch.times[studies], self.fit, column * values[:, None]
+        less = best_log_likelihood(times, free, fit.cv[studies], fit.means[studies], offset)
+        return np.maximum(2 * (fit.log_likelihood[studies] - less), 0)
 
-    def _where_censored(self, wald: Estimates, **profiled: Array) -> Estimates:
+    def _where_censored(self, wald: Estimates, *profiled: Array) -> Estimates:
         whole = self.batch.times.event.all(axis=1)
-        return replace(wald, **{k: np.where(whole, vars(wald)[k], v) for k, v in profiled.items()})
+        lower, upper, p = np.where(whole, [wald.lower, wald.upper, wald.p], profiled)
+        return replace(wald, lower=lower, upper=upper, p=p)
 
     def means(self, kind: int, doses: Array) -> Estimates:
         """A kind's mean times, (replicates, doses)."""
-        weights = self.lines.means(kind, doses)
-        se = np.sqrt(abs(np.vecdot(weights @ self.covariance, weights)))
-        return Estimates.wald(self.coefficients @ weights.T, se, self.df[:, None])
+        return Estimates.wald(*self.fit.combined(self.lines.means(kind, doses)), self.df[:, None])
 
     def dose_ratio(self, kind: int) -> tuple[float, Estimates]:
         """For curves: a delay, and the reference's dose over this kind's to reach it. One study only.
@@ -117,9 +111,8 @@ class ConstantCV(Regression):
         The delay is half of the lesser that the two kinds give at their highest doses.
         """
         lines, beta, pair = self.lines, self.coefficients[0], (0, kind)
-        slopes, squares = (
-            np.array([pick(k) for k in pair]) for pick in (lines.slope, lines.square)
-        )
+        slopes = np.array([lines.slope(k) for k in pair])
+        squares = np.array([lines.square(k) for k in pair])
         a, b = slopes @ beta, squares @ beta
         highest = np.array([self.batch.dose[0, lines.kind == k].max() for k in pair])
         delay = (a * highest + b * highest**2).min() / 2
@@ -130,9 +123,8 @@ class ConstantCV(Regression):
             margin = np.exp(self.critical(True) * np.sqrt(self._covariance(gradient, gradient)))
             known = (delay > 0) & self.bounded(slopes.sum(axis=0))
             ratio = np.where(known, doses[0] / doses[1], np.nan)
-            return delay, Estimates.of(
-                ratio, df=self.df, lower=ratio / margin, upper=ratio * margin
-            )
+            lower, upper = ratio / margin, ratio * margin
+        return delay, Estimates.of(ratio, df=self.df, lower=lower, upper=upper)
 
 
 @dataclass(frozen=True)

@@ -43,7 +43,7 @@ def welch_tests(batch: DelayBatch, tolerance: float) -> list[WelchTest]:
 
 def _welch(batch: DelayBatch, kind: int, level: float, pair: Array) -> WelchTest:
     used = np.flatnonzero(pair.any(axis=(0, 1)))
-    times, sides = batch.times.of_animals(used), pair[..., used]
+    times, sides = batch.times[:, used], pair[..., used]
     usable = (sides.sum(axis=2) > 1).all(axis=0) & (times.event | ~sides).all(axis=(0, 2))
     found = Estimates.welch(*np.where(sides & usable[:, None], times.time, np.nan))
     tested = found.where(found.se > 1e-9 * batch.times.time[:, 0])
@@ -52,7 +52,7 @@ def _welch(batch: DelayBatch, kind: int, level: float, pair: Array) -> WelchTest
 
 def monte_carlo(batch: DelayBatch, options: Options, replicate: int = 0) -> dict[tuple, Array]:
     """For each two neighbouring bins, the draws (kinds, 2, draws) of the mean intercept and slope."""
-    dose, times = batch.dose[replicate], batch.times[np.array(replicate)]
+    dose, times = batch.dose[replicate], batch.times[replicate]
     edges, gap = batch.bin_edges(options.bins), options.least_gap
     if not edges.size:
         return {}
@@ -73,17 +73,11 @@ def monte_carlo(batch: DelayBatch, options: Options, replicate: int = 0) -> dict
     return found
 
 
-def monte_carlo_p(draws: Array) -> float:
-    """Twice the smaller share of the draws on either side of 0."""
-    if (count := np.isfinite(draws).sum()) < len(draws) / 2:
-        return np.nan
-    return min(2 * max(min((draws <= 0).sum(), (draws >= 0).sum()), 1) / count, 1.0)
-
-
-def monte_carlo_summary(draws: Array, tested: bool) -> Estimates:
+def monte_carlo_summary(draws: Array) -> Estimates:
+    """The p-value is twice the smaller share of the draws on either side of 0."""
     kept = draws[np.isfinite(draws)]
     if len(kept) < len(draws) / 2:
         return Estimates.of(np.nan)
     lower, upper = np.percentile(kept, [2.5, 97.5])
-    p = monte_carlo_p(draws) if tested else np.nan
+    p = min(2 * max(min((kept <= 0).sum(), (kept >= 0).sum()), 1) / len(kept), 1.0)
     return Estimates.of(kept.mean(), se=kept.std(ddof=1), lower=lower, upper=upper, p=p)

@@ -30,9 +30,9 @@ class Regression(ABC):
     def against(self, smaller: Lines) -> Estimates:
         """The F or χ² of the terms that a smaller model lacks."""
 
-    def test(self, kind: int | None = None) -> Estimates:
-        """That this kind, or every kind, lies on the reference's line; for one kind, of no effect."""
-        return self.against(self.lines.null(self.batch.dose[0], kind))
+    def test(self) -> Estimates:
+        """That every kind lies on the reference's line; for one kind, of no effect."""
+        return self.against(self.lines.null(self.batch.dose[0]))
 
     def _f_test(self, gain: Array, smaller: Lines) -> Estimates:
         terms = self.lines.size - smaller.size or np.nan
@@ -80,8 +80,8 @@ class LeastSquares(Regression):
     squares: Array
 
     @classmethod
-    def of(cls, batch: DelayBatch, lines: Lines) -> "LeastSquares":
-        design, times = lines.design(batch.dose), batch.times
+    def of(cls, batch: DelayBatch) -> "LeastSquares":
+        lines, times, design = batch.lines, batch.times, batch.lines.design(batch.dose)
         time = np.where(times.event.all(axis=1, keepdims=True), times.time, np.nan)
         with np.errstate(all="ignore"):
             inverse = inverse_and_logdet(design.mT @ design)[0]
@@ -99,7 +99,9 @@ class LeastSquares(Regression):
 
     def against(self, smaller: Lines) -> Estimates:
         with np.errstate(all="ignore"):
-            gain = (self.of(self.batch, smaller).squares / self.squares - 1) * self.df
+            gain = (
+                self.of(replace(self.batch, lines=smaller)).squares / self.squares - 1
+            ) * self.df
         return self._f_test(gain, smaller)
 
 

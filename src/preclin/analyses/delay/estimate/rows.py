@@ -73,11 +73,11 @@ def cure_rows(study: DelayStudy) -> Iterator[Estimate]:
 
 
 def paper_rows(study: DelayStudy, welch: list[WelchTest], options: Options) -> Iterator[Estimate]:
-    linear, cox = LeastSquares.of(study, study.lines), Cox.of(study, options.rule_for_ties)
+    linear, cox = LeastSquares.of(study), Cox.of(study, options.rule_for_ties)
     yield from _with_holm([_welch(study, test) for test in welch])
     yield from _monte_carlo(study, options)
     yield from _regression(study, "linear", linear)
-    null = LeastSquares.of(study, study.lines.null(study.dose[0]))
+    null = LeastSquares.of(replace(study, lines=study.lines.null(study.dose[0])))
     yield linear.r_squared.row("r_squared", "linear", unit="share")
     if len(study.kinds) > 1:
         gain = Estimates.of(linear.r_squared.estimate - null.r_squared.estimate, p=linear.test().p)
@@ -92,24 +92,19 @@ def _with_holm(rows: list[Estimate]) -> list[Estimate]:
     return [replace(row, p_adjusted=p) for row, p in zip(rows, adjusted, strict=True)]
 
 
-def _joint_test(study: DelayStudy, method: str, fit: Regression, kind: int | None) -> Estimate:
-    null = fit.lines.null(study.dose[0], kind)
+def _joint_test(method: str, fit: Regression, kind: int | None = None) -> Estimate:
+    null, names = fit.lines.null(fit.batch.dose[0], kind), fit.batch.kinds
     unit = f"{'chi-squared' if method == 'cox' else 'F'} on {fit.lines.size - null.size} df"
-    return fit.against(null).row("joint_test", method, unit=unit)
+    pair = (names[kind], names[0]) if kind else ("", "")
+    return fit.against(null).row("joint_test", method, "", *pair, unit)
 
 
 def _regression(study: DelayStudy, method: str, fit: Regression) -> Iterator[Estimate]:
     lines, names, others = fit.lines, study.kinds, range(1, len(study.kinds))
     if np.isnan(fit.coefficients).any():
         return
-    overall = _joint_test(study, method, fit, None)
-    tests = [
-        _joint_test(study, method, fit, kind) if lines.kinds > 2 else overall for kind in others
-    ]
-    yield overall
-    yield from _with_holm(
-        [replace(t, group=names[k], versus=names[0]) for k, t in enumerate(tests, 1)]
-    )
+    yield _joint_test(method, fit)
+    yield from _with_holm([_joint_test(method, fit, kind) for kind in others])
     scale = "log hazard" if method == "cox" else "days"
     terms = [("intercept" if lines.sloped else "mean_time", lines.intercept, scale)]
     if lines.sloped:
@@ -164,11 +159,12 @@ def _monte_carlo(study: DelayStudy, options: Options) -> Iterator[Estimate]:
         doses = f"doses {_bin_name(*low)} and {_bin_name(*high)} {study.unit}".strip()
         for term, (quantity, unit) in enumerate(terms):
             for kind, name in enumerate(names):
+                own = monte_carlo_summary(draws[kind, term])
+                row = own.row(quantity, "monte_carlo", doses, name, "", unit)
                 tested = len(names) == 1 and quantity == "dose_slope"
-                own = monte_carlo_summary(draws[kind, term], tested)
-                yield own.row(quantity, "monte_carlo", doses, name, "", unit)
+                yield row if tested else replace(row, p=math.nan)
                 if kind:
-                    difference = monte_carlo_summary(draws[kind, term] - draws[0, term], True)
+                    difference = monte_carlo_summary(draws[kind, term] - draws[0, term])
                     yield difference.row(quantity, "monte_carlo", doses, name, names[0], unit)
 
 
@@ -178,7 +174,7 @@ def _alone(study: DelayStudy, options: Options) -> Iterator[Estimate]:
         own = study.alone(kind)
         if not own.lines.sloped:
             continue
-        linear, cox = LeastSquares.of(own, own.lines), Cox.of(own, options.rule_for_ties)
+        linear, cox = LeastSquares.of(own), Cox.of(own, options.rule_for_ties)
         slope, per = own.lines.slope(0), study.per_dose
         for quantity, method, found, unit in (
             ("intercept_alone", "linear", linear.contrast(own.lines.intercept(0)), "days"),

@@ -23,11 +23,13 @@ def explain(study: DelayStudy, estimates: DelayEstimates, options: Options) -> R
     if estimates.fit:
         verdict, notes = findings(estimates), diagnostics(estimates, options)
         main = [tables.methods(estimates, options), *tables.effects(estimates)]
-        lines = Section("Lines and parabolas", tables.default_lines(estimates), folded=True)
-        papers = Section(
-            "The paper's methods in full", tables.papers(estimates, options), folded=True
-        )
-        sections = [Section("Dose response", [points, *main]), folds, by_dose, lines, papers]
+        sections = [
+            Section("Dose response", [points, *main]),
+            folds,
+            by_dose,
+            Section("Lines and parabolas", tables.default_lines(estimates), folded=True),
+            Section("The paper's methods in full", tables.papers(estimates, options), folded=True),
+        ]
     else:
         verdict, notes = _too_few(study)
         sections = [folds, Section("Dose response", [points]), by_dose]
@@ -90,13 +92,13 @@ def _methods(estimates: DelayEstimates, options: Options) -> str:
     text = f"The times were {fitted} by {model}."
     if study.censored:
         text += " Censored times entered as lower bounds."
-    if estimates.curved and not options.published:
+    if estimates.curved and not estimates.published:
         text += (
             " A test at 5% showed curvature, so each kind's delay comes from a linear-quadratic "
             "fit, with a saturating term where its doses allow one."
         )
     text = paragraph(text, _comparison(estimates))
-    if study.cured.any() and not options.published:
+    if estimates.counts_cures:
         text += (
             " Cured tumours were left out of the times. Their share was regressed on dose by Firth's "
             "logistic regression, whose score test was added to the test of the times as a χ²."

@@ -41,10 +41,8 @@ def _points(animals: DosedAnimals, colour: int, label: str, zero: float = 0.0) -
 
 def _censored_key(animals: DosedAnimals) -> list[Mark]:
     cured = animals.cure[~animals.event] == 1
-    keys = (
-        [] if cured.all() else [Mark("points", symbol="open", label="Censored: the time is longer")]
-    )
-    return [*keys, Mark("points", symbol="cross", label="Cured")] if cured.any() else keys
+    keys: Any = (("open", "Censored: the time is longer", ~cured), ("cross", "Cured", cured))
+    return [Mark("points", symbol=symbol, label=text) for symbol, text, own in keys if own.any()]
 
 
 def _thinned(count: int, most: int) -> Array:

@@ -15,23 +15,16 @@ MOST_SLIPS = 10
 
 def diagnostics(estimates: DelayEstimates, options: Options) -> list[Note]:
     study = estimates.study
-    design = *_design(estimates), *_shared_start(study), *_censoring(study)
-    return [
-        *_slips(estimates),
-        *design,
-        *_cures(study),
-        *_models(estimates, options),
-        *_folds(estimates),
-    ]
+    design = *_design(estimates), *_shared_start(study), *_censoring(study), *_cures(study)
+    return [*_slips(estimates), *design, *_models(estimates, options), *_folds(estimates)]
 
 
 def _slips(estimates: DelayEstimates) -> Iterator[Note]:
     study, other = estimates.study, estimates.without_slips
     for place, odd in list(study.slips.items())[:MOST_SLIPS]:
         name = study.animals.name[place]
-        text = (
-            f"Animal {name} has {odd}. Correct it, or leave it out with {mention('exclude', name)}."
-        )
+        exclude = mention("exclude", name)
+        text = f"Animal {name} has {odd}. Correct it, or leave it out with {exclude}."
         if other and other.tests(other.method):
             which = "it" if len(study.slips) == 1 else f"the {len(study.slips)} such animals"
             text += f" Without {which}, the default's test gives {p_equals(other.p)}."

@@ -95,43 +95,36 @@ def _least_p(estimates: DelayEstimates, method: str, used: int | None, doses: Ar
     return [METHODS[method], used, what, min(p)]
 
 
-def _coefficients(estimates: DelayEstimates, method: str, caption: str = "") -> list[Table]:
-    key = {"constant_cv": "lines", "linear_quadratic": "quadratic"}.get(method, method)
-    return _terms(key, METHODS[method], estimates.of(method), caption)
-
-
 def effects(estimates: DelayEstimates) -> list[Table]:
-    rows = [
-        row for row in estimates.rows if row.method in ("common_curve", "own_curve", "logistic")
-    ]
+    rows = [r for r in estimates.rows if r.method in ("common_curve", "own_curve", "logistic")]
     caption = "By the default, whose intervals allow for more scatter at some doses than at others."
     if len(estimates.study.kinds) > 1:
         caption += " A factor is the reference's dose over this kind's for the same effect."
     return _terms("effects", "The sizes of the effects", rows, caption)
 
 
+def _coefficients(estimates: DelayEstimates, method: str, caption: str = "") -> list[Table]:
+    key = {"constant_cv": "lines", "linear_quadratic": "quadratic"}.get(method, method)
+    return _terms(key, METHODS[method], estimates.of(method), caption)
+
+
 def _terms(key: str, title: str, rows: Sequence[Estimate], caption: str) -> list[Table]:
-    table = [
-        [
-            f"{TERMS[row.quantity]}, {row.subset}" if row.subset else TERMS[row.quantity],
-            (" over " if row.unit == "ratio" else " less ").join(
-                filter(None, (row.group, row.versus))
-            ),
-            *(row.estimate, row.se, bounds(row)),
-            None if row.quantity.startswith(("intercept", "mean")) and not row.versus else row.p,
-            row.unit,
-        ]
-        for row in rows
-        if row.quantity in TERMS
-    ]
+    table = [_term(row) for row in rows if row.quantity in TERMS]
     columns = ["Term", "Kind", "Estimate", "SE", "95% interval", "p", "Unit"]
     return [Table(key, title, columns, table, caption, {"p": "p"})] if table else []
 
 
+def _term(row: Estimate) -> list[Any]:
+    term = f"{TERMS[row.quantity]}, {row.subset}" if row.subset else TERMS[row.quantity]
+    link = "over" if row.unit == "ratio" else "less"
+    kind = f"{row.group} {link} {row.versus}" if row.versus else row.group
+    tested = row.versus or not row.quantity.startswith(("intercept", "mean"))
+    return [term, kind, row.estimate, row.se, bounds(row), row.p if tested else None, row.unit]
+
+
 def default_lines(estimates: DelayEstimates) -> list[Table]:
-    caption = (
-        f"Times scatter by {percent(estimates.find('cv', 'constant_cv').estimate)} of their mean."
-    )
+    cv = estimates.find("cv", "constant_cv").estimate
+    caption = f"Times scatter by {percent(cv)} of their mean."
     if estimates.study.lines.sloped:
         caption = (
             "The intercept is the time that an untreated tumour needs, and the slope the delay for "
@@ -239,17 +232,17 @@ def reached(study: DelayStudy, bins: Sequence[tuple[str, Array]]) -> Table:
 
 def folds(estimates: DelayEstimates) -> list[Table]:
     study, table = estimates.study, []
-    sizes = {f"Factor of {name}": (k, True) for k, name in enumerate(study.kinds) if k}
-    quantity, method, subject = "dose_modifying_factor", "common_curve", "difference"
-    if not sizes:
-        sizes = {f"Days {study.per_dose}": (0, False)}
-        quantity, method, subject = "dose_slope", "own_curve", "effect of dose"
+    sizes: dict[str, tuple[str, str, int, bool]] = {
+        f"Factor of {name}": ("dose_modifying_factor", "common_curve", kind, True)
+        for kind, name in enumerate(study.kinds[1:], 1)
+    } or {f"Days {study.per_dose}": ("dose_slope", "own_curve", 0, False)}
     sizes = sizes if study.lines.sloped else {}
+    subject = "difference" if len(study.kinds) > 1 else "effect of dose"
     for one in estimates.folds:
         event = one.study.animals.event
-        found = [one.find(quantity, method, *which) for which in sizes.values()]
+        found = [one.find(*which) for which in sizes.values()]
         cells = [with_interval(row) or bounds(row) for row in found]
-        if one.curved and quantity == "dose_slope":
+        if one.curved and len(study.kinds) == 1:
             cells = ["bends"]
         conclusion = "no test" if one.study.enough_events else "too few reached it"
         if one.tests(one.method):

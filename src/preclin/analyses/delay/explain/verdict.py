@@ -34,7 +34,6 @@ OF_CURES = (
     "More delay or cure for the same dose.",
     "Less delay or cure for the same dose.",
 )
-PUBLISHED = ("linear", "cox")
 TESTS = {
     "constant_cv": "the constant-CV line",
     "common_curve": "a test that allows the response to bend",
@@ -46,20 +45,16 @@ TESTS = {
 def findings(estimates: DelayEstimates) -> list[Finding]:
     """A slip that decides the default's verdict comes before it."""
     found, other = _findings(estimates), estimates.without_slips
-    if not other or not other.rows or estimates.method in PUBLISHED:
+    if not other or not other.rows or estimates.published:
         return found
     headlines = {finding.subject: finding.headline for finding in _findings(other)}
     changed = [f.subject for f in found if headlines.get(f.subject, f.headline) != f.headline]
     if not changed:
         return found
     names = listed(estimates.study.animals.name[list(estimates.study.slips)], 6)
-    detail = paragraph(
-        *(f"Without {names}, for {subject}: {headlines[subject]}" for subject in changed)
-    )
-    return [
-        Finding(names, "A likely slip in the file decides the verdict.", detail, "doubt"),
-        *found,
-    ]
+    details = (f"Without {names}, for {subject}: {headlines[subject]}" for subject in changed)
+    headline = "A likely slip in the file decides the verdict."
+    return [Finding(names, headline, paragraph(*details), "doubt"), *found]
 
 
 def _findings(estimates: DelayEstimates) -> list[Finding]:
@@ -97,9 +92,10 @@ def _side(row: Estimate, of: float = 0.0) -> int:
 
 
 def _test(estimates: DelayEstimates) -> str:
-    with_cures = estimates.method == "common_curve" and estimates.study.cured.any()
-    source = "the times and the cures together" if with_cures else TESTS[estimates.method]
-    if not estimates.study.lines.sloped and source == TESTS["common_curve"]:
+    source = TESTS[estimates.method]
+    if estimates.counts_cures:
+        source = "the times and the cures together"
+    elif estimates.method == "common_curve" and not estimates.study.lines.sloped:
         source = "a test of the mean times"
     return f"{p_equals(estimates.p)}, from {source}"
 
@@ -107,7 +103,7 @@ def _test(estimates: DelayEstimates) -> str:
 def _cures(estimates: DelayEstimates, kind: int) -> str:
     study = estimates.study
     dosed = (study.lines.kind == kind) & (study.animals.dose > 0)
-    if estimates.method in PUBLISHED or not study.cured[dosed].any():
+    if estimates.published or not study.cured[dosed].any():
         return ""
     days = f"{number(np.median(study.animals.time[dosed & study.cured]))} days"
     share = f"{study.cured[dosed].sum()} of {count(dosed.sum(), 'dosed tumour')}"
@@ -119,23 +115,19 @@ def _cures(estimates: DelayEstimates, kind: int) -> str:
 def _delay(estimates: DelayEstimates, kind: int) -> tuple[int, str]:
     """Whether a kind's dose delays growth, and by how much."""
     study, method = estimates.study, estimates.method
-    if method not in PUBLISHED:
-        method = "linear_quadratic" if estimates.curved else "constant_cv"
-    which = ", in tumours that regrew," if study.cured.any() and method not in PUBLISHED else ""
+    which = ", in tumours that regrew," if estimates.counts_cures else ""
     if not study.lines.sloped:
-        mean = estimates.find("mean_time", method, kind)
+        mean = estimates.find("mean_time", method if estimates.published else "constant_cv", kind)
         return 0, _sentence(f"The mean time to {study.endpoint}{which} was", mean, "days")
-    if method == "linear_quadratic":
-        row = estimates.find("growth_delay", "own_curve", kind)
-        row = estimates.find("growth_delay", method, kind) if row is MISSING else row
-        if row is MISSING:
-            why = "too few tumours regrew at the higher doses to give the size of the delay"
-            return _side(estimates.find("dose_slope", "constant_cv", kind)), (
-                f"The response bends, and {why}."
-            )
-        opening = f"The response bends; at a dose of {row.subset} the delay{which} was"
-        return _side(row), _sentence(opening, row, "days")
-    row = estimates.find("dose_slope", method if method in PUBLISHED else "own_curve", kind)
+    if estimates.curved and not estimates.published:
+        for curve in ("own_curve", "linear_quadratic"):
+            if (row := estimates.find("growth_delay", curve, kind)) is not MISSING:
+                opening = f"The response bends; at a dose of {row.subset} the delay{which} was"
+                return _side(row), _sentence(opening, row, "days")
+        why = "too few tumours regrew at the higher doses to give the size of the delay"
+        slope = estimates.find("dose_slope", "constant_cv", kind)
+        return _side(slope), f"The response bends, and {why}."
+    row = estimates.find("dose_slope", method if estimates.published else "own_curve", kind)
     if method == "cox":
         return -_side(row), _sentence(f"Log hazard {study.per_dose}:", row)
     highest, beyond = study.seen_up_to(kind)
@@ -152,14 +144,13 @@ def _dose_effect(estimates: DelayEstimates) -> Finding:
     name, (direction, size) = estimates.study.kinds[0], _delay(estimates, 0)
     size = paragraph(size, _cures(estimates, 0))
     if not estimates.study.lines.sloped:
-        return Finding(
-            name, "One dose only, so the effect of dose cannot be judged.", size, "doubt"
-        )
+        headline = "One dose only, so the effect of dose cannot be judged."
+        return Finding(name, headline, size, "doubt")
     detail = paragraph(size, f"Against no effect of dose: {_test(estimates)}.")
     if not estimates.p < ALPHA:
         return Finding(name, OF_DOSE[0], detail)
     if estimates.method == "common_curve":
-        if estimates.directions[0] > 0 and direction < 1 and estimates.study.cured.any():
+        if estimates.directions[0] > 0 and direction < 1 and estimates.counts_cures:
             return Finding(name, "More delay or cure at higher doses.", detail, "benefit")
         direction = estimates.directions[0]
     if not direction:
@@ -171,8 +162,7 @@ def _compared(estimates: DelayEstimates, kind: int) -> Finding:
     kinds, sloped = estimates.study.kinds, estimates.study.lines.sloped
     subject = f"{kinds[kind]} against {kinds[0]}"
     own = estimates.find("joint_test", estimates.method, kind, True)
-    published = estimates.method in PUBLISHED
-    direction, size = _advantage(estimates, kind) if published else _factor(estimates, kind)
+    direction, size = (_advantage if estimates.published else _factor)(estimates, kind)
     if own is MISSING:
         why = "Too few tumours regrew at like doses to tell a difference from a bend in a curve."
         return Finding(subject, "Cannot be compared at equal doses.", paragraph(why, size), "doubt")
@@ -180,23 +170,22 @@ def _compared(estimates: DelayEstimates, kind: int) -> Finding:
     test = _test(estimates) if len(kinds) == 2 else f"{p_equals(p)}, adjusted for the other kinds"
     null = "no difference at any dose" if sloped else "no difference"
     detail = paragraph(size, f"Against {null}: {test}.")
-    unlike = not (published or sloped or one_dose(estimates.study.with_reference(kind).dose))
-    if p < ALPHA and unlike:
-        return Finding(subject, "The times differ, but so did the doses.", detail, "doubt")
     if p < ALPHA:
-        headlines = OF_SLOPES if sloped else OF_TIMES
-        if not published:
+        if not estimates.published:
+            if not sloped and not one_dose(estimates.study.with_reference(kind).dose):
+                return Finding(subject, "The times differ, but so did the doses.", detail, "doubt")
             direction = estimates.directions[kind - 1]
-            headlines = OF_CURES if sloped and estimates.study.cured.any() else headlines
+        per_dose = OF_CURES if estimates.counts_cures else OF_SLOPES
+        headlines = per_dose if sloped else OF_TIMES
         return Finding(subject, headlines[direction], detail, TONES[direction])
     if direction:
         detail += " That test decides, though this interval alone suggests a difference."
     return Finding(subject, "No clear difference.", detail)
 
 
-def _advantage(estimates: DelayEstimates, kind: int, method: str = "") -> tuple[int, str]:
+def _advantage(estimates: DelayEstimates, kind: int) -> tuple[int, str]:
     """Whether straight lines make a kind more effective than the reference, and by how much."""
-    study, method = estimates.study, method or estimates.method
+    study, method = estimates.study, estimates.method if estimates.published else "constant_cv"
     row = estimates.find("dose_slope" if study.lines.sloped else "mean_time", method, kind, True)
     if method == "cox":
         return -_side(row), _sentence(f"Difference in {row.unit}:", row)
@@ -213,18 +202,14 @@ def _advantage(estimates: DelayEstimates, kind: int, method: str = "") -> tuple[
 
 def _factor(estimates: DelayEstimates, kind: int) -> tuple[int, str]:
     """The same by the default, whose factor holds on a curve too."""
-    cures = _sentence(
-        "Ratio of the doses that control half:",
-        estimates.find("tcd50_ratio", "logistic", kind, True),
-    )
+    ratio = estimates.find("tcd50_ratio", "logistic", kind, True)
+    cures = _sentence("Ratio of the doses that control half:", ratio)
     acts = max(_delay(estimates, 0)[0], _side(estimates.find("dose_slope", "constant_cv", 0))) > 0
     if not acts:
-        direction, size = _advantage(estimates, kind, "constant_cv")
+        direction, size = _advantage(estimates, kind)
         return direction, paragraph(size, cures)
-    factor, straight = (
-        estimates.find("dose_modifying_factor", method, kind, True)
-        for method in ("common_curve", "constant_cv")
-    )
+    factor = estimates.find("dose_modifying_factor", "common_curve", kind, True)
+    straight = estimates.find("dose_modifying_factor", "constant_cv", kind, True)
     opening = "Dose-modifying factor of the delay:" if cures else "Dose-modifying factor:"
     size = _sentence(opening, factor) if _says_something(factor) else ""
     if _says_something(straight) and not estimates.curved and not cures:

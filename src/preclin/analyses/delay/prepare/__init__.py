@@ -1,6 +1,6 @@
 """From the table to the arrays that the methods take."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -50,8 +50,8 @@ class DelayBatch:
         own, lines = self.lines.pair(kind, self.dose[0])
         return self._part(own, (0, kind), lines)
 
-    def _part(self, own: Array, kinds: tuple[int, ...], lines: Lines) -> "DelayBatch":
-        names, times = tuple(self.kinds[kind] for kind in kinds), self.times.of_animals(own)
+    def _part(self, own: Array, kinds: Iterable[int], lines: Lines) -> "DelayBatch":
+        names, times = tuple(self.kinds[kind] for kind in kinds), self.times[:, own]
         return DelayBatch(names, lines, self.levels, self.dose[:, own], times, self.cure[:, own])
 
     def nearest_level(self, tolerance: float) -> Array:
@@ -86,7 +86,7 @@ class DelayStudy(DelayBatch):
     def without(self, places: list[int]) -> "DelayStudy":
         kept = np.delete(np.arange(len(self.animals.dose)), places)
         lines = replace(self.lines, kind=self.lines.kind[kept], baseline=self.lines.baseline[kept])
-        part = self._part(kept, tuple(range(len(self.kinds))), lines)
+        part = self._part(kept, range(len(self.kinds)), lines)
         return replace(self, **vars(part), animals=self.animals[kept], slips={})
 
     def fold_that_works(self) -> float | None:

@@ -109,10 +109,9 @@ def _doses(dataset: Dataset, owner: Array, first: Array) -> tuple[Array, Array, 
             np.fmax.at(most, owner, dataset[role])
         found.append(least)
         what = role.replace("_", " ")
-        for animal in np.flatnonzero(
-            (least < 0) | (least < most) | np.isnan(least) & (role == "dose")
-        ):
-            if np.isnan(least[animal]):
+        missing = np.isnan(least) & (role == "dose")
+        for animal in np.flatnonzero(missing | (least < 0) | (least < most)):
+            if missing[animal]:
                 fault, remedy = "no dose", "Write its delivered dose, or 0 for a control"
             elif least[animal] < 0:
                 fault, remedy = f"a negative {what}, {least[animal]:g}", "Correct it"

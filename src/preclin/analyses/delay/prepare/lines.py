@@ -44,19 +44,16 @@ class Lines:
         controlled = np.array([not dose[kind == k].all() for k in kinds])
         spread = np.array([not one_dose(dose[kind == k]) for k in kinds])
         if shared:
-            return cls._starting(kind, np.where(controlled, kinds, SHARED))
-        if not spread.any():
-            return replace(cls._starting(kind, kinds), sloped=False)
-        lender = (controlled if controlled.any() else spread).argmax()
-        return cls._starting(kind, np.where(spread, kinds, lender))
-
-    @classmethod
-    def _starting(cls, kind: Array, start: Array) -> "Lines":
-        number = {label: place for place, label in enumerate(dict.fromkeys(start.tolist()))}
-        renumbered = np.array([number[label] for label in start.tolist()])
-        return cls(
-            kind, np.where(kind == SHARED, number.get(SHARED, 0), renumbered[kind]), renumbered
-        )
+            labels = np.where(controlled, kinds, SHARED)
+        elif spread.any():
+            lender = (controlled if controlled.any() else spread).argmax()
+            labels = np.where(spread, kinds, lender)
+        else:
+            labels = kinds
+        number = {label: place for place, label in enumerate(dict.fromkeys(labels.tolist()))}
+        start = np.array([number[label] for label in labels.tolist()])
+        baseline = np.where(kind == SHARED, number.get(SHARED, 0), start[kind])
+        return cls(kind, baseline, start, sloped=bool(shared or spread.any()))
 
     @property
     def kinds(self) -> int:

@@ -54,10 +54,9 @@ def read_outcomes(dataset: Dataset) -> tuple[Array, Array, list[Note]]:
 
 
 def _other_columns(dataset: Dataset) -> dict[str, list[str]]:
-    fates = (
-        {dataset.outline.chosen.get("fate", "fate"): dataset["fate"]} if "fate" in dataset else {}
-    )
-    return {header: _words(cells) for header, cells in {**fates, **dataset.others}.items()}
+    header = dataset.outline.chosen.get("fate", "fate")
+    fates = {header: dataset["fate"]} if "fate" in dataset else {}
+    return {name: _words(cells) for name, cells in {**fates, **dataset.others}.items()}
 
 
 def _in_words(dataset: Dataset) -> dict[str, list[str]]:
