@@ -58,6 +58,14 @@ def test_a_kind_with_one_dose_is_not_put_on_a_curve_that_falls_again():
     assert np.mean((found.lower < 1.5) & (found.upper > 1.5)) > 0.92
 
 
+def test_the_factor_holds_where_low_doses_do_nothing():
+    doses = (4, 8, 12), (2, 4, 6)
+    shoulder = Condition(doses, 8, lambda dose: 3 * np.maximum(dose - 4, 0), shared_control=True)
+    batch = shoulder.simulate(1.5, np.random.default_rng(1), 500)
+    found = DefaultFit.of(batch).comparison().factor()
+    assert np.mean((found.lower < 1.5) & (found.upper > 1.5)) > 0.92
+
+
 def test_a_drug_whose_lowest_dose_does_nearly_all_has_an_effect():
     batch = CONDITIONS["One kind, level from 1 to 100 mg/kg"].simulate(
         1.5, np.random.default_rng(1), 20

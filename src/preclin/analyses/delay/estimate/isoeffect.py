@@ -1,8 +1,9 @@
 """The factor by which one kind's doses must be multiplied to put its animals on another's curve.
 
-The curve is linear-quadratic, or else saturating or sigmoid, whichever fits best at that factor
-after a penalty. The interval is then a profile over the choice of curve as well. No curve turns
-back within the doses: one that rose and fell would fit a kind with one dose at any huge factor.
+The curve is linear-quadratic, or else saturating, sigmoid or straight above a threshold, whichever
+fits best at that factor after a penalty. The interval is then a profile over the choice of curve as
+well. No curve turns back within the doses: one that rose and fell would fit a kind with one dose
+at any huge factor.
 """
 
 import numpy as np
@@ -15,6 +16,7 @@ from preclin.numerics.linalg import orthonormal
 REACH = np.log(100)  # a factor beyond this, either way, counts as infinite or as 0
 HALF_EFFECT = np.geomspace(1 / 16, 8, 14)  # doses of half the greatest delay, in typical doses
 HILL_POWERS = (1, 3)
+THRESHOLDS = np.linspace(0.1, 1.4, 14)  # doses under which nothing happens, in typical doses
 PENALTY = 2.0  # the deviance by which such a curve must beat the linear-quadratic one
 
 
@@ -44,9 +46,9 @@ def isoeffect_ratio(
         square[:] = _unit(square - square @ level.mT * level)
         sizes = np.vecdot(shapes, response[studies])
         # A square of the other sign would turn the parabola back before the top dose.
-        rise, bend, hills = sizes[:, 0], sizes[:, 1], sizes[:, 2:]
+        rise, bend, others = sizes[:, 0], sizes[:, 1], sizes[:, 2:]
         quadratic = rise**2 + np.where(rise * bend > 0, bend**2, 0)
-        peaks = _peak(hills.reshape(len(studies), len(HILL_POWERS), len(HALF_EFFECT)) ** 2)
+        peaks = _peak(others.reshape(len(studies), -1, len(HALF_EFFECT)) ** 2)
         return -np.maximum(quadratic, peaks.max(axis=1) - PENALTY)
 
     studies, step = np.arange(len(dose)), REACH / 6
@@ -77,11 +79,16 @@ def _unit(shapes: Array) -> Array:
 
 
 def _shapes(dose: Array) -> Array:
-    """(replicates, shapes, animals): a parabola that is level at the top dose, the square, the Hills."""
+    """(replicates, shapes, animals): a parabola, its square term, Hill curves and thresholds.
+
+    The parabola is level at the top dose.
+    """
     dose = dose[:, None]
     hills = [dose**n / (dose**n + HALF_EFFECT[:, None] ** n) for n in HILL_POWERS]
     level = dose * (2 * dose.max(axis=2, keepdims=True) - dose)
-    return np.concatenate([level, dose**2, *hills], axis=1)
+    return np.concatenate(
+        [level, dose**2, *hills, np.maximum(dose - THRESHOLDS[:, None], 0)], axis=1
+    )
 
 
 def _peak(heights: Array) -> Array:

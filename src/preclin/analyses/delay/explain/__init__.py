@@ -120,7 +120,7 @@ def _comparison(estimates: DelayEstimates) -> str:
         text += (
             " The test was adjusted for curvature common to all kinds. The dose-modifying factor is "
             "the ratio of the doses that give equal delays, on the best of linear-quadratic, "
-            "saturating and sigmoid curves, with a profile interval."
+            "saturating, sigmoid and threshold curves, with a profile interval."
         )
     elif study.lines.sloped and method == "linear":
         text += " The dose-modifying factor is the ratio of the slopes, with Fieller's interval."
