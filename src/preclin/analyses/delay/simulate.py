@@ -80,11 +80,7 @@ def tabulate(batch: DelayBatch) -> Mapping[str, Array]:
         "animal": np.array([f"M{number + 1:03d}" for number in range(len(dose))], dtype=object),
         "group": np.array(batch.kinds, dtype=object)[kind],
         "prescribed_dose": np.where(dose > 0, nearest, 0),
-        "dose": _rounded(dose),
-        "time": _rounded(batch.times.time[0]),
+        "dose": np.char.mod("%.3g", dose).astype(float),
+        "time": np.char.mod("%.3g", batch.times.time[0]).astype(float),
         "event": batch.times.event[0].astype(int),
     }
-
-
-def _rounded(values: Array) -> Array:
-    return np.array([float(f"{value:.3g}") for value in values])

@@ -88,8 +88,9 @@ class DelayEstimates:
     def of(self, method: str) -> list[Estimate]:
         return [row for row in self.rows if row.method == method]
 
-    def tests(self, method: str) -> bool:
-        return math.isfinite(self.find("joint_test", method).p)
+    @property
+    def tested(self) -> bool:
+        return math.isfinite(self.p)
 
 
 def estimate(study: DelayStudy, options: Options) -> DelayEstimates:
@@ -112,8 +113,9 @@ def estimate(study: DelayStudy, options: Options) -> DelayEstimates:
     found = replace(found, rows=rows, welch=welch)
     if not options.published or study.lines.size == 1:
         return found
-    if method := next(filter(found.tests, PUBLISHED), None):
-        return replace(found, method=method)
+    for method in PUBLISHED:
+        if (paper := replace(found, method=method)).tested:
+            return paper
     raise InputError(
         "The paper's methods give no verdict here: linear regression cannot take censored animals, "
         f"and the Cox regression has no finite estimate. Leave out {mention('published', True)}."

@@ -9,7 +9,7 @@ from scipy import special
 from preclin.analyses.delay.prepare import DelayBatch
 from preclin.analyses.delay.prepare.lines import Lines
 from preclin.core.arrays import Array
-from preclin.inference.contrasts import Family, t_critical, two_sided_p
+from preclin.inference.contrasts import Family, t_critical
 from preclin.inference.estimates import Estimates
 from preclin.inference.ratios import fieller
 from preclin.models.cox import CoxFit, RiskSets, fit_cox
@@ -57,9 +57,8 @@ class Regression(ABC):
     def contrast(self, weights: Array, simultaneous: bool = False) -> Estimates:
         estimate, variance = self.coefficients @ weights, self._covariance(weights, weights)
         se = np.sqrt(np.where(variance > 0, variance, np.nan))
-        margin, p = self.critical(simultaneous) * se, two_sided_p(estimate / se, self.df)
-        lower, upper = estimate - margin, estimate + margin
-        return Estimates.of(estimate, se=se, df=self.df, lower=lower, upper=upper, p=p)
+        found, margin = Estimates.wald(estimate, se, self.df), self.critical(simultaneous) * se
+        return replace(found, lower=estimate - margin, upper=estimate + margin)
 
     def factor(self, kind: int) -> Estimates:
         """A kind's slope over the reference's, with Fieller's interval and the p-value for 1."""

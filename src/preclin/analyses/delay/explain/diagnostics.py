@@ -25,7 +25,7 @@ def _slips(estimates: DelayEstimates) -> Iterator[Note]:
         name = study.animals.name[place]
         exclude = mention("exclude", name)
         text = f"Animal {name} has {odd}. Correct it, or leave it out with {exclude}."
-        if other and other.tests(other.method):
+        if other and other.tested:
             which = "it" if len(study.slips) == 1 else f"the {len(study.slips)} such animals"
             text += f" Without {which}, the default's test gives {p_equals(other.p)}."
         yield Note("warning", "possible_slip", text)
@@ -158,7 +158,7 @@ def _models(estimates: DelayEstimates, options: Options) -> Iterator[Note]:
 
 
 def _folds(estimates: DelayEstimates) -> Iterator[Note]:
-    clear = {one.study.fold: one.p < ALPHA for one in estimates.folds if one.tests(one.method)}
+    clear = {one.study.fold: one.p < ALPHA for one in estimates.folds if one.tested}
     chosen = clear.pop(estimates.study.fold, None)
     if chosen is None or not clear:
         return

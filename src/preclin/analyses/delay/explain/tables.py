@@ -245,7 +245,7 @@ def folds(estimates: DelayEstimates) -> list[Table]:
         if one.curved and len(study.kinds) == 1:
             cells = ["bends"]
         conclusion = "no test" if one.study.enough_events else "too few reached it"
-        if one.tests(one.method):
+        if one.tested:
             conclusion = f"{'a' if one.p < ALPHA else 'no'} clear {subject}"
         table.append([one.study.fold, f"{event.sum()} of {len(event)}", *cells, one.p, conclusion])
     columns = ["Multiple", "Reached it", *sizes, "p", "Conclusion"]

@@ -62,7 +62,7 @@ def _findings(estimates: DelayEstimates) -> list[Finding]:
     if len(kinds) == 1:
         return [_dose_effect(estimates)]
     found = [_compared(estimates, kind) for kind in range(1, len(kinds))]
-    if len(kinds) > 2 and estimates.tests(estimates.method):
+    if len(kinds) > 2 and estimates.tested:
         headline = "They differ." if estimates.p < ALPHA else "No clear difference."
         detail = f"One test that all have the same effect: {_test(estimates)}."
         found.insert(0, Finding(f"All {len(kinds)} kinds", headline, detail))

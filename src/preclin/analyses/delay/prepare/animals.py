@@ -155,11 +155,8 @@ def _from_curves(dataset: Dataset, fold: float) -> tuple[DosedAnimals, list[Note
     mice = Mice.of(dataset, cohort, Limit.of(cohort.value))
     time, event = time_to_multiple(mice, fold)
     doses = dose[owner[mice.row]], prescribed[owner[mice.row]]
-    ending = mice.ending if "fate" in dataset else mice.reason
-    places = np.arange(len(time))
-    animals = DosedAnimals(
-        mice.name, group[mice.row], *doses, time, event, _cure(mice), ending, places, mice
-    )
+    outcome = time, event, _cure(mice), mice.ending if "fate" in dataset else mice.reason
+    animals = DosedAnimals(mice.name, group[mice.row], *doses, *outcome, np.arange(len(time)), mice)
 
     notes += _late_starts(mice.name, mice.day[:, 0])
     unseen = mice.value[:, 0] == 0

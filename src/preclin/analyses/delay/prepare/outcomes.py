@@ -37,16 +37,15 @@ def read_outcomes(dataset: Dataset) -> tuple[Array, Array, list[Note]]:
         for row, meaning in enumerate(said[role])
         if meaning is None
     ]
+    refuse(problems)
     event, *others = (np.array(meanings, bool) for meanings in said.values())
-    refuse(
-        problems
-        or [
-            f"Animal {dataset['animal'][row]} is marked both as an event and as censored "
-            f"({dataset.place(row, 'censored')}). Correct it, or keep one of the two columns."
-            for other in others
-            for row in np.flatnonzero(event & ~other).tolist()
-        ]
-    )
+    contradictions = [
+        f"Animal {dataset['animal'][row]} is marked both as an event and as censored "
+        f"({dataset.place(row, 'censored')}). Correct it, or keep one of the two columns."
+        for other in others
+        for row in np.flatnonzero(event & ~other).tolist()
+    ]
+    refuse(contradictions)
     words = [*columns.values(), _words(dataset.text("fate"))]
     cured = np.any([list(map(_is_cure, column)) for column in words], axis=0)
     texts = (f"The column {name!r} was taken to say who reached the endpoint." for name in worded)
