@@ -206,7 +206,7 @@ def test_the_end_of_a_study_is_not_a_cure():
 
 def test_a_tumour_that_is_gone_at_the_end_is_a_cure():
     long = one_study(Condition()).merge(pd.DataFrame({"day": np.arange(0, 31, 3.0)}), how="cross")
-    gone = long.animal.isin([55, 56]) & (long.day > 6)
-    long["volume"] = np.where(gone, 0, 100 * 7 ** (long.day / long.time))
+    shrinking, growing = np.maximum(100 - 8 * long.day, 0), 100 * 7 ** (long.day / long.time)
+    long["volume"] = np.where(long.animal.isin([55, 56]), shrinking, growing)
     sheet = delay(long[long.volume < 5000].drop(columns=["time", "event"])).tables["animals"]
     assert sheet.Animal[sheet.Cured].tolist() == ["55", "56"]
