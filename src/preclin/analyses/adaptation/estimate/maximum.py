@@ -25,7 +25,7 @@ from preclin.models.branching.plates import Plates
 
 RESTARTS = 3  # from the best points of a search of the whole prior
 FASTEST_RATE = 9.0  # per day: the widest prior
-BATCHED = 0.05  # the level at which means that miss are taken for plates that differ
+BATCHED = 0.01  # the level at which means that miss are taken for plates that differ
 ERRATIC = 1.2  # a variance ratio: single steps have heavier tails than Pearson's test allows
 VAST = 4.0  # a model's variance, over the counts' squares
 ABSURD = -25.0  # the log-probability of a change in count that can only be an error
