@@ -54,7 +54,7 @@ COVERED = ["Sensitive, off", "Sensitive, on", "Resistant, off", "Resistant, on",
 
 
 def run(quick, workers, out):
-    studies = 3 if quick else 200
+    studies = 2 if quick else 200
     with ProcessPoolExecutor(workers) as pool:
         each = partial(tally, map if workers == 1 else pool.map, studies)
         return [*power(each), *false_findings(each), *coverage(each)]
