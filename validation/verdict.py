@@ -120,9 +120,9 @@ def run(quick, workers, out):
         *_blocks(quick, replicates, workers),
     ]
     missed = [f"verdict: {name}, {rate:.1f}%" for name, rate, most in checks if rate > most + slack]
-    studies = 10 if quick else 400
+    studies = 10 if quick else 1500
     slack = 3.5 * 100 * np.sqrt(0.05 * 0.95 / studies) if quick else 0
-    checks = [*_synergy(studies), *_uniform_arms(studies)]
+    checks = [*_synergy(studies), *_uniform_arms(min(studies, 400))]
     return missed + [
         f"verdict: {name}, {rate:.1f}%" for name, rate, most in checks if rate > most + slack
     ]
