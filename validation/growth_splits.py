@@ -83,6 +83,6 @@ def run(quick, workers, out):
             missed.append(f"growth_splits: false positives for {name}, {days}, {mice} mice")
     print(f"Percent significant in {replicates} splits.\n")
     print_table(
-        ["Mice from", "Days", "Per arm", "Effect", "Verdict", *NAMES.values(), "Welch"], rows
+        ["Mice from", "Days", "Per arm", "Effect", "Verdict", "eGaIT", *list(NAMES.values())[1:], "Welch"], rows
     )
     return missed
