@@ -82,7 +82,6 @@ def run(quick, workers, out):
         if not effect and max(rates["verdict"], rates["spline"], rates["randomised"]) > most:
             missed.append(f"growth_splits: false positives for {name}, {days}, {mice} mice")
     print(f"Percent significant in {replicates} splits.\n")
-    print_table(
-        ["Mice from", "Days", "Per arm", "Effect", "Verdict", "eGaIT", *list(NAMES.values())[1:], "Welch"], rows
-    )
+    tests = ["Verdict", "eGaIT", NAMES["randomised"], NAMES["published"], "Welch"]
+    print_table(["Mice from", "Days", "Per arm", "Effect", *tests], rows)
     return missed
