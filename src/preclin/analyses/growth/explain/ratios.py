@@ -60,7 +60,7 @@ def verdict_table(verdict: Verdict) -> Table:
         row, own = rows.get(mice.arms[arm], Estimate("", "")), mice.arm == arm
         ratio: list[str | float | None] = [None] * 3
         if row.unit == UNIT and math.isfinite(row.p_adjusted):
-            day = row.subset.removeprefix("day ")
+            day = None if verdict.study.read_once else row.subset.removeprefix("day ")
             ratio = [day, float(_percent(row.estimate)), ratio_interval(row)]
         counts = [int((which & own).sum()) for which in counted.values()]
         cells.append([mice.arms[arm], int(own.sum()), *ratio, row.p_adjusted, *counts])
