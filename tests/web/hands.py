@@ -6,11 +6,13 @@ from pathlib import Path
 
 def choose(page, content, name="study.csv"):
     Path(name).write_bytes(content)
+    page.wait_for_load_state()  # the script sends the file, and a link returns before it has run
     page.set_input_files("#data", name)
     page.wait_for_selector(".columns")
 
 
 def fill(page, entries):
+    page.wait_for_load_state()
     for label, value in entries.items():
         control = page.get_by_label(label, exact=True)
         if not control.is_visible():
