@@ -27,6 +27,17 @@ def positions(codes: Array) -> Array:
     return place
 
 
+def group_max(values: Array, codes: Array) -> Array:
+    """The largest of the values that share each code, from 0 to the highest; −∞ for a code with none."""
+    largest = np.full(codes.max() + 1, -np.inf)
+    np.maximum.at(largest, codes, values)
+    return largest
+
+
+def group_min(values: Array, codes: Array) -> Array:
+    return -group_max(-values, codes)
+
+
 def pad(values: Array, *index: Array, fill: float | str = np.nan) -> Array:
     """Scatter rows into a block with one axis per index, and `fill` where there is no row."""
     shape = tuple(int(axis.max()) + 1 for axis in index)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from preclin.core.arrays import Array, encode
+from preclin.core.arrays import Array, encode, group_min
 from preclin.core.cohort import Cohort
 from preclin.core.dataset import Dataset
 from preclin.core.mentions import mention
@@ -41,8 +41,7 @@ def from_own_start(dataset: Dataset) -> tuple[Dataset, list[Note]]:
     if not cohort.visit:
         return dataset, []
     study, first = encode(dataset.text("experiment")[cohort.row])[0], cohort.day[:, 0]
-    began = np.full(study.max() + 1, np.inf)
-    np.minimum.at(began, study, first)
+    began = group_min(first, study)
     # Days from implantation mean the same in every experiment.
     shift, notes = (began - first.min())[study] * (not dataset.days_from), []
     if shift.any():

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from preclin.core.arrays import Array, encode, pad, positions
+from preclin.core.arrays import Array, encode, group_max, pad, positions
 from preclin.core.cohort import Cohort, Fate
 from preclin.core.dataset import Dataset
 from preclin.core.errors import InputError
@@ -63,8 +63,7 @@ def gather(dataset: Dataset, role: str = "volume", keep: Array | None = None) ->
 def _fates(reason: Array, last_day: Array, visit: float, experiment: Array) -> Array:
     """A mouse with no reason recorded reached the end if it lasted until its experiment's last visit."""
     fate = np.array([fate_of(words) for words in reason], dtype=object)
-    end = np.full(experiment.max() + 1, -np.inf)
-    np.maximum.at(end, experiment, last_day)
+    end = group_max(last_day, experiment)
     # A last visit a day or two before the others' is still the end of the study.
     lasted = (last_day > end[experiment] - visit) | (last_day == end[experiment])
     return np.where((fate == Fate.NONE) & lasted, Fate.END, fate)

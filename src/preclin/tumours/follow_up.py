@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from preclin.core.arrays import Array, encode
+from preclin.core.arrays import Array, encode, group_max
 from preclin.core.cohort import Cohort, Fate
 from preclin.core.dataset import Dataset
 from preclin.core.errors import InputError, refuse
@@ -52,7 +52,7 @@ class FollowUp:
         _check_size_limit(cohort, size_limit)
         first = np.unique(cohort.mouse, return_index=True)[1]
         row, model, arm, start = (a[first] for a in (cohort.row, model, cohort.arm, start))
-        last = _most(cohort.day[cohort.last], cohort.mouse) - start
+        last = group_max(cohort.day[cohort.last], cohort.mouse) - start
         size, visit = np.bincount(cohort.mouse, cohort.value[cohort.last]), cohort.visit or 1.0
         name, reason = _names(dataset, row, len(set(model)) > 1), cohort.reason[first]
         stated = dataset["fate_day"][row] - start if "fate_day" in dataset else last * np.nan
@@ -68,7 +68,7 @@ class FollowUp:
         early = Fate.NONE if size_limit is None else Fate.DEAD
         guessed = np.where(_left_early(last, model, arm, visit), early, Fate.END)
         if size_limit is not None:
-            guessed[(size >= size_limit) & (last < _most(last, model)[model])] = Fate.SIZE
+            guessed[(size >= size_limit) & (last < group_max(last, model)[model])] = Fate.SIZE
         fate = np.where(fate == Fate.NONE, guessed, fate)
         # A death with no day lies somewhere before the next visit.
         unstated = last + (fate == Fate.DEAD) * visit / 2
@@ -101,15 +101,9 @@ def _names(dataset: Dataset, row: Array, models: bool) -> Array:
     return name + " (" + (dataset.text("model")[row] + ", " + where if models else where) + ")"
 
 
-def _most(values: Array, group: Array) -> Array:
-    most = np.full(group.max() + 1, -np.inf)
-    np.maximum.at(most, group, values)
-    return most
-
-
 def _left_early(last: Array, model: Array, arm: Array, visit: float) -> Array:
     """Before its model's last visit, unless most of an arm of several mice was ended together."""
     cell = encode(model, arm)[0]
-    final = last == _most(last, cell)[cell]
+    final = last == group_max(last, cell)[cell]
     together = np.bincount(cell, final) > np.maximum(np.bincount(cell) / 2, 1)
-    return (last <= _most(last, model)[model] - 0.75 * visit) & ~(final & together[cell])
+    return (last <= group_max(last, model)[model] - 0.75 * visit) & ~(final & together[cell])

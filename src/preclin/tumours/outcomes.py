@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from preclin.core.arrays import Array
+from preclin.core.arrays import Array, group_min
 from preclin.core.cohort import Fate
 from preclin.tumours.curves import last_reading
 from preclin.tumours.mice import Mice
@@ -47,7 +47,6 @@ def regrowth(mice: Mice) -> tuple[Array, Array, Array]:
     least = np.minimum.accumulate(np.where(low, size, np.inf), axis=1)
     shrank, regrew = np.isfinite(least[:, -1]), last_reading(size) >= REGROWN * least[:, -1]
     risen = (size >= REGROWN * least) & regrew[:, None]
-    earliest = np.full(len(mice.arms), np.inf)
-    np.minimum.at(earliest, mice.arm, np.where(risen, mice.day, np.inf).min(axis=1))
+    earliest = group_min(np.where(risen, mice.day, np.inf).min(axis=1), mice.arm)
     could = shrank & (mice.last_day >= earliest[mice.arm])
     return regrew, could, ~shrank & (last_reading(size) >= REGROWN * first)

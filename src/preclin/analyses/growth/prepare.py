@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from preclin.analyses.growth.options import Options
-from preclin.core.arrays import Array, encode, pad, positions
+from preclin.core.arrays import Array, encode, group_max, pad, positions
 from preclin.core.cohort import Cohort
 from preclin.core.dataset import Dataset
 from preclin.core.errors import InputError
@@ -160,8 +160,7 @@ def _cut(
     if options.control_days:
         control_days = whole.day[whole.arm == whole.arms.index(control)]
         first, last = max(first, np.nanmin(control_days)), min(last, np.nanmax(control_days))
-    ends = np.full(whole.mouse.max() + 1, -np.inf)
-    np.maximum.at(ends, whole.mouse, whole.day[whole.last])
+    ends = group_max(whole.day[whole.last], whole.mouse)
     last = min(last, _last_day_with(ends, options.least_study_share * len(ends)))
 
     keep, short = np.zeros(len(day), bool), []

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from preclin.core.arrays import Array
+from preclin.core.arrays import Array, group_max
 from preclin.core.cohort import Fate
 from preclin.core.mentions import mention
 from preclin.presentation.wording import count, listed
@@ -174,8 +174,7 @@ def _explain_removals(draft: Draft, fate: Array, seen: Array) -> None:
     """Animals that were measured to the last day reached the end. 'Sac' is judged by the size."""
     records, mouse = draft.records, draft.records[MOUSE]
     day, value, model = records["day"], records["volume"], records.codes("model")[0]
-    ends = np.full(model.max() + 1, -np.inf)
-    np.maximum.at(ends, model, seen[mouse])
+    ends = group_max(seen[mouse], model)
     stayed = np.zeros(len(fate), bool)
     stayed[mouse] = seen[mouse] == ends[model]
     fate[stayed & ((fate == "") | (fate == Fate.SACRIFICED))] = Fate.END.value

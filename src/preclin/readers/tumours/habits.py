@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import pdtrc
 
-from preclin.core.arrays import Array
+from preclin.core.arrays import Array, group_max
 from preclin.core.cohort import Fate
 from preclin.core.mentions import mention
 from preclin.presentation.wording import count, listed
@@ -181,8 +181,8 @@ def last_values_carried_forward(draft: Draft) -> None:
     if not (copies & real[curve]).any():
         return
     arm = series.records.take(series.rows[first]).codes(*ANIMAL[:-1])[0]
-    ends, end = np.maximum.reduceat(series["day"], first), np.full(arm.max() + 1, -np.inf)
-    np.maximum.at(end, arm, ends)
+    ends = np.maximum.reduceat(series["day"], first)
+    end = group_max(ends, arm)
     number = np.where(real & (ends == end[arm]), np.bincount(curve, copies), 0)
     tie = _chance_of_a_tie(series, arm, ~copies & (before > floor), value == before, last)
     rare = (number > 0) & (tie < RARE)

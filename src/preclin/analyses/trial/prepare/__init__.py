@@ -8,7 +8,7 @@ import numpy as np
 
 from preclin.analyses.trial.options import Options
 from preclin.analyses.trial.prepare.covariates import covariates
-from preclin.core.arrays import Array, encode, pad, positions
+from preclin.core.arrays import Array, encode, group_min, pad, positions
 from preclin.core.cohort import Cohort, Fate
 from preclin.core.dataset import Dataset
 from preclin.core.errors import InputError, refuse
@@ -124,8 +124,7 @@ def prepare(dataset: Dataset, options: Options) -> TrialStudy:
     cohort = gather(dataset)
     control = find_control(cohort.arms, options.control)
     model, models, subgroup, subgroups = _models(dataset, cohort)
-    first = np.full(len(models), np.inf)
-    np.minimum.at(first, model, cohort.day[:, 0])
+    first = group_min(cohort.day[:, 0], model)
     aligned = bool(np.mean(first == first.min()) <= 0.5)
     start = first[model] if aligned else np.full(len(model), first.min())
     origin = 0.0 if aligned else float(first.min())
