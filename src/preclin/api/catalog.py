@@ -38,6 +38,8 @@ class Entry:
 
     @property
     def planning(self) -> "Planning":
+        if self in TOOLS:
+            raise InputError(f"{self.name} has no plan. Plan the analysis of the study instead.")
         return self._get("plan", "PLANNING")
 
 
@@ -68,10 +70,12 @@ CATALOG = (
         "Wells with a handful of cells, counted on and off a drug.",
     ),
 )
+# They run as the analyses do, but come before or during a study, and so have no plan of their own.
+TOOLS: tuple[Entry, ...] = ()
 
 
 def find(name: str) -> Entry:
-    for entry in CATALOG:
+    for entry in (*CATALOG, *TOOLS):
         if entry.name == name:
             return entry
     names = ", ".join(entry.name for entry in CATALOG)

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 from cyclopts import App, Group, Parameter
 
 from preclin import __version__
-from preclin.api.catalog import CATALOG, Entry
+from preclin.api.catalog import CATALOG, TOOLS, Entry
 from preclin.cli.flags import COMMON, with_flags
 from preclin.cli.output import deliver, progress_bar
 from preclin.cli.voice import in_terminal
@@ -20,6 +20,7 @@ from preclin.planning.options import PlanOptions
 
 Command = Callable[..., None]
 ANALYSES = Group("Analyses", sort_key=0)
+AT_THE_BENCH = Group("Before and during a study", sort_key=1)
 EXAMPLE = """Example:
   preclin simulate growth --out study.csv
   preclin growth study.csv --open"""
@@ -50,24 +51,27 @@ def application(arguments: Sequence[str]) -> App:
         default_parameter=Parameter(negative=(), show_default=False),
         group_parameters=COMMON,
     )
-    _add_each(app, _analyse, arguments[:1])
-    for name, make, text in (
-        ("simulate", _simulate, "Write a data file from a scenario."),
-        ("plan", _plan, "Power, false positives and sample size, by simulation."),
+    _add_each(app, _analyse, arguments[:1], (*CATALOG, *TOOLS))
+    for name, make, entries, text in (
+        ("simulate", _simulate, (*CATALOG, *TOOLS), "Write a data file from a scenario."),
+        ("plan", _plan, CATALOG, "Power, false positives and sample size, by simulation."),
     ):
         app.command(verb := App(name=name, help=text))
-        _add_each(verb, make, arguments[1:2] if name in arguments[:1] else ())
+        _add_each(verb, make, arguments[1:2] if name in arguments[:1] else (), entries)
     app.command(_inspect(), name="inspect")
     app.command(report)
     app.command(serve)
     return app
 
 
-def _add_each(app: App, make: Callable[[Entry], Command], used: Sequence[str]) -> None:
-    for place, entry in enumerate(CATALOG):
+def _add_each(
+    app: App, make: Callable[[Entry], Command], used: Sequence[str], entries: Sequence[Entry]
+) -> None:
+    for place, entry in enumerate(entries):
         command = make(entry) if entry.name in used else lambda: None
         text = f"{entry.experiment}\n\n{command.__doc__ or ''}".replace("ANALYSIS", entry.name)
-        app.command(command, name=entry.name, help=text, group=ANALYSES, sort_key=place)
+        group = AT_THE_BENCH if entry in TOOLS else ANALYSES
+        app.command(command, name=entry.name, help=text, group=group, sort_key=place)
 
 
 def _analyse(entry: Entry) -> Command:

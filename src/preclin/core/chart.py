@@ -7,17 +7,22 @@ from typing import Literal
 from preclin.core.arrays import Array
 
 Numbers = Sequence[float | None] | Array
+Colour = int | str  # a place in the report's palette, or "#rrggbb"
 NEUTRAL = -1  # the colour of a control arm or a guide line
 
 
 @dataclass(frozen=True)
 class Axis:
-    """With `categories`, position i is labelled with the i-th; on y they run downward."""
+    """With `categories`, position i is labelled with the i-th; on y they run downward.
+
+    An axis `of_size` shows tumour sizes, and so is linear or log as its reader chooses.
+    """
 
     label: str = ""
     log: bool = False
     limits: tuple[float, float] | None = None
     categories: tuple[str, ...] = ()
+    of_size: bool = False
 
 
 @dataclass(frozen=True)
@@ -29,29 +34,35 @@ class Mark:
     points     `x`, `y`, drawn as `symbol`
     band       `x`, `lower`, `upper`
     bars       `x`, `y`, from zero
+    errors     upright error bars at `x`, from `lower` to `upper`
+    tiles      the cells `x`, `y` of a heat map, with any `text` in them
     intervals  a forest plot: estimate `x` from `lower` to `upper` in row `y`;
                a missing bound is open, and is drawn as an arrow
     rule       vertical lines at `x`, horizontal lines at `y`
     span       vertical stripes from `lower` to `upper`
+    rug        ticks along the top of the panel at `x`, such as dosing days
     text       `text` at `x`, `y`
-    counts     `text` at `x` in a row under the panel, such as animals on study
+    counts     `text` at `x` in a row under the panel, such as animals on study;
+               each such mark has a row of its own
     ========== ==================================================================
 
-    `colour` is a place in the report's palette. Marks with a `label` enter the legend.
+    Marks with a `label` enter the legend. Lines and points of the symbol "arm" take a shape that
+    goes with their colour, so that arms differ in more than hue.
     """
 
     kind: Literal[
-        "line", "step", "points", "band", "bars", "intervals", "rule", "span", "text", "counts"
-    ]
+        "line", "step", "points", "band", "bars", "errors", "tiles", "intervals", "rule", "span",
+        "rug", "text", "counts",
+    ]  # fmt: skip
     x: Numbers = ()
     y: Numbers = ()
     lower: Numbers = ()
     upper: Numbers = ()
     text: Sequence[str] = ()
-    colour: int = NEUTRAL
+    colour: Colour = NEUTRAL
     label: str = ""
     style: Literal["solid", "faint", "dashed"] = "solid"
-    symbol: Literal["dot", "open", "cross", "plus", "triangle", "square"] = "dot"
+    symbol: Literal["dot", "open", "cross", "plus", "triangle", "square", "arm"] = "dot"
 
 
 @dataclass(frozen=True)

@@ -132,6 +132,9 @@ class Dataset:
         (topic, text) pairs that say how the file was read.
     others
         The columns that have no role, by their own header: covariates, for instance.
+    written, colours, dosing
+        By an arm's name as it is shown, for the arms that the user has set: its name in the file, its
+        colour, and the days on which it was dosed.
     """
 
     columns: Mapping[str, Array]
@@ -146,6 +149,9 @@ class Dataset:
     notes: tuple[Note, ...] = ()
     others: Mapping[str, Array] = field(default_factory=dict)
     outline: Outline = field(default_factory=Outline)
+    written: Mapping[str, str] = field(default_factory=dict)
+    colours: Mapping[str, str] = field(default_factory=dict)
+    dosing: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))

@@ -47,6 +47,8 @@ class Table:
     """Rows of text and numbers. Numbers stay numbers in the workbook; None or NaN is blank.
 
     `formats` maps a column to a format such as ".1f" or ".0%", or to "p" for a p-value.
+    `joined` maps a heading to columns that are shown in one cell: an estimate and its two bounds, or
+    the two ends of a range. A table with a `file` type is also saved by itself, as `key.file`.
     """
 
     key: str  # unique in a result; names the workbook's sheet, so never a user's text
@@ -55,6 +57,8 @@ class Table:
     rows: Sequence[Sequence[Any]]
     caption: str = ""
     formats: Mapping[str, str] = field(default_factory=dict)
+    joined: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    file: Literal["", "csv", "xlsx", "pzfx"] = ""
 
 
 @dataclass(frozen=True)
@@ -69,7 +73,7 @@ class Finding:
 
 @dataclass(frozen=True)
 class Section:
-    """A part of the report. A folded one starts closed on screen."""
+    """A part of the report. A folded one starts closed; one without a title joins the verdict."""
 
     title: str
     items: Sequence[Chart | Table]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from preclin.core.arrays import Array
-from preclin.core.chart import NEUTRAL, Axis, Chart, Mark, Panel
+from preclin.core.chart import NEUTRAL, Axis, Chart, Colour, Mark, Panel
 from preclin.core.cohort import Cohort, Fate
 from preclin.core.dataset import Dataset
 from preclin.presentation.wording import capital
@@ -48,19 +48,19 @@ class CurveChart:
     @property
     def axis(self) -> Axis:
         name, unit = capital(self.dataset.measure), self.dataset.units.get("volume")
-        return Axis(f"{name}, {unit}" if unit else name, log=True)
+        return Axis(f"{name}, {unit}" if unit else name, log=True, of_size=True)
 
     def chart(self, panels: Sequence[Panel], caption: str) -> Chart:
         title = "Every animal, under its arm's fitted curve"
         return Chart("curves", title, panels, Axis("Day"), self.axis, caption)
 
-    def line(self, fitted: FittedLine, colour: int = NEUTRAL, label: str = "") -> Mark:
+    def line(self, fitted: FittedLine, colour: Colour = NEUTRAL, label: str = "") -> Mark:
         least, most = self._range()
         inside = (fitted.volume >= least) & (fitted.volume <= most)
         volume = np.where(inside, fitted.volume, np.nan)
         return Mark("line", fitted.days, volume, colour=colour, label=label)
 
-    def fitted(self, own: FittedLine, colour: int, control: FittedLine | None) -> list[Mark]:
+    def fitted(self, own: FittedLine, colour: Colour, control: FittedLine | None) -> list[Mark]:
         marks = []
         if control is not None:
             marks.append(replace(self.line(control, label="Control's curve"), style="dashed"))
@@ -74,7 +74,7 @@ class CurveChart:
         value = self.cohort.value
         return max(np.nanmin(value), self.limit) / 1.5, np.nanmax(value) * 1.5
 
-    def tumours(self, arm: int, colour: int, among: Array | bool = True) -> list[Mark]:
+    def tumours(self, arm: int, colour: Colour, among: Array | bool = True) -> list[Mark]:
         """An arm's tumours, or those of them `among` some; how each ended; and the mice on study."""
         dataset, cohort = self.dataset, self.cohort
         own, value = (cohort.arm == arm) & among, np.maximum(cohort.value, self.limit)
@@ -93,7 +93,7 @@ class CurveChart:
             if (ended := own & np.isin(cohort.fate, fates)).any():
                 points = last_day[ended], last_value[ended]
                 marks.append(Mark("points", *points, symbol=symbol, label=label))
-        return [*marks, self._on_study(own)]
+        return [*marks, *dosing_marks(dataset, [cohort.arms[arm]]), self._on_study(own)]
 
     def _on_study(self, own: Array) -> Mark:
         cohort, last_day = self.cohort, self.cohort.day[self.cohort.last]
@@ -108,6 +108,19 @@ class CurveChart:
 def arm_colour(arm: int, control: int | None) -> int:
     """The control is grey, and the other arms take the palette in order."""
     return NEUTRAL if arm == control else arm - (control is not None and arm > control)
+
+
+def arm_colours(dataset: Dataset, arms: Sequence[str], control: int | None) -> list[Colour]:
+    """The user's, or else by their places among all the file's arms, which no cut can change."""
+    every = list(dict.fromkeys([*dataset.text("group", arms[0]).tolist(), *arms]))
+    grey = None if control is None else every.index(arms[control])
+    return [dataset.colours.get(arm, arm_colour(every.index(arm), grey)) for arm in arms]
+
+
+def dosing_marks(dataset: Dataset, arms: Sequence[str]) -> list[Mark]:
+    """The days on which any of these arms was dosed."""
+    days = sorted({day for arm in arms for day in dataset.dosing.get(arm, ())})
+    return [Mark("rug", days, label="Dosing")] if days else []
 
 
 def joined(curves: Array) -> Array:

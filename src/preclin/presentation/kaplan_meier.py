@@ -3,11 +3,11 @@
 import numpy as np
 
 from preclin.core.arrays import Array
-from preclin.core.chart import Mark
+from preclin.core.chart import Colour, Mark
 
 
 def step_marks(
-    time: Array, survival: Array, censored: Array, colour: int, label: str = ""
+    time: Array, survival: Array, censored: Array, colour: Colour, label: str = ""
 ) -> list[Mark]:
     """The curve in percent from time 0, with a plus wherever `censored` counts an animal."""
     marks = [Mark("step", np.r_[0, time], 100 * np.r_[1, survival], colour=colour, label=label)]

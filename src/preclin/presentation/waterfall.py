@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from preclin.core.arrays import Array
-from preclin.core.chart import Mark
+from preclin.core.chart import Colour, Mark
 
 TALLEST_BAR = 200.0  # percent: growth would otherwise dwarf every regression
 
@@ -13,7 +13,7 @@ TALLEST_BAR = 200.0  # percent: growth would otherwise dwarf every regression
 def waterfall(
     heights: Array,
     series: Array,
-    looks: Mapping[int, tuple[str, int]],
+    looks: Mapping[int, tuple[str, Colour]],
     guides: Sequence[float] = (),
     apart: bool = False,
     tallest: float = TALLEST_BAR,

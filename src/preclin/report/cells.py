@@ -1,21 +1,50 @@
 """A table's cells as text, for the page and the terminal."""
 
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from preclin.core.result import Table
-from preclin.presentation.wording import number, p_value
+from preclin.presentation.wording import interval, number, p_value
 from preclin.report.stored import plain
 
 
-def text_rows(table: Table, most: int) -> list[list[str]]:
-    formats = [table.formats.get(column, "") for column in table.columns]
-    return [list(map(_text, row, formats)) for row in plain(table.rows[:most])]
+@dataclass(frozen=True)
+class Column:
+    """A column as it is shown. One that holds numbers lines up on the right."""
+
+    heading: str
+    cells: list[str]
+    numeric: bool
 
 
-def numeric_columns(table: Table) -> list[bool]:
-    """Which columns hold numbers, and so line up on the right."""
-    rows = plain(table.rows[:50])
-    return [any(isinstance(row[i], int | float) for row in rows) for i in range(len(table.columns))]
+def shown_columns(table: Table, most: int) -> list[Column]:
+    """The first rows, with each estimate and its interval in one cell."""
+    rows, names = plain(table.rows[:most]), list(table.columns)
+    headings = {parts[0]: heading for heading, parts in table.joined.items()}
+    absorbed = {name for parts in table.joined.values() for name in parts[1:]}
+    shown = []
+    for place, name in enumerate(names):
+        if name not in absorbed:
+            width = len(table.joined[headings[name]]) if name in headings else 1
+            parts = [row[place : place + width] for row in rows]
+            cells = [_joined(part, table.formats.get(name, "")) for part in parts]
+            numeric = any(isinstance(cell, int | float) for part in parts for cell in part)
+            shown.append(Column(headings.get(name, name), cells, numeric))
+    return shown
+
+
+def _joined(parts: Sequence[Any], style: str) -> str:
+    write = partial(_text, style=style)
+    if len(parts) < 3:
+        return " to ".join(dict.fromkeys(filter(None, map(write, parts))))
+    estimate, lower, upper = parts
+    if lower is None and upper is None:
+        return write(estimate)
+    ends = -math.inf if lower is None else lower, math.inf if upper is None else upper
+    return f"{write(estimate)} ({interval(*ends, write=write)})".strip()
 
 
 def _text(cell: Any, style: str) -> str:
@@ -25,7 +54,7 @@ def _text(cell: Any, style: str) -> str:
         return "yes" if cell else "no"
     if style == "p":
         return p_value(cell)
-    text = format(cell, style) if style else number(cell)
+    text = format(cell, style) if style and math.isfinite(cell) else number(cell)
     if not any(digit in text for digit in "123456789"):
         text = text.lstrip("-")
     return "−" + text[1:] if text.startswith("-") else text

@@ -19,13 +19,18 @@ RESULT = "result.json"
 def result_files(result: Result, figures: Mapping[str, str] | None = None) -> dict[str, bytes]:
     from preclin.report.figures import draw_all
     from preclin.report.page import to_html
-    from preclin.report.workbook import to_workbook
+    from preclin.report.workbook import table_file, to_workbook
 
     figures = figures or draw_all(result)
     scenario = result.provenance.get("scenario_toml")
     return {
         **({"scenario.toml": scenario.encode()} if scenario else {}),
         **{f"figures/{_file_name(key)}.svg": svg.encode() for key, svg in figures.items()},
+        **{
+            f"{_file_name(table.key)}.{_file_name(table.file)}": table_file(table, f".{table.file}")
+            for table in result.tables
+            if table.file
+        },
         "results.xlsx": to_workbook(result),
         "report.html": to_html(result, figures).encode(),
         RESULT: to_json(result).encode(),

@@ -20,6 +20,8 @@ SYMBOLS = {"dot": "o", "open": "o", "cross": "x", "plus": "+", "triangle": "^", 
 
 
 def colour(mark: Mark) -> str:
+    if isinstance(mark.colour, str):
+        return mark.colour
     return GREY if mark.colour == NEUTRAL else PALETTE[mark.colour % len(PALETTE)]
 
 

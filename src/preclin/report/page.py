@@ -6,7 +6,7 @@ from functools import cache
 import jinja2
 
 from preclin.core.result import Result, Table
-from preclin.report.cells import numeric_columns, text_rows
+from preclin.report.cells import shown_columns
 from preclin.report.stored import plain
 
 MOST_ROWS = 200
@@ -17,7 +17,7 @@ def _template() -> jinja2.Template:
     loader = jinja2.PackageLoader("preclin.report")
     pages = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
     pages.tests["table"] = lambda item: isinstance(item, Table)
-    pages.globals.update(text_rows=text_rows, numeric_columns=numeric_columns, most=MOST_ROWS)
+    pages.globals.update(shown_columns=shown_columns, most=MOST_ROWS)
     return pages.get_template("report.html")
 
 

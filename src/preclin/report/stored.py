@@ -14,6 +14,11 @@ from preclin.core.errors import InputError
 from preclin.core.result import Estimate, Finding, Note, Result, Section, Table
 
 FORMAT = 1
+MOST_ROWS = 50_000  # of a table that has a file of its own, in the workbook and the JSON too
+
+
+def held_tables(result: Result) -> list[Table]:
+    return [table for table in result.tables if not table.file or len(table.rows) <= MOST_ROWS]
 
 
 def estimates_table(result: Result) -> Table:
@@ -40,7 +45,7 @@ def to_json(result: Result) -> str:
     sections = [{**vars(s), "items": [item.key for item in s.items]} for s in result.sections]
     stored = {"format": FORMAT, **vars(result), "sections": sections}
     del stored["sheets"]  # they are the tables that no section names
-    stored |= {"tables": result.tables, "charts": result.charts}
+    stored |= {"tables": held_tables(result), "charts": result.charts}
     return json.dumps(plain(stored), allow_nan=False, separators=(",", ":"))
 
 

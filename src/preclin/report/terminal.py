@@ -1,6 +1,7 @@
 """The short form of a result, for a terminal."""
 
 import io
+from typing import Any
 
 from rich import box
 from rich.console import Console, Group, RenderableType
@@ -9,7 +10,7 @@ from rich.table import Table as Grid
 from rich.text import Text
 
 from preclin.core.result import Result, Table
-from preclin.report.cells import numeric_columns, text_rows
+from preclin.report.cells import shown_columns
 
 MOST_LINES = 30
 TONES = {"benefit": "blue", "harm": "red", "neutral": "", "doubt": "yellow"}
@@ -36,9 +37,11 @@ def grid(table: Table) -> Grid:
     shown = Grid(
         title=Text(table.title), caption=caption, title_justify="left", box=box.SIMPLE_HEAD
     )
-    for column, numeric in zip(table.columns, numeric_columns(table), strict=True):
-        shown.add_column(Text(column), justify="right" if numeric else "left", overflow="fold")
-    for row in text_rows(table, MOST_LINES):
+    columns = shown_columns(table, MOST_LINES)
+    for column in columns:
+        side: Any = "right" if column.numeric else "left"
+        shown.add_column(Text(column.heading), justify=side, overflow="fold")
+    for row in zip(*(column.cells for column in columns), strict=True):
         shown.add_row(*map(Text, row))
     return shown
 

@@ -2,12 +2,13 @@
 
 import csv
 import io
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from preclin.core.arrays import Array
 from preclin.core.result import Result, Table
-from preclin.report.stored import estimates_table, plain
+from preclin.report.stored import estimates_table, held_tables, plain
 
 
 def to_workbook(result: Result) -> bytes:
@@ -22,7 +23,7 @@ def to_workbook(result: Result) -> bytes:
         [
             Table("verdict", "", ("Subject", "Verdict", "Detail"), verdict),
             estimates_table(result),
-            *result.tables,
+            *held_tables(result),
             Table("notes", "", ("level", "code", "text"), notes),
             Table("about", "", ("Topic", "Text"), about),
         ]
@@ -30,22 +31,28 @@ def to_workbook(result: Result) -> bytes:
 
 
 def data_file(columns: Mapping[str, Array], suffix: str) -> bytes:
-    """A long table as xlsx, TSV or (for any other suffix) CSV."""
-    rows = list(zip(*plain(columns.values()), strict=True))
+    rows = list(zip(*(column.tolist() for column in columns.values()), strict=True))
+    return table_file(Table("data", "", list(columns), rows), suffix)
+
+
+def table_file(table: Table, suffix: str) -> bytes:
+    """As xlsx, TSV or (for any other suffix) CSV."""
     if suffix.lower() == ".xlsx":
-        return _workbook([Table("data", "", list(columns), rows)])
+        return _workbook([table])
     text = io.StringIO()
     writer = csv.writer(text, delimiter="\t" if suffix.lower() == ".tsv" else ",")
-    writer.writerow(columns)
-    writer.writerows(map(_text_cell, row) for row in rows)
+    writer.writerow(map(_text_cell, table.columns))
+    writer.writerows(map(_text_cell, row) for row in table.rows)
     # Without the byte order mark, Excel takes the file to be in the computer's own code page.
     return text.getvalue().encode("ascii" if text.getvalue().isascii() else "utf-8-sig")
 
 
 def _text_cell(cell: Any) -> Any:
+    if isinstance(cell, float):
+        return f"{cell:.15g}" if math.isfinite(cell) else ""
     if isinstance(cell, str) and cell.startswith(("=", "+", "-", "@")):
         return f"'{cell}"  # or Excel would run it as a formula; the reader takes this mark off
-    return f"{cell:.15g}" if isinstance(cell, float) else cell
+    return cell
 
 
 def _workbook(tables: Iterable[Table]) -> bytes:

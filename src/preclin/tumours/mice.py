@@ -6,9 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from preclin.core.arrays import Array, positions
+from preclin.core.chart import Colour
 from preclin.core.cohort import Cohort, Fate
 from preclin.core.dataset import Dataset
-from preclin.presentation.curves import FATE_NAMES
+from preclin.presentation.curves import FATE_NAMES, arm_colours
 from preclin.tumours.curves import area, last_reading, mouse_curves, value_on
 from preclin.tumours.limit import Limit
 
@@ -41,6 +42,7 @@ class Mice:
     value: Array
     floored: Array
     visit: float
+    colours: list[Colour]
 
     @classmethod
     def of(cls, dataset: Dataset, cohort: Cohort, limit: Limit, control: int = 0) -> "Mice":
@@ -53,7 +55,8 @@ class Mice:
             a[longest] for a in (cohort.arm, cohort.row, cohort.reason, cohort.fate)
         )
         identity = cohort.arms, control, arm, dataset["animal"][row], row, reason, fate
-        return cls(*identity, day, written, value, floored, cohort.visit)
+        colours = arm_colours(dataset, cohort.arms, control)
+        return cls(*identity, day, written, value, floored, cohort.visit, colours)
 
     @property
     def treated(self) -> list[int]:

@@ -6,7 +6,7 @@ from typing import Any
 import jinja2
 from starlette.responses import HTMLResponse
 
-from preclin.api.catalog import CATALOG, Entry
+from preclin.api.catalog import CATALOG, TOOLS, Entry
 from preclin.presentation.wording import count, listed
 from preclin.web.entries import command
 from preclin.web.fields import form
@@ -22,7 +22,7 @@ _TEMPLATES = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.globals.update(catalog=CATALOG, count=count, megabytes=MOST_UPLOAD // 10**6)
+_TEMPLATES.globals.update(catalog=CATALOG, tools=TOOLS, count=count, megabytes=MOST_UPLOAD // 10**6)
 TITLES = {404: "Nothing here", 413: "That is too large", 429: "preclin is busy"}
 
 

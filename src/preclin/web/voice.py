@@ -2,7 +2,7 @@
 
 from markupsafe import Markup
 
-from preclin.api.catalog import CATALOG
+from preclin.api.catalog import CATALOG, TOOLS
 from preclin.core.mentions import Mention, worded
 from preclin.presentation.wording import listed
 from preclin.web.entries import ANALYSIS, ROLES_OPTION, as_text
@@ -11,7 +11,7 @@ from preclin.web.wording import ROLE, label, words
 
 # What stands for a command, and the place on a form of those that have one.
 COMMANDS = {"inspect": "Which column is which", "plan": "Plan a study"}
-COMMANDS |= {entry.name: entry.title for entry in CATALOG}
+COMMANDS |= {entry.name: entry.title for entry in (*CATALOG, *TOOLS)}
 PLACES = {"inspect": "roles"} | {entry.name: ANALYSIS for entry in CATALOG}
 ANY_HEADER = ("", "HEADER")
 

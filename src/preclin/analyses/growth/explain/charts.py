@@ -9,7 +9,7 @@ from preclin.analyses.growth.estimate.model import CurveEstimates
 from preclin.analyses.growth.explain.tables import in_percent
 from preclin.analyses.growth.prepare import GrowthStudy
 from preclin.core.chart import Axis, Chart, Mark, Panel
-from preclin.presentation.curves import CurveChart, arm_colour
+from preclin.presentation.curves import CurveChart
 from preclin.presentation.forest import forest, intervals
 from preclin.presentation.residuals import residual_chart
 
@@ -22,7 +22,7 @@ def curve_charts(study: GrowthStudy, estimates: CurveEstimates) -> tuple[Chart, 
         stripe.append(Mark("span", lower=window[:1], upper=window[1:], label="Days compared"))
     panels, together = [], [*stripe]
     for arm, name in enumerate(study.arms):
-        colour = arm_colour(arm, study.control)
+        colour = study.mice.colours[arm]
         control = None if arm == study.control else lines[study.control]
         marks = [*stripe, *curves.tumours(arm, colour), *curves.fitted(lines[arm], colour, control)]
         panels.append(Panel(marks, name))
@@ -43,7 +43,7 @@ def effects(
     rows = [in_percent(effect.row) for effect in shown]
     labels = [r.group if r.versus in ("", control) else f"{r.group} − {r.versus}" for r in rows]
     marks = [
-        intervals([rows[place]], [place], colour=arm_colour(effect.arm, study.control))
+        intervals([rows[place]], [place], colour=study.mice.colours[effect.arm])
         for place, effect in enumerate(shown)
     ]
     title, label, caption = "Growth of each arm", "Growth", "95% intervals."

@@ -11,9 +11,9 @@ from preclin.analyses.growth.explain.statements import ratio_interval
 from preclin.analyses.growth.explain.verdict import Verdict
 from preclin.analyses.growth.prepare import GrowthStudy
 from preclin.core.arrays import Array, positions
-from preclin.core.chart import Axis, Chart, Mark, Panel
+from preclin.core.chart import Axis, Chart, Colour, Mark, Panel
 from preclin.core.result import Estimate, Table
-from preclin.presentation.curves import MOST_PANELS, CurveChart, arm_colour
+from preclin.presentation.curves import MOST_PANELS, CurveChart
 from preclin.presentation.forest import forest, intervals
 from preclin.presentation.wording import p_equals, paragraph
 from preclin.tumours import outcomes
@@ -75,7 +75,7 @@ def ratio_forest(study: GrowthStudy, ratios: Sequence[Ratio], together: bool) ->
     marks, labels = [], []
     for place, ratio in enumerate(ratios):
         shown = ratio.stated.transformed(lambda x: np.where(np.isinf(x), x, _percent(x)))
-        colour = arm_colour(ratio.arm, study.control)
+        colour = study.mice.colours[ratio.arm]
         marks.append(intervals([shown.row("", "")], [place], colour=colour))
         day = "" if study.read_once or np.isnan(ratio.day) else f", day {ratio.day:g}"
         labels.append(_label(study, ratio) + day)
@@ -84,7 +84,7 @@ def ratio_forest(study: GrowthStudy, ratios: Sequence[Ratio], together: bool) ->
     return forest("effects", "T/C", T_OVER_C, labels, [Panel(marks)], caption, guide=100)
 
 
-def course_panel(course: RatioCourse, colour: int, title: str) -> Panel:
+def course_panel(course: RatioCourse, colour: Colour, title: str) -> Panel:
     found, days = course.contrast.transformed(_percent), np.r_[course.start, course.days]
     lower, upper = np.r_[100, found.lower], np.r_[100, found.upper]
     band = Mark("band", days, lower=lower, upper=upper, colour=colour)
@@ -94,7 +94,7 @@ def course_panel(course: RatioCourse, colour: int, title: str) -> Panel:
 
 def course_chart(study: GrowthStudy, ratios: Sequence[Ratio]) -> Chart:
     panels = [
-        course_panel(ratio.course, arm_colour(ratio.arm, study.control), _label(study, ratio))
+        course_panel(ratio.course, study.mice.colours[ratio.arm], _label(study, ratio))
         for ratio in ratios[:MOST_PANELS]
         if len(ratio.course.days) > 1 and np.isfinite(ratio.course.contrast.estimate).any()
     ]
@@ -133,6 +133,6 @@ def single_readings(study: GrowthStudy) -> Chart:
     for arm in range(len(study.arms)):
         own = cohort.arm == arm
         size = np.maximum(cohort.value[own, 0], limit)
-        marks.append(Mark("points", size, arm + beside[own], colour=arm_colour(arm, study.control)))
+        marks.append(Mark("points", size, arm + beside[own], colour=study.mice.colours[arm]))
     x = CurveChart(study.dataset, cohort, limit).axis
     return Chart("readings", "Every animal", [Panel(marks)], x, Axis(categories=study.arms))

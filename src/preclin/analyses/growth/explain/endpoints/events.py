@@ -18,7 +18,6 @@ from preclin.core.result import Estimate, Note, Section, Table
 from preclin.inference.adjust import adjust
 from preclin.inference.estimates import Estimates
 from preclin.models.survival import KaplanMeier, LogRank, kaplan_meier, log_rank
-from preclin.presentation.curves import arm_colour
 from preclin.presentation.kaplan_meier import step_marks
 from preclin.presentation.wording import count, interval, listed, number, p_equals
 from preclin.tumours.curves import last_reading
@@ -147,7 +146,7 @@ def _delay(curve: KaplanMeier, control: KaplanMeier) -> tuple[float, str]:
 def _chart(events: TimesToEvent) -> Chart:
     marks, mice = [], events.mice
     for arm, curve in events.curves.items():
-        colour = arm_colour(arm, mice.control)
+        colour = mice.colours[arm]
         marks += step_marks(curve.time, curve.survival, curve.censored, colour, mice.arms[arm])
     x, y = Axis("Days from the first reading"), Axis("Mice without the event, %", limits=(-3, 103))
     caption = "Kaplan-Meier curves. A plus marks a mouse whose readings ended before the event."

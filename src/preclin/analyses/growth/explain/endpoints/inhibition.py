@@ -15,7 +15,6 @@ from preclin.core.mentions import mention
 from preclin.core.result import Estimate, Note, Section, Table
 from preclin.inference.contrasts import t_critical
 from preclin.inference.ratios import fieller, welch_df
-from preclin.presentation.curves import arm_colour
 from preclin.presentation.wording import listed, number, with_interval
 from preclin.tumours.mice import Mice
 
@@ -199,7 +198,7 @@ def _relative_chart(mice: Mice, measure: str) -> list[Chart]:
             continue
         days = np.unique(mice.day[own][mice.day[own] <= mice.whole_until[arm]])
         mean = mice.on(days, mice.relative, own).mean(axis=0)
-        marks.append(Mark("line", days, mean, colour=arm_colour(arm, mice.control), label=name))
+        marks.append(Mark("line", days, mean, colour=mice.colours[arm], label=name))
     if not marks:
         return []
     caption = (

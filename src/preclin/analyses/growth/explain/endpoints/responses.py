@@ -11,7 +11,6 @@ from preclin.core.chart import Axis, Chart, Panel
 from preclin.core.result import Estimate, Note, Section, Table
 from preclin.inference.estimates import Estimates
 from preclin.inference.ratios import log_odds_ratio
-from preclin.presentation.curves import arm_colour
 from preclin.presentation.sections import of_columns
 from preclin.presentation.waterfall import TALLEST_BAR, waterfall
 from preclin.presentation.wording import capital, count, listed, number, with_interval
@@ -122,7 +121,7 @@ def _odds_ratios(mice: Mice, quantity: str, responders: Array, of: Array) -> dic
 
 
 def _waterfall(mice: Mice, best: Array) -> Chart:
-    looks = {arm: (name, arm_colour(arm, mice.control)) for arm, name in enumerate(mice.arms)}
+    looks = {arm: (name, mice.colours[arm]) for arm, name in enumerate(mice.arms)}
     marks = waterfall(best, mice.arm, looks, guides=[-50, 35], apart=True)
     caption = (
         "One bar a mouse: its least change from the first reading, after its tenth day. The dashed "

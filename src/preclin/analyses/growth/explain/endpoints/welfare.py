@@ -9,7 +9,7 @@ from preclin.core.arrays import Array
 from preclin.core.chart import Axis, Chart, Mark, Panel
 from preclin.core.cohort import Fate
 from preclin.core.result import Estimate, Note, Section, Table
-from preclin.presentation.curves import FATE_NAMES, arm_colour
+from preclin.presentation.curves import FATE_NAMES
 from preclin.presentation.wording import listed
 from preclin.tumours.curves import percent_change
 from preclin.tumours.mice import Mice
@@ -53,7 +53,7 @@ def body_weight(mice: Mice) -> Endpoints:
 def _weight_chart(mice: Mice, change: Array, nadir: Array, lowest: Array) -> Chart:
     marks = [Mark("rule", y=[0], style="faint"), Mark("rule", y=[-ALERT], style="dashed")]
     for arm, name in enumerate(mice.arms):
-        own, colour = mice.arm == arm, arm_colour(arm, mice.control)
+        own, colour = mice.arm == arm, mice.colours[arm]
         days = np.unique(mice.day[own][np.isfinite(mice.day[own])])
         changes = mice.on(days, change, own)
         enough = 2 * np.isfinite(changes).sum(axis=0) >= own.sum()
