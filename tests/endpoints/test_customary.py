@@ -150,7 +150,7 @@ def test_tgi_is_declined_when_the_controls_do_not_grow():
 
 @pytest.mark.parametrize(
     ("fate", "day"),
-    [("tumor_burden", "14"), ("", "14"), ("sac", "14"), ("humane endpoint", "14"), ("ulcer", "21")],
+    [("tumor_burden", 14), ("", 14), ("sac", 14), ("humane endpoint", 14), ("ulcer", 21)],
 )
 def test_only_removal_for_size_moves_the_day(fate, day):
     table = study({**CURVES, "Vehicle": [*CURVES["Vehicle"], [130, 500, 2000]]})
@@ -183,7 +183,7 @@ def test_weight_loss_is_counted_and_flagged():
 
 def test_other_measures_show_only_what_makes_sense():
     weight = endpoints(weighed(), value="body_weight")
-    assert [section.title for section in weight.sections] == ["Body weight", "Removals"]
+    assert [section.title for section in weight.sections] == ["", "Weight loss and removals"]
     light = tables(endpoints(study().rename(columns={"volume": "luminescence"}), "luminescence"))
     assert "tgi" in light and "time_to_event" in light and "mrecist" not in light
 

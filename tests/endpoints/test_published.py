@@ -69,7 +69,7 @@ def test_time_to_double_recomputes(pdxe):
 def test_means_of_survivors_are_not_growth_even_without_fates(data):
     path = data / "public/combination_CR1197.csv"
     result = preclin.growth(path)
-    assert set(result.tables["tgi"].Day) == {"50"}
+    assert set(result.tables["tgi"].Day) == {50}
     chart = next(chart for chart in result.record.charts if chart.key == "relative_volume")
     cetuximab = next(mark for mark in chart.panels[0].marks if mark.label == "Cetuximab")
     assert cetuximab.x[-1] == 50 and (np.diff(cetuximab.y) > 0).all()
@@ -89,6 +89,6 @@ def test_cures_are_complete_responses(data):
 
 def test_toxic_deaths_on_staggered_days_do_not_move_the_endpoint_day(data):
     result = preclin.growth(data / "growth/case3_gdc0084.csv", control="gdc0084_01_temo_00")
-    assert result.tables["tgi"].Day.tolist() == ["24"] * 3
+    assert result.tables["tgi"].Day.tolist() == [24] * 3
     assert result.tables["tgi"].Mice.tolist() == ["5", "4 of 5", "3 of 5"]
     assert "weight_loss" in {note.code for note in result.notes}

@@ -5,13 +5,16 @@ import html
 import math
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from preclin.core import result as core
+from preclin.core.errors import InputError
+from preclin.core.mentions import mention
 from preclin.report.stored import estimates_table, plain, to_json
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.figure import Figure
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -41,6 +44,17 @@ class Result:
     @property
     def provenance(self) -> dict[str, Any]:
         return dict(self.record.provenance)
+
+    def figure(self, key: str, scale: Literal["linear", "log"] | None = None) -> "Figure":
+        """A new matplotlib figure of one chart, to restyle and save. `scale` is that of sizes."""
+        from preclin.report.figures import figure
+
+        charts = {chart.key: chart for chart in self.record.charts}
+        if key not in charts:
+            raise InputError(f"There is no figure {key!r}. The figures: {', '.join(charts)}.")
+        if scale not in (None, "linear", "log"):
+            raise InputError(f"{mention('scale')} needs one of linear, log, not {scale!r}.")
+        return figure(charts[key].on_scale(scale))
 
     def to_json(self) -> str:
         return to_json(self.record)

@@ -1,5 +1,7 @@
 """The `preclin` command: arguments in; text and files out."""
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -13,6 +15,9 @@ from preclin.core.mentions import worded
 def main(arguments: Sequence[str] | None = None) -> int:
     # The matrices are small: more threads only cost time. This must precede NumPy's import.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports make objects that all live to the end. Searching them for garbage costs a sixth of a run.
+    gc.set_threshold(1_000_000)
+    atexit.register(gc.freeze)
     from cyclopts import CycloptsError
 
     from preclin.cli.commands import application

@@ -31,14 +31,17 @@ def deliver(
         return
     from rich.console import Console
 
-    from preclin.report.folder import folder_for, save
+    from preclin.report.folder import folder_for, require_room, save
     from preclin.report.terminal import summary
 
+    folder = out or folder_for(result, usual)
     try:
-        report = save(result, out or folder_for(result, usual), redrawn)
+        require_room(result, folder, redrawn)
+        Console(width=None if sys.stdout.isatty() else 140, highlight=False).print(summary(result))
+        sys.stdout.flush()  # drawing takes longer than all that came before
+        report = save(result, folder, redrawn)
     except InputError as error:
         raise InputError(f"{error.message} --out names the folder.") from error
-    Console(width=None if sys.stdout.isatty() else 140, highlight=False).print(summary(result))
     print(f"Report: {report}")
     if show:
         import webbrowser

@@ -1,7 +1,7 @@
 """Charts as data. `preclin.report` draws them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from preclin.core.arrays import Array
@@ -42,8 +42,8 @@ class Mark:
     span       vertical stripes from `lower` to `upper`
     rug        ticks along the top of the panel at `x`, such as dosing days
     text       `text` at `x`, `y`
-    counts     `text` at `x` in a row under the panel, such as animals on study;
-               each such mark has a row of its own
+    counts     `text` at `x` along the foot of the panel, such as animals on study;
+               with a `label`, which heads them, each has a row beneath the axis
     ========== ==================================================================
 
     Marks with a `label` enter the legend. Lines and points of the symbol "arm" take a shape that
@@ -83,3 +83,10 @@ class Chart:
     x: Axis = Axis()
     y: Axis = Axis()
     caption: str = ""
+
+    def on_scale(self, scale: Literal["linear", "log"] | None) -> "Chart":
+        """With its axes of size on the scale that a reader chose."""
+        axes = {side: getattr(self, side) for side in "xy" if scale and getattr(self, side).of_size}
+        return replace(
+            self, **{side: replace(axis, log=scale == "log") for side, axis in axes.items()}
+        )

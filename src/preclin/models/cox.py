@@ -108,6 +108,30 @@ def fit_cox(sets: RiskSets, design: Array) -> CoxFit:
     return CoxFit(best.x / scale, covariance, best.value * blank)
 
 
+def log_hazard_ratio(
+    time: Array, event: Array, treated: Array
+) -> tuple[float, float, float, float]:
+    """Of one study's treated animals to its others, with the SE and Wald's 95% limits.
+
+    If one group's events all come before the other's, the estimate is infinite. Its one finite limit
+    is then the profile likelihood's.
+    """
+    sets, design = RiskSets.of(time[None], event[None]), treated[None, :, None].astype(float)
+    x, scale = sets.standardised(design)
+    grid = np.linspace(-20, 20, 321)
+    profile = sets.likelihood(x, grid[:, None] * scale, np.zeros(len(grid), int))[0]
+    drop, z = profile.max() - profile, special.ndtri(0.975)
+    if drop[[0, -1]].min() > 1e-6:
+        fit = fit_cox(sets, design)
+        estimate, se = fit.coefficients.item(), np.sqrt(fit.covariance.item())
+        return estimate, se, estimate - z * se, estimate + z * se
+    if drop.max() < 1e-6:
+        return np.nan, np.nan, np.nan, np.nan
+    side = 1 if drop[0] < drop[-1] else -1
+    limit = float(np.interp(z, np.sqrt(2 * np.maximum.accumulate(drop[::side])), grid[::side]))
+    return -side * np.inf, np.nan, *((-np.inf, limit) if side > 0 else (limit, np.inf))
+
+
 def proportional_hazards(sets: RiskSets, design: Array, fit: CoxFit) -> tuple[float, float]:
     """For the first study, the χ² and p-value of a test that no coefficient drifts with time.
 

@@ -47,8 +47,7 @@ class CurveChart:
 
     @property
     def axis(self) -> Axis:
-        name, unit = capital(self.dataset.measure), self.dataset.units.get("volume")
-        return Axis(f"{name}, {unit}" if unit else name, log=True, of_size=True)
+        return size_axis(self.dataset)
 
     def chart(self, panels: Sequence[Panel], caption: str) -> Chart:
         title = "Every animal, under its arm's fitted curve"
@@ -103,6 +102,12 @@ class CurveChart:
         shown = np.unique(days[abs(days - targets[:, None]).argmin(axis=1)])
         left = [len(set(cohort.mouse[own & (stayed | (last_day >= day))])) for day in shown]
         return Mark("counts", shown, text=[str(count) for count in left])
+
+
+def size_axis(dataset: Dataset, log: bool = True) -> Axis:
+    name, unit = capital(dataset.measure), dataset.units.get("volume")
+    tumours = dataset.measure != "body weight"
+    return Axis(f"{name}, {unit}" if unit else name, log=log, of_size=tumours)
 
 
 def arm_colour(arm: int, control: int | None) -> int:

@@ -13,7 +13,7 @@ from preclin.core.result import Estimate, Table
 class Interval:
     """A cell with its 95% bounds. Words such as "not reached" may stand for the estimate."""
 
-    estimate: float | str
+    estimate: Any
     lower: float = math.nan
     upper: float = math.nan
 

@@ -54,6 +54,8 @@ def _text(cell: Any, style: str) -> str:
         return "yes" if cell else "no"
     if style == "p":
         return p_value(cell)
+    if style.isdigit():
+        return number(cell, int(style))
     text = format(cell, style) if style and math.isfinite(cell) else number(cell)
     if not any(digit in text for digit in "123456789"):
         text = text.lstrip("-")

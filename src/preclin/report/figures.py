@@ -1,33 +1,67 @@
-"""A chart as SVG with real text. Margins are worked out here, as automatic layout doubles the time."""
+"""A chart as a matplotlib figure on ordinary Axes, and as SVG, PNG or PDF."""
 
 import io
-import math
 import threading
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 import matplotlib
-from matplotlib.backends.backend_svg import FigureCanvasSVG
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.transforms import Bbox
+from matplotlib.font_manager import fontManager
 
 from preclin.core.chart import Chart
 from preclin.core.result import Result
-from preclin.report.frame import Frame, write
-from preclin.report.marks import draw_mark, legend_key
-from preclin.report.scales import AxisScale, wrap
+from preclin.report.layout import (
+    COUNTS_ROW,
+    LINE,
+    WIDTH,
+    Layout,
+    counted_beneath,
+    height_of,
+    width_of,
+)
+from preclin.report.marks import GREY, Pen
 
-# Lengths are in inches.
-WIDTH = 9.6
-LETTER = 0.073
-LINE = 0.16
-STYLE: Any = {
+# DejaVu comes with matplotlib. The others have the Chinese, Japanese and Korean that it lacks.
+FONTS = (
+    *("DejaVu Sans", "Microsoft YaHei", "Yu Gothic", "Malgun Gothic", "Arial Unicode MS"),
+    *("Noto Sans CJK JP", "Noto Sans CJK SC", "WenQuanYi Micro Hei"),
+)
+STYLE: dict[str, Any] = {
     "svg.fonttype": "none",
+    "pdf.fonttype": 42,  # so that the text can be edited
     "text.parse_math": False,  # an arm may be named $x$
-    "text.usetex": False,
-    "font.family": "sans-serif",
-    "font.sans-serif": ["DejaVu Sans", "Arial"],
-    "font.size": 9,
+    "font.size": 8.5,
+    "axes.titlesize": 8.5,
+    "axes.titlelocation": "left",
+    "axes.titley": 1.0,
+    "axes.titlepad": 4,
+    "axes.edgecolor": GREY,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.facecolor": "none",
+    "legend.frameon": False,
+    "legend.fontsize": 8,
+    "legend.borderaxespad": 0,
+    "legend.columnspacing": 1.2,
+    "legend.handlelength": 1.7,
+    "legend.handletextpad": 0.5,
+    "legend.labelspacing": 0.4,
+    **{
+        f"{side}tick.{key}": value
+        for side in "xy"
+        for key, value in (("color", GREY), ("labelsize", 8))
+    },
+    **{f"{side}tick.major.{key}": 2.8 for side in "xy" for key in ("size", "pad")},
+}
+METADATA = {  # none that changes from run to run
+    "svg": dict.fromkeys(("Creator", "Date", "Format", "Type")),
+    "pdf": {"CreationDate": None},
+    "png": {},
 }
 _STYLE_LOCK = threading.Lock()  # matplotlib's settings are global
 
@@ -37,82 +71,91 @@ def draw_all(result: Result) -> dict[str, str]:
 
 
 def draw(chart: Chart) -> str:
-    svg = io.StringIO()
-    style = {**STYLE, "svg.hashsalt": chart.key}
-    with _STYLE_LOCK, matplotlib.rc_context(style), warnings.catch_warnings():
-        # The browser draws the text, with its own fonts.
+    return picture(chart, "svg").decode()
+
+
+def picture(chart: Chart, kind: str) -> bytes:
+    """A file of one of the kinds in `METADATA`."""
+    file = io.BytesIO()
+    with _own_style(chart):
+        _figure(chart).savefig(file, format=kind, dpi=300, metadata=METADATA[kind])
+    return file.getvalue()
+
+
+def figure(chart: Chart) -> Figure:
+    with _own_style(chart):
+        return _figure(chart)
+
+
+@cache
+def _settings() -> dict[str, Any]:
+    """Every setting, so that nothing of the user's own style is left."""
+    defaults: Any = matplotlib.rcParamsDefault
+    usual = {key: defaults[key] for key in defaults if key != "backend"}
+    installed = {font.name for font in fontManager.ttflist}
+    return {**usual, **STYLE, "font.family": [font for font in FONTS if font in installed]}
+
+
+@contextmanager
+def _own_style(chart: Chart) -> Iterator[None]:
+    with _STYLE_LOCK, warnings.catch_warnings():
+        # A browser draws the text with its own fonts.
         warnings.filterwarnings("ignore", "Glyph .* missing from")
-        blank = dict.fromkeys(("Creator", "Date", "Format", "Type"))
-        FigureCanvasSVG(_figure(chart)).print_svg(svg, metadata=blank)
-    return svg.getvalue()
+        held: Any = matplotlib.rcParams
+        style: Any = {key: value for key, value in _settings().items() if held[key] != value}
+        with matplotlib.rc_context({**style, "svg.hashsalt": chart.key}):
+            yield
 
 
 def _figure(chart: Chart) -> Figure:
-    count = max(len(chart.panels), 1)
-    rows = math.ceil(count / (3 if any(panel.y for panel in chart.panels) else 5))
-    columns = math.ceil(count / rows)
-    xs = _scales(chart, "x", {1: 10, 2: 7, 3: 5}.get(columns, 4))
-    ys = _scales(chart, "y", 6)
-    own_x, own_y = (any(getattr(panel, side) for panel in chart.panels) for side in "xy")
-
-    left = 0.25 + max((_width(y.labels) + (0.25 if y.axis.label else 0) for y in ys), default=0)
-    between = left + 0.1 if own_y else 0.3 if own_x else 0.14
-    width = (WIDTH - left - 0.2 - between * (columns - 1)) / columns
-    height = max((_height(y, columns) for y in ys), default=2)
-    titles = [wrap(panel.title, int(width / LETTER)) for panel in chart.panels]
-    above = 0.12 + LINE * _lines(titles)
-    ticks = 0.08 + LINE * _lines([label for x in xs for label in x.labels])
-    below = ticks + 0.17 * own_x
-    keys = {m.label: m for panel in chart.panels for m in panel.marks if m.label}
-    labels = [wrap(label, 50, lines=1) for label in keys]
-    fits = sum(_width([label]) + 0.6 for label in labels) < WIDTH
-    per_line = max(len(labels) if fits else int(WIDTH / (_width(labels) + 0.6)), 1)
-    legend = 0.21 * math.ceil(len(keys) / per_line) + 0.05
-    total = legend + rows * (above + height + below) + 0.18 * (not own_x) + 0.06
-
-    figure = Figure((WIDTH, total))
-    for place, (panel, x, y, title) in enumerate(zip(chart.panels, xs, ys, titles, strict=True)):
-        row, column = divmod(place, columns)
-        bottom = total - legend - (row + 1) * (above + height) - row * below
-        start = left + column * (width + between)
-        frame = Frame(figure, Bbox.from_bounds(start, bottom, width, height), x, y)
-        frame.outline(label_y=own_y or column == 0)
-        write(figure, start, bottom + height + 0.06, title, va="bottom")
-        if own_x:
-            label = wrap(x.axis.label, int((width + between) / LETTER), lines=1)
-            write(figure, start + width / 2, bottom - below, label, ha="center")
-        if own_y or column == 0:
-            label = wrap(y.axis.label, int((height + above + below) / LETTER), lines=2)
-            middle = start - left + 0.17, bottom + height / 2
-            write(figure, *middle, label, rotation=90, ha="center", va="center")
+    layout, pen = Layout(chart), Pen.of(chart)
+    drawn = Figure((WIDTH, layout.total))
+    for place, panel in enumerate(chart.panels):
+        axes = drawn.add_axes(layout.box(place))
+        _frame(axes, layout, place)
         for mark in panel.marks:
-            draw_mark(frame, mark)
-    if not own_x:
-        write(figure, (left + WIDTH - 0.2) / 2, 0.08, chart.x.label, ha="center")
-    if keys:
-        handles = [legend_key(mark) for mark in keys.values()]
-        figure.legend(handles, labels, loc="upper center", ncols=per_line, frameon=False)
-    return figure
+            pen.draw(axes, mark)
+        _counts(axes, layout, place, pen)
+    if layout.keys:
+        labels, columns = layout.legend
+        keys = [*map(pen.legend_key, layout.keys.values())]
+        # A lone panel owns its legend, so that `axes.legend()` replaces it.
+        owner: Any = drawn.axes[0] if len(chart.panels) == 1 else drawn
+        top = {"bbox_to_anchor": (0.5, 1), "bbox_transform": drawn.transFigure}
+        owner.legend(keys, labels, ncols=columns, loc="upper center", **top)
+    return drawn
 
 
-def _scales(chart: Chart, side: str, ticks: int) -> list[AxisScale]:
-    sharing = [panel for panel in chart.panels if not getattr(panel, side)]
-    shared = AxisScale.of(getattr(chart, side), sharing, side, ticks)
-    return [
-        AxisScale.of(own, [panel], side, ticks) if (own := getattr(panel, side)) else shared
-        for panel in chart.panels
-    ]
+def _frame(axes: Axes, layout: Layout, place: int) -> None:
+    """The scales, the title and the labels. A label with a set place is not measured again."""
+    (rows, columns), x = layout.shape, layout.xs[place]
+    first = layout.own_y or place % columns == 0
+    if not first:
+        axes.yaxis.set_visible(False)
+    if layout.upright(x):
+        axes.tick_params("x", labelrotation=90)
+    x.apply(axes)
+    layout.ys[place].apply(axes)
+    axes.set_title(layout.titles[place], y=1)
+    axes.set_ylabel(layout.y_labels[place])
+    axes.yaxis.set_label_coords(-layout.y_ticks / layout.width, 0.5)
+    middle = 0.5
+    if layout.own_x:
+        axes.set_xlabel(layout.x_labels[place])
+    elif place == (rows - 1) * columns:
+        axes.set_xlabel(layout.x_labels[place])
+        middle = max(0.5, width_of(layout.x_labels) / 2 / layout.width)
+        if len(layout.xs) == rows * columns:
+            middle = (columns + (columns - 1) * layout.between / layout.width) / 2
+    axes.xaxis.set_label_coords(middle, -layout.x_ticks / layout.height)
 
 
-def _height(y: AxisScale, columns: int) -> float:
-    if y.axis.categories:
-        return (len(y.labels) + 0.2) * (0.12 + LINE * _lines(y.labels))
-    return {1: 3.0, 2: 2.7, 3: 2.3}.get(columns, 2.0)
-
-
-def _width(labels: list[str]) -> float:
-    return LETTER * max((len(line) for label in labels for line in label.split("\n")), default=0)
-
-
-def _lines(labels: list[str]) -> int:
-    return max((label.count("\n") + 1 for label in labels if label), default=0)
+def _counts(axes: Axes, layout: Layout, place: int, pen: Pen) -> None:
+    rows = counted_beneath(layout.chart.panels[place])
+    depth = layout.x_ticks + max(height_of(layout.x_labels), LINE) + 0.03
+    key_at = -(layout.y_ticks - 0.14) / layout.width
+    if rows:
+        at = -(layout.left - 0.06) / layout.width, -depth / layout.height
+        axes.text(*at, rows[0].label, transform=axes.transAxes, va="bottom", size=7.5, color=GREY)
+    for row, mark in enumerate(rows):
+        pen.counts_row(axes, mark, -(depth + (row + 0.5) * COUNTS_ROW) / layout.height, key_at)

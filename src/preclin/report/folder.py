@@ -45,8 +45,10 @@ def folder_for(result: Result, usual: Path) -> Path:
     return usual.with_name(f"{usual.name}-{result.provenance.get('planned', result.analysis)}")
 
 
-def save(result: Result, folder: Path, redrawn: bool = False) -> Path:
-    """A result that is only `redrawn` replaces no other, and leaves its own file as it is."""
+def require_room(result: Result, folder: Path, redrawn: bool = False) -> None:
+    """The checks that need nothing drawn. A result that is only `redrawn` replaces no other."""
+    if file := next((path for path in (folder, *folder.parents) if path.is_file()), None):
+        raise InputError(f"Cannot write to {folder}: {file} is a file. Choose another folder.")
     earlier = _held_in(folder)
     if earlier and (
         to_json(earlier) != to_json(result) if redrawn else _kind(earlier) != _kind(result)
@@ -55,9 +57,14 @@ def save(result: Result, folder: Path, redrawn: bool = False) -> Path:
             f"{folder} holds another result ({earlier.title}), which would be lost. "
             "Move it, or choose another folder."
         )
+
+
+def save(result: Result, folder: Path, redrawn: bool = False) -> Path:
+    """A result that is only `redrawn` leaves its own file as it is."""
+    require_room(result, folder, redrawn)
     files = result_files(result)
     try:
-        if earlier and redrawn:
+        if redrawn and _held_in(folder):
             files[RESULT] = (folder / RESULT).read_bytes()
         _replace(folder, files)
     except OSError as error:

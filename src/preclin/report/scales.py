@@ -3,51 +3,94 @@
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-from matplotlib.ticker import MaxNLocator
+from matplotlib import ticker
+from matplotlib.axes import Axes
 
 from preclin.core.arrays import Array
 from preclin.core.chart import Axis, Numbers, Panel
 from preclin.presentation.wording import number
 
-LABEL_WIDTH = 34  # letters in one line of a category's label
+
+class RoundTicks(ticker.Locator):
+    """At round numbers. It follows its axis, whose range or scale a user may change later."""
+
+    def __init__(self, most: int, log: bool) -> None:
+        self.most, self.log = most, log
+
+    def __call__(self) -> Sequence[float]:
+        assert self.axis is not None
+        return self.tick_values(*self.axis.get_view_interval())
+
+    def tick_values(self, vmin: float, vmax: float) -> Sequence[float]:
+        low, high = sorted((vmin, vmax))
+        places = self._decades(low, high) if self.log and high > 6 * low else self._even(low, high)
+        return [place for place in places if low <= place <= high]
+
+    def _even(self, low: float, high: float) -> list[float]:
+        places = ticker.MaxNLocator(self.most, steps=[1, 2, 5, 10]).tick_values(low, high)
+        return [float(f"{p:.10g}") if abs(p) > 1e-9 * (high - low) else 0.0 for p in places]
+
+    def _decades(self, low: float, high: float) -> list[float]:
+        decades = 10.0 ** np.arange(np.floor(np.log10(low)), np.log10(high))
+        for steps in ((1, 2, 5), (1, 3), (1,)):
+            places = [p for p in np.outer(decades, steps).ravel().tolist() if low <= p <= high]
+            if len(places) <= self.most + 1:
+                break
+        return places[:: -(-len(places) // (self.most + 1))]
+
+
+def _tick_label(value: float, _: int | None = None) -> str:
+    return number(value, 6)
 
 
 @dataclass(frozen=True)
 class AxisScale:
+    """`side` is "x" or "y". `most` counts the ticks, or the letters in a line of a category."""
+
     axis: Axis
+    side: str
     limits: tuple[float, float]
-    ticks: list[float]
-    labels: list[str]
+    most: int
 
     @classmethod
-    def of(cls, axis: Axis, panels: Sequence[Panel], side: str, ticks: int) -> "AxisScale":
-        """The scale that shows these panels' marks along `side`, "x" or "y"."""
+    def of(cls, axis: Axis, panels: Sequence[Panel], side: str, most: int) -> "AxisScale":
+        """The scale that shows these panels' marks."""
         if axis.categories:
             last = len(axis.categories) - 1
-            limits = (-0.6, last + 0.6) if side == "x" else (last + 0.6, -0.6)
-            labels = [wrap(name, LABEL_WIDTH if side == "y" else 16) for name in axis.categories]
-            return cls(axis, limits, list(range(last + 1)), labels)
+            return cls(axis, side, (-0.6, last + 0.6) if side == "x" else (last + 0.6, -0.6), most)
         values = _values(panels, side)
         values = np.log10(values[values > 0]) if axis.log else values[np.isfinite(values)]
         low, high = (values.min(), values.max()) if values.size else (0.0, 1.0)
         margin = 0.05 * (high - low) or 0.5
-        counts = side == "y" and any(m.kind == "counts" for p in panels for m in p.marks)
+        if axis.of_size and not axis.log:
+            low = min(low, 0)
+        marks = [mark for panel in panels for mark in panel.marks if side == "y"]
+        counts = any(mark.kind == "counts" and not mark.label for mark in marks)
         low, high = low - margin * (3 if counts else 1), high + margin
         given = axis.limits if axis.limits and axis.limits[0] != axis.limits[1] else None
-        low, high = given or ((10**low, 10**high) if axis.log else (low, high))
-        places = _log_ticks(low, high, ticks) if axis.log else _linear_ticks(low, high, ticks)
-        return cls(axis, (low, high), places, [number(place, 6) for place in places])
+        return cls(axis, side, given or ((10**low, 10**high) if axis.log else (low, high)), most)
 
-    def share(self, values: Numbers) -> Array:
-        """How far along the axis each value lies. On a log axis 0 lies far off its lower end."""
-        array = floats(values)
-        places = np.append(self.limits, array)
+    @cached_property
+    def labels(self) -> list[str]:
+        if self.axis.categories:
+            return [wrap(name, self.most) for name in self.axis.categories]
+        places = RoundTicks(self.most, self.axis.log).tick_values(*self.limits)
+        return [*map(_tick_label, places)]
+
+    def apply(self, axes: Axes) -> None:
+        axis = getattr(axes, f"{self.side}axis")
         if self.axis.log:
-            places = np.log(np.maximum(places, min(self.limits) * 1e-9))
-        shares = (places[2:] - places[0]) / (places[1] - places[0])
-        return shares.reshape(array.shape)
+            getattr(axes, f"set_{self.side}scale")("log")
+            axis.set_minor_locator(ticker.NullLocator())
+        if self.axis.categories:
+            axis.set_ticks(range(len(self.labels)), self.labels)
+        else:
+            axis.set_major_locator(RoundTicks(self.most, self.axis.log))
+            axis.set_major_formatter(ticker.FuncFormatter(_tick_label))
+        getattr(axes, f"set_{self.side}lim")(self.limits)
 
 
 def floats(values: Numbers) -> Array:
@@ -57,35 +100,18 @@ def floats(values: Numbers) -> Array:
 
 def wrap(text: str, width: int, lines: int = 3) -> str:
     """Break a name over lines. One that is too long loses its middle, as names differ at the end."""
-    room = (width - 2) * lines
+    room = max(width * lines - 2 * (lines - 1), 4)
     if len(text) > room:
         text = text[: room // 2] + "…" + text[-(room // 2 - 1) :]
-    return textwrap.fill(text, width)
+    return textwrap.fill(text, max(width, 4))
 
 
 def _values(panels: Sequence[Panel], side: str) -> Array:
     parts = [np.empty(0)]
-    for mark in (mark for panel in panels for mark in panel.marks):
+    for mark in (mark for panel in panels for mark in panel.marks if mark.kind != "rug"):
         parts.append(floats(getattr(mark, side)))
-        if (mark.kind == "band") == (side == "y"):
+        if (mark.kind in ("band", "errors")) == (side == "y"):
             parts += [floats(mark.lower), floats(mark.upper)]
         if mark.kind == "bars" and side == "y":
             parts.append(np.zeros(1))
     return np.concatenate(parts)
-
-
-def _linear_ticks(low: float, high: float, most: int) -> list[float]:
-    places = MaxNLocator(most, steps=[1, 2, 5, 10]).tick_values(low, high)
-    places = [float(f"{p:.10g}") if abs(p) > 1e-9 * abs(high - low) else 0.0 for p in places]
-    return [place for place in places if min(low, high) <= place <= max(low, high)]
-
-
-def _log_ticks(low: float, high: float, most: int) -> list[float]:
-    if high / low < 6:
-        return _linear_ticks(low, high, most)
-    decades = 10.0 ** np.arange(np.floor(np.log10(low)), np.log10(high))
-    for steps in ((1, 2, 5), (1, 3), (1,)):
-        places = [p for p in np.outer(decades, steps).ravel().tolist() if low <= p <= high]
-        if len(places) <= most + 1:
-            break
-    return places[:: -(-len(places) // (most + 1))]

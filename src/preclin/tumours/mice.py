@@ -127,6 +127,8 @@ class Mice:
         )
         return np.where(np.isfinite(final[:, 0]) & early[:, 0], total, np.nan)
 
-    def names(self, which: Array) -> list[str]:
-        pairs = zip(self.name[which], self.arm[which], strict=True)
-        return [f"{name} ({self.arms[arm]})" for name, arm in pairs]
+    def names(self, which: Array, dated: bool = False) -> list[str]:
+        """With their arms; and if `dated`, with the days of their last readings."""
+        days = [f", day {day:g}" if dated else "" for day in self.last_day[which]]
+        mice = zip(self.name[which], self.arm[which], days, strict=True)
+        return [f"{name} ({self.arms[arm]}{day})" for name, arm, day in mice]

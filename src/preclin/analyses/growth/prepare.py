@@ -83,8 +83,7 @@ def prepare(dataset: Dataset, options: Options) -> GrowthStudy:
         dataset, early = from_treatment(dataset)
         dataset, shifted = from_own_start(dataset)
         early += shifted
-    # A tumour can vanish, but a mouse that weighs 0 was not weighed.
-    usable = (dataset["volume"] != 0) | (dataset.measure != "body weight")
+    usable = usable_rows(dataset)
     start = -np.inf if dataset.start_day is None else dataset.start_day
     whole = gather(dataset, keep=usable & (dataset["day"] >= start))
     control = whole.arms[find_control(whole.arms, options.control)]
@@ -127,6 +126,11 @@ def prepare(dataset: Dataset, options: Options) -> GrowthStudy:
         experiment=pad(experiment, *places, fill=0) if len(experiments) > 1 else None,
         cage=None if cage is None else pad(cage, *places, fill=0),
     )
+
+
+def usable_rows(dataset: Dataset) -> Array:
+    """A tumour can vanish, but a mouse that weighs 0 was not weighed."""
+    return (dataset["volume"] != 0) | (dataset.measure != "body weight")
 
 
 def _refuse_curve_options(options: Options) -> None:

@@ -160,7 +160,7 @@ class _Judge:
         options = replace(self.options, window=None, breaks=(), contrasts="dunnett")
         refitted = compare(fit_curves(own, options), own, options)
         rate = self._bliss_rate(own, refitted, list(range(len(names))))
-        subset = f"days {rate.days}" if rate.days else ""
+        subset = "days {:g} to {:g}".format(*rate.window) if np.isfinite(rate.row.estimate) else ""
         return [replace(rate, row=replace(rate.row, subset=subset))]
 
     def _single_rate(self, main: Comparison) -> Effect:

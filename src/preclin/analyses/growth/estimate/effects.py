@@ -29,10 +29,6 @@ class Effect:
     def arm(self) -> int:
         return int(self.weights.argmax())
 
-    @property
-    def days(self) -> str:
-        return "{:g} to {:g}".format(*self.window) if math.isfinite(self.row.estimate) else ""
-
     def against(self, control: str) -> "Effect":
         """A difference of the control from another arm, turned round; any other as it is."""
         row = self.row

@@ -1,6 +1,5 @@
 """From estimates to the result that every output shows."""
 
-from dataclasses import replace
 from itertools import chain
 
 import numpy as np
@@ -8,17 +7,23 @@ import numpy as np
 from preclin.analyses.growth.estimate import GrowthEstimates
 from preclin.analyses.growth.estimate.model import CurveEstimates
 from preclin.analyses.growth.explain import charts, ratios, tables
+from preclin.analyses.growth.explain.arms import arms_table
 from preclin.analyses.growth.explain.combination import combination_finding, synergy_chart
 from preclin.analyses.growth.explain.diagnostics import diagnostics
 from preclin.analyses.growth.explain.endpoints import customary
+from preclin.analyses.growth.explain.endpoints.part import Endpoints
 from preclin.analyses.growth.explain.methods import model_methods, verdict_methods
+from preclin.analyses.growth.explain.outline import CHECKS, EFFECTS, FITTED, LEAD, MICE, arranged
 from preclin.analyses.growth.explain.verdict import Verdict
 from preclin.analyses.growth.options import Options
-from preclin.analyses.growth.prepare import GrowthStudy
+from preclin.analyses.growth.prepare import GrowthStudy, usable_rows
 from preclin.core.chart import Chart
 from preclin.core.result import Result, Section, Table
 from preclin.presentation.sections import filled
 from preclin.presentation.wording import capital, count, paragraph
+from preclin.tumours.cohort import gather
+from preclin.tumours.means import means_chart, means_table
+from preclin.tumours.mice import Mice
 
 
 def explain(study: GrowthStudy, estimates: GrowthEstimates, options: Options) -> Result:
@@ -27,26 +32,35 @@ def explain(study: GrowthStudy, estimates: GrowthEstimates, options: Options) ->
     if not options.published:
         rows += [row for found in combinations for row in (found.bliss, found.single)]
     combined = [combination_finding(found, verdict.lines) for found in combinations]
-    result = Result(
+    readings = gather(study.dataset, keep=usable_rows(study.dataset))
+    means, measure = means_table(study.dataset, readings), study.dataset.measure
+    parts = Endpoints([Section(EFFECTS, _effects(verdict))], sheets=[means])
+    if estimates.model is None:
+        first = ratios.single_readings(study)
+    else:
+        mice = Mice.of(study.dataset, readings, study.limit, readings.arms.index(verdict.control))
+        first = means_chart(study.dataset, mice)
+        parts += _curves(verdict, estimates.model) + customary(study, verdict.mice, options)
+    lead = Section(LEAD, [arms_table(verdict, parts.weight_loss), first])
+    changing = "Tumour growth" if measure == "tumour volume" else f"Change in {measure}"
+    return Result(
         analysis="growth",
-        title=capital(study.dataset.measure),
+        title=capital(measure) if estimates.model is None else changing,
         summary=_summary(verdict),
         verdict=[*verdict.findings(), *combined],
-        estimates=rows,
-        sections=[Section("Effects", _effects(verdict))] if estimates.ratios else [],
-        methods=verdict_methods(study, estimates, options),
-        notes=study.notes,
+        estimates=[*rows, *parts.estimates],
+        sections=arranged([lead, *parts.sections]),
+        methods=paragraph(verdict_methods(study, estimates, options), parts.methods),
+        notes=[*study.notes, *parts.notes],
+        sheets=parts.sheets,
     )
-    if estimates.model is None:
-        dots = Section("The readings", [ratios.single_readings(study)])
-        return replace(result, sections=[dots, *result.sections])
-    return _with_curves(result, verdict, estimates.model)
 
 
 def _effects(verdict: Verdict) -> list[Chart | Table]:
     study, found = verdict.study, verdict.estimates.ratios
+    if not found:
+        return []
     return filled(
-        ratios.verdict_table(verdict),
         ratios.ratio_forest(study, found, verdict.options.adjust != "none"),
         ratios.course_chart(study, found),
         synergy_chart(verdict.estimates.combinations),
@@ -54,8 +68,7 @@ def _effects(verdict: Verdict) -> list[Chart | Table]:
     )
 
 
-def _with_curves(result: Result, verdict: Verdict, model: CurveEstimates) -> Result:
-    """Adds the fitted curves and the customary endpoints."""
+def _curves(verdict: Verdict, model: CurveEstimates) -> Endpoints:
     study, options, control = verdict.study, verdict.options, verdict.control
     together = options.adjust != "none"
     arms, contrasts = [*chain(*model.arms)], [*chain(*model.differences)]
@@ -64,39 +77,26 @@ def _with_curves(result: Result, verdict: Verdict, model: CurveEstimates) -> Res
     turned = (effect.against(control).row for effect in contrasts)
     slowed = {row.group for row in turned if row.versus == control and row.upper < 0}
     by_arm, all_curves = charts.curve_charts(study, model)
-    overview = tables.overview(study, model.arms[0], first, together)
-    rates = filled(overview, tables.contrasts("custom", model.custom, together))
-    details = filled(
+    effects = filled(tables.contrasts("custom", model.custom, together))
+    if not verdict.estimates.ratios:
+        effects.insert(0, charts.effects(study, model.arms[0], first, together))
+    fitted = filled(
+        all_curves,
+        tables.overview(study, model.arms[0], first, together),
+        tables.fitted(study, model.from_curves, slowed),
         tables.rates(arms),
         tables.contrasts("differences", contrasts, together),
         tables.contrasts("combination", combined, False),
     )
-    fitted: list[Chart | Table] = [all_curves, tables.fitted(study, model.from_curves, slowed)]
-    if effects := result.sections:
-        fitted += rates
-    else:
-        forest = charts.effects(study, model.arms[0], first, together)
-        effects = [Section("Effects", [forest, *rates])]
-    endpoints = customary(study, verdict.mice, options)
     sections = [
-        Section("Growth curves", [by_arm]),
-        *effects,
-        Section("What the fitted curves show", fitted),
-        *endpoints.sections,
-        Section("All rates and comparisons", details, folded=True),
-        Section("Checks of the model", [charts.residuals(model), tables.variation(model.curves)]),
+        Section(MICE, [by_arm]),
+        Section(EFFECTS, effects),
+        Section(FITTED, fitted),
+        Section(CHECKS, [charts.residuals(model), tables.variation(model.curves)]),
     ]
     modelled = [effect.row for effect in arms + contrasts + model.custom + combined]
-    measure = study.dataset.measure
-    return replace(
-        result,
-        title="Tumour growth" if measure == "tumour volume" else f"Change in {measure}",
-        estimates=[*result.estimates, *modelled, *model.from_curves, *endpoints.estimates],
-        sections=sections,
-        methods=paragraph(result.methods, model_methods(study, model, options), endpoints.methods),
-        notes=[*study.notes, *diagnostics(study, model, options), *endpoints.notes],
-        sheets=endpoints.sheets,
-    )
+    notes, methods = diagnostics(study, model, options), model_methods(study, model, options)
+    return Endpoints(sections, [*modelled, *model.from_curves], notes, methods=methods)
 
 
 def _summary(verdict: Verdict) -> str:

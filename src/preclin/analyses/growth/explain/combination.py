@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from preclin.analyses.growth.estimate.combination import Combination
 from preclin.analyses.growth.estimate.verdict import UNIT
-from preclin.analyses.growth.explain.ratios import course_panel
+from preclin.analyses.growth.explain.ratios import course_marks
 from preclin.analyses.growth.explain.statements import difference, direction
 from preclin.analyses.growth.explain.verdict import Line
-from preclin.core.chart import Axis, Chart
+from preclin.core.chart import Axis, Chart, Mark, Panel
 from preclin.core.result import Finding
 from preclin.presentation.wording import TONES, paragraph
 
@@ -69,7 +69,7 @@ def _against_bliss(found: Combination) -> str:
 
 def synergy_chart(combinations: Sequence[Combination]) -> Chart:
     panels = [
-        course_panel(found.course, 0, found.bliss.group)
+        Panel([Mark("rule", y=[100]), *course_marks(found.course, 0)], found.bliss.group)
         for found in combinations
         if found.course is not None and len(found.course.days) > 1
     ]

@@ -34,7 +34,7 @@ def _blocks(study: GrowthStudy, effects: Effects) -> Iterator[Note]:
         yield Note("warning", "blocks_ignored", text)
     elif ignored:
         text = (
-            f"The verdict and the section Effects allow for {listed(ignored)}. The fitted curves and "
+            f"The verdict and its T/C allow for {listed(ignored)}. The fitted curves and "
             "the customary endpoints pool the mice, so do not rely on their intervals or p-values."
         )
         yield Note("warning", "blocks_ignored", text)
@@ -149,7 +149,10 @@ def _responders(study: GrowthStudy, effects: Effects) -> Iterator[Note]:
         # A tumour that was followed only briefly has a rate too noisy to class.
         timed = own & (days >= np.median(days[own]) / 4) & (days > 0)
         if responders := _lower_cluster(rate[timed]):
-            split.append(f"{arm} ({responders} of {timed.sum()} grew far less than the rest)")
+            who = listed(mice.name[timed][np.argsort(rate[timed])[:responders]], 4)
+            split.append(
+                f"{arm} ({responders} of {timed.sum()} grew far less than the rest: {who})"
+            )
         elif gone[own].any() and (change[own] >= 2).any():
             counts = {"vanished": gone, "regrew": regrew, "grew throughout": grew}
             parts = (f"{n} {what}" for what, which in counts.items() if (n := which[own].sum()))
@@ -183,11 +186,12 @@ def _split_shares(rising: Array) -> Array:
 
 
 def _removals(study: GrowthStudy, effects: Effects) -> Iterator[Note]:
-    other = ~np.isin(study.cohort.fate, [Fate.NONE, Fate.END, Fate.SIZE, Fate.CURED])
-    if mice := len(set(study.cohort.mouse[other])):
+    other = ~np.isin(study.mice.fate, [Fate.NONE, Fate.END, Fate.SIZE, Fate.CURED])
+    if mice := int(other.sum()):
         text = (
             f"{count(mice, 'mouse', 'mice')} died or left for a reason that is not recorded as "
-            "tumour size. If that was linked to the tumour, the curves can be biased: run "
+            f"tumour size: {listed(study.mice.names(other, dated=True), 5)}. If that was linked to "
+            "the tumour, the curves can be biased: run "
             f"{mention_command('trial')} on this file to check with a joint model."
         )
         many = mice > study.cohort.animals.sum() / 10

@@ -10,10 +10,15 @@ from preclin.analyses.growth.estimate.curves import FittedCurves
 from preclin.analyses.growth.estimate.effects import Effect
 from preclin.analyses.growth.prepare import GrowthStudy
 from preclin.core.result import Estimate, Table
-from preclin.presentation.wording import bounds, number, with_interval
+from preclin.presentation.sections import of_rows
+from preclin.presentation.wording import bounds, number
 
 NAMES = {"egait": "eGaIT", "edot": "eDOT", "slope": "Slope"}
 TOGETHER = "Each summary's comparisons are one family, with simultaneous intervals."
+EGAIT = (
+    "Growth is eGaIT: the steady rate that would give the same area under the fitted curve, so that an "
+    "early or lasting response counts for more than a late or brief one."
+)
 SINGLY = "Intervals and p-values are for one comparison at a time."
 CONTRASTS = {
     "differences": ("Differences", ""),
@@ -75,25 +80,20 @@ def overview(
     rows = []
     for effect, animals in zip(arms, study.cohort.animals.tolist(), strict=True):
         own, other = in_percent(effect.row), against.get(effect.row.group, Estimate("", ""))
-        cells = [own.group, animals, effect.days, own.estimate, span(own)]
-        rows.append([*cells, other.estimate, span(other), other.p_adjusted] if against else cells)
-    columns = ["Arm", "Mice", "Days", f"Growth, {unit}", "95% interval"]
+        cells = [own.group, animals, effect.window, own]
+        rows.append([*cells, other, other.p_adjusted] if against else cells)
+    columns = ["Arm", "Mice", "Days", f"Growth, {unit}"]
     if against:
-        columns += ["Less control", "Its 95% interval", "Adjusted p" if together else "p"]
+        columns += ["Less control", "Adjusted p" if together else "p"]
     name = NAMES[arms[0].row.quantity]
-    caption = (
-        "Growth is the slope of the fitted line."
-        if name == "Slope"
-        else "Growth is eGaIT: the steady rate that would give the same area under the curve, "
-        "so that an early or lasting response counts for more than a late or brief one."
-    )
+    caption = "Growth is the slope of the fitted line." if name == "Slope" else EGAIT
     style = f".{max(_decimals(effect.row) for effect in arms)}f" if unit == "% per day" else ""
     formats = {"Adjusted p": "p", "p": "p", columns[3]: style, "Less control": style}
-    return Table("growth", f"Growth of each arm ({name})", columns, rows, caption, formats)
+    return of_rows("growth", "Growth of each arm", columns, rows, caption, formats)
 
 
 def _statistics(effect: Effect) -> list[Any]:
-    return [effect.days, effect.row.estimate, effect.row.se, effect.row.df, span(effect.row)]
+    return [effect.window, effect.row, effect.row.se, effect.row.df]
 
 
 def rates(effects: Sequence[Effect]) -> Table:
@@ -103,13 +103,13 @@ def rates(effects: Sequence[Effect]) -> Table:
         daily = in_percent(row).estimate if row.unit == "log per day" else None
         speed = "" if row.quantity == "egait" else pace(row)
         rows.append([name, row.group, *_statistics(effect), daily, speed])
-    columns = ["Summary", "Arm", "Days", "Estimate", "SE", "df", "95% interval"]
-    columns += ["% per day", "Pace"]
+    columns = ["Summary", "Arm", "Days", "Estimate", "SE", "df", "% per day", "Pace"]
     caption = (
-        f"Rates are in {effects[0].row.unit}. eDOT is the average rate from the window's first day "
-        "to its last. The slope comes from straight lines fitted to the window's readings alone."
+        f"Rates are in {effects[0].row.unit}. eGaIT is the steady rate with the same area under the "
+        "curve, and eDOT the average rate from the window's first day to its last. The slope comes "
+        "from straight lines fitted to the window's readings alone."
     )
-    return Table("rates", "Each arm's own rate", columns, rows, caption, {"df": ".1f"})
+    return of_rows("rates", "Each arm's own rate", columns, rows, caption, {"df": ".1f"})
 
 
 def contrasts(key: str, effects: Sequence[Effect], together: bool) -> Table:
@@ -122,9 +122,9 @@ def contrasts(key: str, effects: Sequence[Effect], together: bool) -> Table:
         row, name = effect.row, labels.get(effect.row.quantity, effect.row.quantity)
         p = row.p_adjusted if together else row.p
         rows.append([name, row.group, row.versus, *_statistics(effect), p])
-    columns = ["Summary", "Arm", "Less", "Days", "Difference", "SE", "df", "95% interval"]
+    columns = ["Summary", "Arm", "Less", "Days", "Difference", "SE", "df"]
     columns.append("Adjusted p" if together else "p")
-    return Table(key, title, columns, rows, caption, {"df": ".1f", columns[-1]: "p"})
+    return of_rows(key, title, columns, rows, caption, {"df": ".1f", columns[-1]: "p"})
 
 
 def fitted(study: GrowthStudy, estimates: Sequence[Estimate], slowed: Set[str]) -> Table:
@@ -136,14 +136,13 @@ def fitted(study: GrowthStudy, estimates: Sequence[Estimate], slowed: Set[str]) 
         "time_to_2x": "Day of 2×",
         "time_to_5x": "Day of 5×",
     }
-    cells: dict[tuple[str, str], str | float] = {}
+    cells: dict[tuple[str, str], Estimate | None] = {}
     for row in estimates:
-        cell = with_interval(row, writer(row)) if span(row) else row.estimate
         # A curve always lags the control's somewhere. That is an effect only if a test says so.
         untested = row.quantity == "effect_duration" and row.group not in slowed
-        cells[row.group, row.quantity] = "" if untested else cell
+        cells[row.group, row.quantity] = None if untested else row
     shown = [quantity for quantity in headings if any(key[1] == quantity for key in cells)]
-    rows = [[arm, *(cells.get((arm, quantity)) for quantity in shown)] for arm in study.arms]
+    rows = [[arm, *(_bounded(cells.get((arm, name))) for name in shown)] for arm in study.arms]
     caption = (
         "From the fitted curves, which removals for size do not bias, with 95% intervals. "
         "TGI on the window's last day is 1 − (T/T0)/(C/C0). Over the window it is 1 − T/C with "
@@ -152,8 +151,12 @@ def fitted(study: GrowthStudy, estimates: Sequence[Estimate], slowed: Set[str]) 
         "not defined."
     )
     columns = ["Arm", *(headings[quantity] for quantity in shown)]
-    formats = dict.fromkeys(columns[-2:], ".1f")
-    return Table("fitted", "Inhibition and progression", columns, rows, caption, formats)
+    formats = {name: ".1f" if name.startswith("Day") else ".0f" for name in columns[1:]}
+    return of_rows("fitted", "Inhibition and progression", columns, rows, caption, formats)
+
+
+def _bounded(row: Estimate | None) -> Estimate | float | None:
+    return row.estimate if row and not span(row) else row
 
 
 def variation(curves: FittedCurves) -> Table:

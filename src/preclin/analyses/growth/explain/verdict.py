@@ -95,7 +95,7 @@ class Verdict:
         if not math.isfinite(row.estimate) or np.isinf([row.lower, row.upper]).all():
             return Statement(row, "No estimate", "", ["It has too few readings to measure."], True)
         words = {-1: "Shrank", 0: "No clear change", 1: "Grew"}[direction(row)]
-        return Statement(row, words, details=[f"Growth (eGaIT): {difference(row)}"])
+        return Statement(row, words, details=[f"Growth: {difference(row)}"])
 
     def _line(self, growth: Statement, comparisons: int) -> Line:
         mice, row = self.mice, growth.row

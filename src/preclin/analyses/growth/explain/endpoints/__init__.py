@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from preclin.analyses.growth.explain.endpoints.events import time_to_event
+from preclin.analyses.growth.explain.endpoints.events import survival, time_to_event
 from preclin.analyses.growth.explain.endpoints.inhibition import inhibition
 from preclin.analyses.growth.explain.endpoints.part import Endpoints
 from preclin.analyses.growth.explain.endpoints.rates import own_rates
@@ -32,21 +32,22 @@ def customary(study: GrowthStudy, everyone: Mice, options: Options) -> Endpoints
     analysed = dataset["day"] >= (-np.inf if dataset.start_day is None else dataset.start_day)
     if role in dataset and (weighed := analysed & (dataset[role] > 0)).any():
         cohort = in_order(gather(dataset, role, weighed), everyone.arms)
-        weights = body_weight(Mice.of(dataset, cohort, Limit(), everyone.control))
+        weights = body_weight(dataset, Mice.of(dataset, cohort, Limit(), everyone.control))
     readings = prism_sheet(mice, "prism_readings", f"Each mouse's {dataset.measure}", mice.written)
     rest = weights + removals(everyone) + Endpoints(sheets=[readings])
-    return rest if role == "volume" else _of_tumours(study, mice, options) + rest
+    return rest if role == "volume" else _of_tumours(study, everyone, options) + rest
 
 
-def _of_tumours(study: GrowthStudy, mice: Mice, options: Options) -> Endpoints:
-    dataset, unit = study.dataset, study.dataset.units.get("volume", "")
+def _of_tumours(study: GrowthStudy, everyone: Mice, options: Options) -> Endpoints:
+    dataset, mice, unit = study.dataset, study.mice, study.dataset.units.get("volume", "")
     start, latest = options.window or (-np.inf, np.inf)
-    parts = inhibition(_from_day(mice, start), options.endpoint_day, latest, dataset.measure)
+    parts = inhibition(_from_day(mice, start), options.endpoint_day, latest)
     later = mice if options.from_day is None else _from_day(mice, options.from_day)
     # The classes' thresholds were set for volumes, and mean nothing for light or a diameter.
     if dataset.measure == "tumour volume":
         parts += responses(later)
-    parts += time_to_event(later, options, unit)
+    survived = survival(everyone)
+    parts += survived + time_to_event(later, options, unit, folded=bool(survived.sections))
     parts += own_rates(mice, float(options.published), unit)
     relative = prism_sheet(mice, "prism_relative", "Each reading over the first", mice.relative)
     notes = list(_notes(mice, len(study.cohort.arm) > len(mice.arm)))

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from preclin.analyses.growth.explain.endpoints.part import Endpoints
+from preclin.analyses.growth.explain.outline import OTHER, SURVIVAL
 from preclin.analyses.growth.options import Options
 from preclin.core.arrays import Array
 from preclin.core.chart import Axis, Chart, Panel
@@ -17,15 +18,24 @@ from preclin.core.mentions import mention
 from preclin.core.result import Estimate, Note, Section, Table
 from preclin.inference.adjust import adjust
 from preclin.inference.estimates import Estimates
+from preclin.models.cox import log_hazard_ratio
 from preclin.models.survival import KaplanMeier, LogRank, kaplan_meier, log_rank
 from preclin.presentation.kaplan_meier import step_marks
-from preclin.presentation.wording import count, interval, listed, number, p_equals
+from preclin.presentation.means import counts_beneath, round_days
+from preclin.presentation.sections import Interval, of_rows
+from preclin.presentation.wording import count, listed, number, p_equals
+from preclin.tumours import outcomes
 from preclin.tumours.curves import last_reading
 from preclin.tumours.events import time_to_multiple, time_to_size
 from preclin.tumours.mice import Mice
 
 FOLDS = (4.0, 2.0)  # the first that half of the controls reach, or else the last
 METHOD = "kaplan_meier"
+COMPARED = "compared by log-rank tests with Holm's adjustment, and by Cox's hazard ratios."
+QUANTITIES = {  # by the kind of event: its median, the gain in that, its test and its hazard ratio
+    "time_to_event": ("median_time", "growth_delay", "log_rank", "hazard_ratio"),
+    "survival": ("median_survival", "survival_gain", "survival_log_rank", "survival_hazard_ratio"),
+}
 
 
 @dataclass(frozen=True)
@@ -36,6 +46,7 @@ class TimesToEvent:
     target: str
     time: Array
     reached: Array
+    key: str = "time_to_event"
 
     @classmethod
     def of(cls, mice: Mice, options: Options, unit: str) -> "TimesToEvent":
@@ -51,10 +62,23 @@ class TimesToEvent:
         for fold in (options.event_fold,) if options.event_fold else FOLDS:
             target = f"{fold:g} times the first reading"
             events = cls(mice, target, *time_to_multiple(mice, fold, log))
-            controls = events.of_arm(mice.control)
-            if 2 * events.reached[controls].sum() >= max(controls.sum(), 1):
+            if events.usual_in_controls:
                 break
         return events
+
+    @classmethod
+    def of_leaving(cls, mice: Mice) -> "TimesToEvent":
+        """Until a mouse was removed for its tumour or for toxicity, or died."""
+        time = mice.last_day - mice.day[:, 0]
+        # A mouse that was still there when the last were read had reached the end, not an endpoint.
+        left = mice.unexplained & mice.for_size & (mice.last_day < mice.last_day.max())
+        left |= (mice.fate == Fate.SIZE) | outcomes.harmed(mice)
+        return cls(mice, "removal for size or toxicity, or death", time, left, "survival")
+
+    @property
+    def usual_in_controls(self) -> bool:
+        controls = self.of_arm(self.mice.control)
+        return bool(2 * self.reached[controls].sum() >= max(controls.sum(), 1))
 
     def of_arm(self, *arms: int) -> Array:
         return np.isin(self.mice.arm, arms) & np.isfinite(self.time)
@@ -69,8 +93,16 @@ class TimesToEvent:
         group = np.unique(self.mice.arm[own], return_inverse=True)[1]
         return log_rank(self.time[own], self.reached[own], group)
 
+    def hazard_ratio(self, arm: int) -> Estimates:
+        own = self.of_arm(arm, self.mice.control)
+        log, _, lower, upper = log_hazard_ratio(
+            self.time[own], self.reached[own], self.mice.arm[own] == arm
+        )
+        return Estimates.of(log, lower=lower, upper=upper).transformed(np.exp)
 
-def time_to_event(mice: Mice, options: Options, unit: str) -> Endpoints:
+
+def time_to_event(mice: Mice, options: Options, unit: str, folded: bool) -> Endpoints:
+    """It is `folded` away if survival is shown, unless the user chose the event."""
     events = TimesToEvent.of(mice, options, unit)
     notes = list(_notes(events, options.event_volume is not None))
     if not events.reached.any():
@@ -86,14 +118,32 @@ def time_to_event(mice: Mice, options: Options, unit: str) -> Endpoints:
     }
     methods = (
         f"The time to {events.target} was interpolated on the {options.interpolation} scale, censored "
-        "at the last reading, and compared by log-rank tests with Holm's adjustment."
+        f"at the last reading, and {COMPARED}"
     )
-    section = Section("Time to event", [_chart(events), table])
+    folded &= options.event_fold is None and options.event_volume is None
+    section = Section(OTHER if folded else SURVIVAL, [_chart(events), table])
     return Endpoints([section], estimates, notes, [_life_table(events)], methods, by_mouse)
+
+
+def survival(mice: Mice) -> Endpoints:
+    """Of a study that was run until its controls reached their endpoint; otherwise nothing."""
+    events = TimesToEvent.of_leaving(mice)
+    if not events.usual_in_controls:
+        return Endpoints()
+    estimates, table = _table(events)
+    if guessed := int((events.reached & mice.unexplained).sum()):
+        left = count(guessed, "mouse", "mice")
+        text = f"{left} that left with a large tumour and no recorded reason count as "
+        text += "removed for size."
+        table = replace(table, caption=f"{table.caption} {text}")
+    methods = f"Survival ran to the last reading before {events.target}, and was {COMPARED}"
+    section = Section(SURVIVAL, [_chart(events), table])
+    return Endpoints([section], estimates, sheets=[_life_table(events)], methods=methods)
 
 
 def _table(events: TimesToEvent) -> tuple[list[Estimate], Table]:
     mice, curves = events.mice, events.curves
+    of_median, of_gain, of_test, of_ratio = QUANTITIES[events.key]
     compared = [arm for arm in mice.treated if arm in curves and mice.control in curves]
     tests = {arm: events.test(arm, mice.control) for arm in compared}
     holm = dict(zip(compared, adjust(np.array([t.p for t in tests.values()]), "holm"), strict=True))
@@ -101,56 +151,63 @@ def _table(events: TimesToEvent) -> tuple[list[Estimate], Table]:
     for arm, curve in curves.items():
         name, (median, lower, upper) = mice.arms[arm], curve.median()
         found = Estimates.of(median, lower=lower, upper=upper)
-        estimates.append(found.row("median_time", METHOD, group=name, unit="days"))
-        row = [name, int(curve.at_risk[0]), int(curve.events.sum()), _days(median, "not reached")]
-        row.append(interval(round(lower, 1), round(upper, 1), 5) if math.isfinite(lower) else "")
+        estimates.append(found.row(of_median, METHOD, group=name, unit="days"))
+        shown = Interval(median if math.isfinite(median) else "not reached", lower, upper)
+        row = [name, int(curve.at_risk[0]), int(curve.events.sum()), shown]
         if arm in tests:
-            test, (delay, shown) = tests[arm], _delay(curve, curves[mice.control])
-            names = METHOD, "", name, mice.arms[mice.control]
-            estimates.append(Estimate("growth_delay", *names, delay, unit="days"))
+            test, names = tests[arm], ("", name, mice.arms[mice.control])
+            gain = median - curves[mice.control].median()[0]
+            gain = gain if math.isfinite(gain) else math.nan
+            ratio = events.hazard_ratio(arm).row(of_ratio, "cox", *names)
+            estimates += [Estimate(of_gain, METHOD, *names, gain, unit="days"), ratio]
             if test.df:
                 tested = Estimates.of(test.chi2, df=1, p=test.p, p_adjusted=holm[arm])
-                estimates.append(tested.row("log_rank", *names, "chi-squared"))
-            row += [shown, test.p, holm[arm]]
+                estimates.append(tested.row(of_test, METHOD, *names, "chi-squared"))
+            row += [
+                gain,
+                Interval(
+                    "∞" if ratio.estimate == math.inf else ratio.estimate, ratio.lower, ratio.upper
+                ),
+                holm[arm],
+            ]
         elif tests:
             row += [None, None, None]
         rows.append(row)
-    columns = ["Arm", "Mice", "Events", "Median, days", "95% interval"]
-    caption = "Days count from each mouse's first reading."
+    columns, caption = ["Arm", "Mice", "Events", "Median, days"], ""
     if tests:
-        columns += ["Growth delay, days", "Log-rank p", "Adjusted p"]
-        caption += " Growth delay is the arm's median less the control's; p is adjusted by Holm."
+        columns += ["Delay, days", "Hazard ratio", "Adjusted p"]
+        caption = (
+            "Delay is the arm's median less the control's. A hazard ratio under 1 is a lower daily risk "
+            "than the control's. p is the log-rank test's, adjusted by Holm."
+        )
     if len(curves) > 2 and (overall := events.test(*curves)).df:
         caption += f" All arms together: χ² = {overall.chi2:.1f} on {overall.df} df, "
         caption += f"{p_equals(overall.p)}."
         tested = Estimates.of(overall.chi2, df=overall.df, p=overall.p)
-        estimates.append(tested.row("log_rank", METHOD, unit="chi-squared"))
-    title, formats = f"Days to {events.target}", {"Log-rank p": "p", "Adjusted p": "p"}
-    return estimates, Table("time_to_event", title, columns, rows, caption, formats)
-
-
-def _days(value: float, otherwise: str) -> str:
-    return number(round(value, 1), 5) if math.isfinite(value) else otherwise
-
-
-def _delay(curve: KaplanMeier, control: KaplanMeier) -> tuple[float, str]:
-    """A median that was not reached lies beyond its arm's follow-up, which bounds the delay."""
-    own, usual = curve.median()[0], control.median()[0]
-    if math.isfinite(own) and math.isfinite(usual):
-        return own - usual, _days(own - usual, "")
-    if math.isfinite(usual):
-        return math.nan, f"over {_days(curve.time[-1] - usual, '')}"
-    return math.nan, f"under {_days(own - control.time[-1], '')}" if math.isfinite(own) else ""
+        estimates.append(tested.row(of_test, METHOD, unit="chi-squared"))
+    formats = {"Median, days": ".1f", "Delay, days": ".1f", "Hazard ratio": "2", "Adjusted p": "p"}
+    return estimates, of_rows(
+        events.key, f"Days to {events.target}", columns, rows, caption, formats
+    )
 
 
 def _chart(events: TimesToEvent) -> Chart:
-    marks, mice = [], events.mice
+    marks, mice, arms = [], events.mice, list(events.curves)
     for arm, curve in events.curves.items():
-        colour = mice.colours[arm]
-        marks += step_marks(curve.time, curve.survival, curve.censored, colour, mice.arms[arm])
-    x, y = Axis("Days from the first reading"), Axis("Mice without the event, %", limits=(-3, 103))
+        marks += step_marks(
+            curve.time, curve.survival, curve.censored, mice.colours[arm], mice.arms[arm]
+        )
+    days = round_days(np.nanmax(events.time))
+    at_risk = np.array(
+        [(events.time[events.of_arm(arm), None] >= days).sum(axis=0) for arm in arms]
+    )
+    marks += counts_beneath("Mice at risk", days, at_risk, [mice.colours[arm] for arm in arms])
+    title, label = f"Time to {events.target}", "Mice that had not reached it, %"
+    if events.key == "survival":
+        title, label = "Survival to the endpoint", "Survival, %"
+    x, y = Axis("Days from the first reading"), Axis(label, limits=(-3, 103))
     caption = "Kaplan-Meier curves. A plus marks a mouse whose readings ended before the event."
-    return Chart("time_to_event", f"Time to {events.target}", [Panel(marks)], x, y, caption)
+    return Chart(events.key, title, [Panel(marks)], x, y, caption)
 
 
 def _life_table(events: TimesToEvent) -> Table:
@@ -160,7 +217,8 @@ def _life_table(events: TimesToEvent) -> Table:
         for row in np.c_[c.time, c.at_risk, c.events, c.censored, c.survival, c.lower, c.upper]
     ]
     columns = ["Arm", "Days", "At risk", "Events", "Censored", "Without event", "Lower", "Upper"]
-    return Table("kaplan_meier", "The Kaplan-Meier curves, with 95% limits", columns, rows)
+    key = "survival_curves" if events.key == "survival" else "kaplan_meier"
+    return Table(key, f"Kaplan-Meier curves to {events.target}, with 95% limits", columns, rows)
 
 
 def _notes(events: TimesToEvent, by_volume: bool) -> Iterator[Note]:
@@ -177,8 +235,9 @@ def _notes(events: TimesToEvent, by_volume: bool) -> Iterator[Note]:
     if (lost := removed & np.isfinite(events.time) & ~events.reached).any():
         text = (
             f"{count(int(lost.sum()), 'mouse', 'mice')} left with a large tumour before it reached "
-            f"{events.target}: {listed(mice.names(lost), 6)}. Censoring them overstates their arms' "
-            f"times; a smaller {mention('event_fold')} or {mention('event_volume')} avoids it."
+            f"{events.target}: {listed(mice.names(lost, dated=True), 6)}. Censoring them "
+            f"overstates their arms' times; a smaller {mention('event_fold')} or "
+            f"{mention('event_volume')} avoids it."
         )
         many = lost.sum() > len(lost) / 10
         yield Note("warning" if many else "info", "removed_before_event", text)

@@ -3,19 +3,19 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
 from preclin.analyses.growth.explain.endpoints.part import OBSERVED, Endpoints
+from preclin.analyses.growth.explain.outline import EFFECTS, OTHER
 from preclin.core.arrays import Array
-from preclin.core.chart import Axis, Chart, Mark, Panel
 from preclin.core.errors import InputError
 from preclin.core.mentions import mention
-from preclin.core.result import Estimate, Note, Section, Table
+from preclin.core.result import Estimate, Note, Section
 from preclin.inference.contrasts import t_critical
 from preclin.inference.ratios import fieller, welch_df
-from preclin.presentation.wording import listed, number, with_interval
+from preclin.presentation.sections import of_rows
+from preclin.presentation.wording import listed, paragraph
 from preclin.tumours.mice import Mice
 
 HEADINGS = {
@@ -24,6 +24,11 @@ HEADINGS = {
     "tgi_relative": "TGI, relative, %",
     "tgi_area": "TGI from area, %",
 }
+TGI = (
+    "TGI is the share of the controls' mean gain in size that the treatment prevented, "
+    "1 − (T − T0)/(C − C0). Over 100% is shrinkage."
+)
+DAY = "The day is the last before either arm lost a mouse for size; {} sets another."
 Ratio = tuple[float, float, float]  # with its 95% limits
 
 
@@ -45,11 +50,6 @@ class Sample:
         kept, lost = np.isfinite(gained), mice.for_size & (mice.last_day < day)
         lost &= np.isfinite(mice.day[:, 1])
         return cls(first[kept], now[kept], gained[kept], int(own.sum()), int((own & lost).sum()))
-
-    @property
-    def count(self) -> str:
-        whole = len(self.now) == self.enrolled
-        return str(self.enrolled) if whole else f"{len(self.now)} of {self.enrolled}"
 
 
 @dataclass(frozen=True)
@@ -113,7 +113,7 @@ def _ratio_of_gains(t: Array, c: Array) -> Ratio | str:
     return ratio, float(lower), float(upper)
 
 
-def inhibition(mice: Mice, asked: float | None, latest: float, measure: str) -> Endpoints:
+def inhibition(mice: Mice, asked: float | None, latest: float) -> Endpoints:
     """On the day asked for, or else each arm's last whole day up to `latest`."""
     first, last = np.nanmin(mice.day), np.nanmax(mice.day)
     if asked is not None and not first < asked <= last:
@@ -125,31 +125,37 @@ def inhibition(mice: Mice, asked: float | None, latest: float, measure: str) -> 
         day = min(latest, *mice.whole_until[[arm, mice.control]]) if asked is None else asked
         samples = (Sample.of(mice, place, day) for place in (arm, mice.control))
         pairs.append(DayComparison(mice.arms[arm], float(day), *samples))
-    chart = _relative_chart(mice, measure)
     if not pairs:
-        return Endpoints([Section(f"Relative {measure}", chart)] if chart else [])
+        return Endpoints()
     estimates, rows = [], []
     declined: dict[str, dict[str, None]] = {}
     for pair in pairs:
-        cells = []
+        cells: list[Estimate | str] = []
         for quantity, ratio in pair.ratios().items():
             if isinstance(ratio, str):
                 declined.setdefault(ratio, {})[pair.name] = None
                 cells.append("not defined")
             else:
                 estimates.append(_estimate(quantity, ratio, pair, mice.arms[mice.control]))
-                cells.append(with_interval(estimates[-1], partial(number, decimals=0)))
-        rows.append([pair.name, pair.when, pair.treated.count, pair.control.count, *cells])
+                cells.append(estimates[-1])
+        name = f"{pair.name}, survivors only" if pair.survivors_only else pair.name
+        rows.append([name, pair.day, len(pair.treated.now), len(pair.control.now), *cells])
     reasons = [f"Not defined for {listed(arms)}, as {why}." for why, arms in declined.items()]
-    columns = ["Arm", "Day", "Mice", "Controls", *HEADINGS.values()]
-    table = Table("tgi", "T/C and TGI", columns, rows, " ".join([*reasons, _caption(asked, first)]))
     notes = [Note("info", "tgi_declined", f"T/C and TGI. {reason}") for reason in reasons]
-    section = Section("Tumour growth inhibition from the readings", [table, *chart])
+    columns = ["Arm", "Day", "Mice", "Controls", *HEADINGS.values()]
+    formats = {"Day": "g", **dict.fromkeys([*HEADINGS.values(), "TGI, %"], ".0f")}
+    caption = paragraph(*reasons, _caption(first))
+    every = of_rows("tgi", "T/C and other TGIs, from the means", columns, rows, caption, formats)
+    usual = [[*row[:4], row[5]] for row in rows]
+    caption = paragraph(TGI, DAY.format(mention("endpoint_day")) if asked is None else "")
+    title, columns = "Tumour growth inhibition (TGI)", [*columns[:4], "TGI, %"]
+    one = of_rows("inhibition", title, columns, usual, caption, formats)
+    sections = [Section(EFFECTS, [one]), Section(OTHER, [every])]
     methods = (
         "T/C and TGI came from the arms' mean readings, with unadjusted delta-method (sizes) or "
         "Fieller (gains) intervals."
     )
-    return Endpoints([section], estimates, [*notes, *_survivors(pairs)], methods=methods)
+    return Endpoints(sections, estimates, [*notes, *_survivors(pairs)], methods=methods)
 
 
 def _estimate(quantity: str, ratio: Ratio, pair: DayComparison, control: str) -> Estimate:
@@ -160,12 +166,8 @@ def _estimate(quantity: str, ratio: Ratio, pair: DayComparison, control: str) ->
     return replace(row, estimate=100 - value, lower=100 - upper, upper=100 - lower)
 
 
-def _caption(asked: float | None, first: float) -> str:
-    day = (
-        f"The day is the last before either arm lost a mouse for size; {mention('endpoint_day')} "
-        "sets another. "
-    )
-    return (day if asked is None else "") + (
+def _caption(first: float) -> str:
+    return (
         "T and C are the treated and control means on that day, and T0 and C0 the same mice's "
         f"readings at the baseline, day {first:g}. TGI from change is 1 − (T − T0)/(C − C0), and "
         "passes 100% when tumours shrink. Relative TGI is 1 − (T/T0)/(C/C0). TGI from area "
@@ -188,25 +190,3 @@ def _survivors(pairs: list[DayComparison]) -> Iterator[Note]:
             f"{mention('endpoint_day')}, or quote the TGI of the fitted curves."
         )
         yield Note("warning", "survivors_only", text)
-
-
-def _relative_chart(mice: Mice, measure: str) -> list[Chart]:
-    marks = []
-    for arm, name in enumerate(mice.arms):
-        own = (mice.arm == arm) & (mice.last_day >= mice.whole_until[arm])
-        if not mice.value[own, 0].all():
-            continue
-        days = np.unique(mice.day[own][mice.day[own] <= mice.whole_until[arm]])
-        mean = mice.on(days, mice.relative, own).mean(axis=0)
-        marks.append(Mark("line", days, mean, colour=mice.colours[arm], label=name))
-    if not marks:
-        return []
-    caption = (
-        "The mean of each mouse's reading over its first. A line stops when its arm first loses a "
-        "mouse for size, because the mean of those left would understate growth."
-    )
-    if len(marks) < len(mice.arms):
-        caption += " An arm with first readings too small to measure has no line."
-    panel = Panel([Mark("rule", y=[1], style="faint"), *marks])
-    y = Axis("Times the first reading")
-    return [Chart("relative_volume", f"Relative {measure}", [panel], Axis("Day"), y, caption)]

@@ -19,6 +19,9 @@ class Endpoints:
     sheets: Sequence[Table] = ()
     methods: str = ""
     by_mouse: Mapping[str, Array] = field(default_factory=dict)
+    weight_loss: Mapping[str, float] = field(
+        default_factory=dict
+    )  # the worst of each arm, in percent
 
     def __add__(self, other: "Endpoints") -> "Endpoints":
         return Endpoints(
@@ -28,4 +31,5 @@ class Endpoints:
             [*self.sheets, *other.sheets],
             f"{self.methods} {other.methods}".strip(),
             {**self.by_mouse, **other.by_mouse},
+            {**self.weight_loss, **other.weight_loss},
         )

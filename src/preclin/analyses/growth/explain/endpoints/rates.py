@@ -2,15 +2,15 @@
 
 import math
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
 from preclin.analyses.growth.explain.endpoints.part import OBSERVED, Endpoints
+from preclin.analyses.growth.explain.outline import FITTED
 from preclin.analyses.growth.explain.tables import NAMES, in_percent
-from preclin.core.result import Section, Table
+from preclin.core.result import Section
 from preclin.inference.estimates import Estimates
-from preclin.presentation.wording import number, with_interval
+from preclin.presentation.sections import of_rows
 from preclin.tumours.curves import area, empirical_rates
 from preclin.tumours.mice import Mice
 
@@ -31,7 +31,7 @@ def own_rates(mice: Mice, offset: float, unit: str) -> Endpoints:
         ]
         auc = Estimates.mean(areas[own]).row("auc", OBSERVED, until, name, unit=area_unit)
         estimates += [replace(r, p=math.nan) for r in (*means, auc) if math.isfinite(r.estimate)]
-        cells = [with_interval(in_percent(row), partial(number, decimals=1)) for row in means]
+        cells = [*map(in_percent, means)]
         rows.append([name, int(np.isfinite(rates[0][own]).sum()), *cells, auc.estimate])
     area_heading = f"AUC {until}, {area_unit}" if unit else f"AUC {until}"
     columns = ["Arm", "Mice", *(f"{name}, % per day" for name in NAMES.values()), area_heading]
@@ -40,8 +40,9 @@ def own_rates(mice: Mice, offset: float, unit: str) -> Endpoints:
         "over each mouse's own days, which may differ between arms, so compare arms by the model. "
         "The AUC ends on the last day before any arm lost a mouse for size."
     )
-    table = Table("own_rates", "Rates and areas of single mice", columns, rows, caption)
+    formats = dict.fromkeys(columns[2:-1], ".1f")
+    table = of_rows("own_rates", "Rates and areas of single mice", columns, rows, caption, formats)
     by_mouse = {f"{name}, log per day": r for name, r in zip(NAMES.values(), rates, strict=True)}
     by_mouse |= {area_heading: areas, "AUC over its own days": area(mice.day, mice.value)}
-    section = Section("Each mouse's own growth", [table], folded=True)
+    section = Section(FITTED, [table])
     return Endpoints([section], estimates, by_mouse=by_mouse)

@@ -1,11 +1,11 @@
 """Response classes of each mouse, their counts by arm, and the waterfall plot."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 
 import numpy as np
 
 from preclin.analyses.growth.explain.endpoints.part import OBSERVED, Endpoints
+from preclin.analyses.growth.explain.outline import MICE, OTHER
 from preclin.core.arrays import Array
 from preclin.core.chart import Axis, Chart, Panel
 from preclin.core.result import Estimate, Note, Section, Table
@@ -13,7 +13,7 @@ from preclin.inference.estimates import Estimates
 from preclin.inference.ratios import log_odds_ratio
 from preclin.presentation.sections import of_columns
 from preclin.presentation.waterfall import TALLEST_BAR, waterfall
-from preclin.presentation.wording import capital, count, listed, number, with_interval
+from preclin.presentation.wording import capital, count, listed
 from preclin.tumours.mice import Mice
 from preclin.tumours.responses import MRECIST, PPTP, SETTLING_DAYS, UNCLASSED, Responses
 
@@ -28,13 +28,14 @@ def responses(mice: Mice) -> Endpoints:
     complete = pptp == PPTP.index("MCR")
     regressed = np.isin(pptp, [PPTP.index("CR"), PPTP.index("PR")])
     estimates, regressions = _regressions(mice, classed, complete, regressed)
-    items: list[Chart | Table] = [regressions]
+    counted, shown = _counts(mice, "mRECIST", mrecist, MRECIST)
+    also_counted, other = _counts(mice, "PPTP", pptp, PPTP)
+    estimates += [*counted, *also_counted]
+    sections = [Section(OTHER, [regressions, other])]
     if (mrecist != UNCLASSED).any():
-        items.insert(0, _waterfall(mice, np.where(unjudged, np.nan, best)))
-    for name, classes, labels in (("mRECIST", mrecist, MRECIST), ("PPTP", pptp, PPTP)):
-        rows, table = _counts(mice, name, classes, labels)
-        estimates += rows
-        items.append(table)
+        sections.append(Section(MICE, [_waterfall(mice, np.where(unjudged, np.nan, best)), shown]))
+    else:
+        sections.append(Section(OTHER, [shown]))
     regression = np.select([complete, regressed, classed], ["complete", "partial", "none"], "")
     by_mouse = {
         "Best response, %": best,
@@ -44,7 +45,7 @@ def responses(mice: Mice) -> Endpoints:
         "Regression": regression,
     }
     methods = "Responses were classed by mRECIST (Gao et al. 2015) and PPTP (Houghton et al. 2007)."
-    return Endpoints([Section("Responses", items)], estimates, notes, (), methods, by_mouse)
+    return Endpoints(sections, estimates, notes, (), methods, by_mouse)
 
 
 def _by_arm(mice: Mice, which: Array) -> Array:
@@ -61,9 +62,9 @@ def _count_rows(mice: Mice, quantity: str, counts: Array, of: Array) -> list[Est
 
 CAPTIONS = {
     "mrecist": (
-        "From the best change and the best running mean of the changes, after a mouse's tenth day. "
-        "CR: under −95% and −40%. PR: under −50% and −20%. SD: under 35% and 30%. Otherwise PD. "
-        "A class describes the tumour at its best, whatever it did later."
+        "Each tumour at its best after day 10, by its change and the running mean of its changes. "
+        "Complete response (CR): under −95% and −40%. Partial (PR): under −50% and −20%. Stable "
+        "disease (SD): under 35% and 30%. Otherwise progressive (PD)."
     ),
     "pptp": (
         "MCR: too small to measure at the last reading. CR: so at some time. PR: halved at some time. "
@@ -81,7 +82,7 @@ def _counts(
         counts = _by_arm(mice, classes == place)
         estimates += _count_rows(mice, f"{key}_{label.lower()}", counts, judged)
         columns[label] = counts.tolist()
-    return estimates, of_columns(key, f"{name} classes", columns, CAPTIONS[key])
+    return estimates, of_columns(key, f"Responses by {name}", columns, CAPTIONS[key])
 
 
 def _regressions(
@@ -89,15 +90,14 @@ def _regressions(
 ) -> tuple[list[Estimate], Table]:
     animals = _by_arm(mice, classed)
     columns = {"Arm": mice.arms, "Mice classed": animals.tolist()}
-    estimates, odds, write = [], {}, partial(number, decimals=1)
+    estimates, odds = [], {}
     for kind, which in (("complete", complete), ("partial", regressed)):
         responders = _by_arm(mice, which)
         ratios = _odds_ratios(mice, f"{kind}_response_log_odds", responders, animals)
         estimates += [*_count_rows(mice, f"{kind}_response", responders, animals), *ratios.values()]
         columns[capital(kind)] = responders.tolist()
         if ratios:
-            cells = (ratios.get(arm, Estimate("", "")) for arm in range(len(mice.arms)))
-            odds[f"Log odds ratio, {kind}"] = [with_interval(cell, write) for cell in cells]
+            odds[f"Log odds ratio, {kind}"] = [*map(ratios.get, range(len(mice.arms)))]
     caption = (
         "Complete: too small to measure at the mouse's last reading. Partial: not complete, but at "
         "most half of its first volume at some time."

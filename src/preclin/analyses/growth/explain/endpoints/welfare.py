@@ -5,30 +5,34 @@ from collections.abc import Iterator
 import numpy as np
 
 from preclin.analyses.growth.explain.endpoints.part import OBSERVED, Endpoints
+from preclin.analyses.growth.explain.outline import LEAD, WELFARE
 from preclin.core.arrays import Array
 from preclin.core.chart import Axis, Chart, Mark, Panel
-from preclin.core.cohort import Fate
+from preclin.core.dataset import Dataset
 from preclin.core.result import Estimate, Note, Section, Table
-from preclin.presentation.curves import FATE_NAMES
-from preclin.presentation.wording import listed
+from preclin.presentation.curves import FATE_NAMES, dosing_marks
+from preclin.presentation.sections import of_rows
+from preclin.presentation.wording import listed, paragraph
 from preclin.tumours.curves import percent_change
+from preclin.tumours.means import MeanLines
 from preclin.tumours.mice import Mice
 
 LOSSES = (10, 15, 20)  # percent of the first weight
 ALERT = 15
 
 
-def body_weight(mice: Mice) -> Endpoints:
+def body_weight(dataset: Dataset, mice: Mice) -> Endpoints:
     """`mice` holds weights."""
     change = percent_change(mice.value)
     weighed = mice.last_day > mice.day[:, 0]
     if not weighed.any():
         return Endpoints()
     nadir = np.where(weighed, np.nanmin(change, axis=1), np.nan)
-    estimates, rows = [], []
+    estimates, rows, worst = [], [], {}
     for arm, name in enumerate(mice.arms):
         if not (own := nadir[(mice.arm == arm) & weighed]).size:
             continue
+        worst[name] = max(-float(own.min()), 0.0)
         counts = [int((own <= -loss).sum()) for loss in LOSSES]
         rows.append([name, len(own), own.mean(), own.min(), *counts])
         estimates.append(Estimate("weight_nadir", OBSERVED, "", name, "", own.mean(), unit="%"))
@@ -46,38 +50,42 @@ def body_weight(mice: Mice) -> Endpoints:
     columns = ["Arm", "Mouse", "First weight", "Nadir, %", "Day of nadir"]
     rows = [[mice.arms[arm], *cells] for arm, *cells in by_mouse]
     sheet = Table("weight_by_mouse", "Each mouse's weight loss", columns, rows)
-    section = Section("Body weight", [_weight_chart(mice, change, nadir, lowest), table])
-    return Endpoints([section], estimates, list(_alerts(mice, nadir)), [sheet])
+    sections = [
+        Section(LEAD, [_weight_chart(dataset, mice, nadir, lowest)]),
+        Section(WELFARE, [table]),
+    ]
+    notes = list(_alerts(mice, nadir, lowest))
+    return Endpoints(sections, estimates, notes, [sheet], weight_loss=worst)
 
 
-def _weight_chart(mice: Mice, change: Array, nadir: Array, lowest: Array) -> Chart:
+def _weight_chart(dataset: Dataset, mice: Mice, nadir: Array, lowest: Array) -> Chart:
+    means = MeanLines.of(mice, percent_change(mice.value))
     marks = [Mark("rule", y=[0], style="faint"), Mark("rule", y=[-ALERT], style="dashed")]
-    for arm, name in enumerate(mice.arms):
-        own, colour = mice.arm == arm, mice.colours[arm]
-        days = np.unique(mice.day[own][np.isfinite(mice.day[own])])
-        changes = mice.on(days, change, own)
-        enough = 2 * np.isfinite(changes).sum(axis=0) >= own.sum()
-        mean = np.nanmean(changes[:, enough], axis=0)
-        marks.append(Mark("line", days[enough], mean, colour=colour, label=name))
-        if (thin := own & (nadir <= -LOSSES[0])).any():
-            marks.append(Mark("points", lowest[thin], nadir[thin], colour=colour))
-    caption = (
-        "The mean of the mice on study, while at least half of an arm is. A dot is the nadir of a "
-        f"mouse that lost {LOSSES[0]}% or more; the dashed line is a loss of {ALERT}%."
-    )
-    y = Axis("Change from the first weight, %")
-    return Chart("body_weight", "Change in body weight", [Panel(marks)], Axis("Day"), y, caption)
+    marks += [*means.marks(), *dosing_marks(dataset, mice.arms)]
+    thin = nadir <= -LOSSES[0]
+    for arm in np.unique(mice.arm[thin]):
+        own = thin & (mice.arm == arm)
+        marks.append(
+            Mark("points", lowest[own], nadir[own], colour=mice.colours[arm], symbol="cross")
+        )
+    crosses = f"A cross is the lowest weight of a mouse that lost {LOSSES[0]}% or more."
+    caption = paragraph(f"The level line is a loss of {ALERT}%.", crosses if thin.any() else "")
+    y, title = Axis("Change from the first weight, %"), "Mean change in body weight ± SEM"
+    return Chart("body_weight", title, [Panel(marks)], Axis("Day"), y, caption)
 
 
-def _alerts(mice: Mice, nadir: Array) -> Iterator[Note]:
+def _alerts(mice: Mice, nadir: Array, lowest: Array) -> Iterator[Note]:
     arms = []
     for arm, name in enumerate(mice.arms):
-        own = nadir[mice.arm == arm]
-        if lost := int((own <= -ALERT).sum()):
-            arms.append(f"{name} ({lost} of {len(own)}, up to {-np.nanmin(own):.0f}%)")
+        own = mice.arm == arm
+        if (thin := np.flatnonzero(own & (nadir <= -ALERT))).size:
+            thin = thin[np.argsort(nadir[thin])]
+            each = (f"{mice.name[i]}, {-nadir[i]:.0f}% on day {lowest[i]:g}" for i in thin[:3])
+            more = f"; and {len(thin) - 3} more" if len(thin) > 3 else ""
+            arms.append(f"{len(thin)} of {own.sum()} in {name} ({'; '.join(each)}{more})")
     if arms:
         text = (
-            f"Mice lost {ALERT}% or more of their weight in {listed(arms)}. Check how well the "
+            f"Mice lost {ALERT}% or more of their weight: {listed(arms)}. Check how well the "
             "treatment was tolerated: weight loss can itself slow a tumour."
         )
         yield Note("warning", "weight_loss", text)
@@ -90,9 +98,8 @@ def removals(mice: Mice) -> Endpoints:
         own = mice.arm == arm
         for reason in reasons:
             if (days := mice.last_day[own & (mice.ending == reason)]).size:
-                when = " to ".join(f"{day:g}" for day in np.unique([days.min(), days.max()]))
                 share = len(days) / own.sum()
-                rows.append([name, reason, len(days), share, when])
+                rows.append([name, reason, len(days), share, (days.min(), days.max())])
     caption = ""
     if mice.unexplained.any():
         caption = (
@@ -100,6 +107,7 @@ def removals(mice: Mice) -> Endpoints:
             "arm's median, is treated as removed for size. A recorded reason settles it."
         )
     columns = ["Arm", "Reason", "Mice", "Share of arm", "Last read on day"]
-    table = Table("removals", "Why the readings ended", columns, rows, caption, {columns[3]: ".0%"})
-    everyone_stayed = bool((mice.fate == Fate.END).all())
-    return Endpoints([Section("Removals", [table], folded=everyone_stayed)])
+    table = of_rows(
+        "removals", "Why the readings ended", columns, rows, caption, {columns[3]: ".0%"}
+    )
+    return Endpoints([Section(WELFARE, [table])])

@@ -1,0 +1,28 @@
+"""The sections of the growth report, in their order. Several parts may add to one."""
+
+from collections.abc import Sequence
+
+from preclin.core.result import Section
+from preclin.presentation.wording import paragraph
+
+LEAD = ""  # beside the verdict: the first screen and the first printed page
+MICE = "Single mice"
+SURVIVAL = "Time to the endpoint"
+EFFECTS = "The size of the effect"
+OTHER = "Other measures of inhibition and response"
+WELFARE = "Weight loss and removals"
+FITTED = "Growth rates from the fitted curves"
+CHECKS = "Checks of the model"
+
+OPEN = (LEAD, MICE, SURVIVAL, EFFECTS)
+FOLDED = (WELFARE, OTHER, FITTED, CHECKS)
+
+
+def arranged(parts: Sequence[Section]) -> list[Section]:
+    sections = []
+    for title in (*OPEN, *FOLDED):
+        own = [part for part in parts if part.title == title]
+        if items := [item for part in own for item in part.items]:
+            text = paragraph(*(part.text for part in own))
+            sections.append(Section(title, items, text, title in FOLDED))
+    return sections
