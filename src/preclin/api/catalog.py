@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from preclin.core.display import Display, TumoursDisplay
 from preclin.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -16,6 +17,7 @@ class Entry:
     name: str
     title: str
     experiment: str  # what it is for, in the laboratory's words
+    display: type[Display] = Display  # the options of its report
 
     def _get(self, module: str, name: str) -> Any:
         return getattr(import_module(f"preclin.analyses.{self.name}.{module}"), name)
@@ -48,11 +50,13 @@ CATALOG = (
         "growth",
         "Tumour growth study",
         "One study with several arms, whose tumours were measured over time.",
+        TumoursDisplay,
     ),
     Entry(
         "trial",
         "Mouse clinical trial",
         "Many PDX models with mice of each on every arm, or one study in which mice died.",
+        TumoursDisplay,
     ),
     Entry(
         "delay",

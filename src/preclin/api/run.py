@@ -1,21 +1,26 @@
 """Reading, analysing and simulating, for any analysis in the catalog."""
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from preclin import __version__
+from preclin.api.arms import Arms
 from preclin.api.catalog import CATALOG, Entry, find
 from preclin.api.study import Study
 from preclin.core.arrays import Array
-from preclin.core.dataset import Dataset
+from preclin.core.dataset import Dataset, Selection
+from preclin.core.display import ArmsDisplay, Display
 from preclin.core.options import SimulationOptions, build, changed, reject_unknown
 from preclin.core.result import Result
 from preclin.core.vocabulary import ReadOptions, Vocabulary
+from preclin.presentation.wording import paragraph
 from preclin.readers import read_dataset, snapshot
+from preclin.readers.columns.selection import with_written_arms
+from preclin.tumours.arms import plain_name
 
 
 def read_any(source: Any, analysis: str | None, flags: Mapping[str, Any]) -> Study:
@@ -30,13 +35,17 @@ def read_study(
     source: Any, vocabularies: tuple[Vocabulary, ...], flags: Mapping[str, Any]
 ) -> Study:
     """Read a source. A `Study` is read again, from its snapshot, if anything is asked anew."""
-    if isinstance(source, Study):
-        reading = build(ReadOptions, {**changed(source.reading), **flags})
-        if (reading, vocabularies) == (source.reading, source.vocabularies):
-            return source
-        held = source.source
-    else:
-        reading, held = build(ReadOptions, flags), snapshot(source)
+    is_read = isinstance(source, Study)
+    reading = build(ReadOptions, {**changed(source.reading), **flags} if is_read else flags)
+    if names := tuple(build(ArmsDisplay, flags).names):
+        rules: dict[str, Any] = {
+            name: tuple(with_written_arms(rule, names) for rule in getattr(reading, name))
+            for name in ("only", "exclude")
+        }
+        reading = dataclasses.replace(reading, **rules)
+    if is_read and (reading, vocabularies) == (source.reading, source.vocabularies):
+        return source
+    held = source.source if is_read else snapshot(source)
     files = {name: snapshot(path) for name, path in vars(reading).items() if isinstance(path, Path)}
     reading = dataclasses.replace(reading, **files)
     dataset = read_dataset(held, vocabularies, reading, _vocabularies_by_analysis)
@@ -49,17 +58,45 @@ def _vocabularies_by_analysis() -> dict[str, tuple[Vocabulary, ...]]:
 
 def analyse(entry: Entry, source: Any, flags: Mapping[str, Any]) -> Result:
     """The result, whose mentions of options are left for the interface to word."""
-    reject_unknown(flags, entry.options, ReadOptions)
-    options = build(entry.options, flags)
+    reject_unknown(flags, entry.options, entry.display, ReadOptions)
+    options, display = build(entry.options, flags), build(entry.display, flags)
     study = read_study(source, entry.vocabularies, flags)
-    analysis, dataset = entry.analysis, study.dataset
+    analysis, dataset = entry.analysis, displayed(study.dataset, display)
     prepared = analysis.prepare(dataset, options)
     result = analysis.explain(prepared, analysis.estimate(prepared, options), options)
-    chosen = {**dataclasses.asdict(options), **changed(study.reading)}
+    chosen = {**dataclasses.asdict(options), **changed(display), **changed(study.reading)}
     # A report is sent to others, who need not see the sender's folders.
     chosen = {name: getattr(value, "name", value) for name, value in chosen.items()}
-    notes = (*result.notes, *dataset.notes)
-    return dataclasses.replace(result, notes=notes, provenance=provenance(dataset, chosen))
+    return dataclasses.replace(
+        result.on_scale(chosen.get("scale")),
+        methods=paragraph(result.methods, *_selection_in_words(dataset)),
+        notes=(*result.notes, *dataset.notes),
+        provenance=provenance(dataset, chosen),
+    )
+
+
+def displayed(dataset: Dataset, display: Display) -> Dataset:
+    if isinstance(display, ArmsDisplay) and changed(display):
+        return Arms.of(dataset, display).put_into(dataset)
+    return dataset
+
+
+def _selection_in_words(dataset: Dataset) -> Iterator[str]:
+    shown = {plain_name(arm): name for name, arm in dataset.written.items()}
+
+    def said(rule: Selection) -> str:
+        values = dict(rule.values)
+        if "group" in values:
+            values["group"] = shown.get(plain_name(values["group"]), values["group"])
+        rows = ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in values.items())
+        return rows if rule.kept else f"{rows} ({rule.reason.rstrip('.') or 'no reason recorded'})"
+
+    for kept, opening in (
+        (True, "The analysis was limited to"),
+        (False, "Excluded from the analysis:"),
+    ):
+        if rules := [said(rule) for rule in dataset.selected if rule.kept == kept]:
+            yield f"{opening} {'; '.join(rules)}."
 
 
 def provenance(dataset: Dataset | None, options: Mapping[str, Any]) -> dict[str, Any]:

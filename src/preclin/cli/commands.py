@@ -85,7 +85,7 @@ def _analyse(entry: Entry) -> Command:
             result = analyse(entry, files, flags)
         deliver(result, out, Path(files[0].stem), json, open)
 
-    return with_flags(command, entry.options, ReadOptions)
+    return with_flags(command, entry.options, entry.display, ReadOptions)
 
 
 def _simulate(entry: Entry) -> Command:

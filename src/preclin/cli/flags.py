@@ -7,13 +7,15 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 from cyclopts import Group, Parameter, Token
 
 from preclin.cli.voice import in_terminal
+from preclin.core.display import Display
 from preclin.core.mentions import worded
 from preclin.core.options import Setting, flag, settings
 from preclin.core.vocabulary import ReadOptions
 
 COMMON = Group("Options", sort_key=1)
-READING = Group("Reading the file", sort_key=2)
-RARE = Group("Less often needed", sort_key=3)
+SHOWING = Group("The report", sort_key=2)
+READING = Group("Reading the file", sort_key=3)
+RARE = Group("Less often needed", sort_key=4)
 
 
 def with_flags(command: Callable[..., None], *classes: Any) -> Callable[..., None]:
@@ -22,7 +24,7 @@ def with_flags(command: Callable[..., None], *classes: Any) -> Callable[..., Non
     for cls in classes:
         for setting in settings(cls):
             group = READING if cls is ReadOptions else RARE if setting.rare else COMMON
-            parameters.append(_parameter(setting, group))
+            parameters.append(_parameter(setting, SHOWING if issubclass(cls, Display) else group))
     command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return command

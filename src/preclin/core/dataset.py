@@ -1,6 +1,6 @@
 """A file as it was understood: one long table under the standard column names."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
@@ -103,6 +103,15 @@ class Outline:
     cell_of: Callable[[str], Cell | None] = field(default=lambda _: None, repr=False, compare=False)
 
 
+@dataclass(frozen=True)
+class Selection:
+    """Rows that the user kept, or else left out: those with these values in these columns."""
+
+    kept: bool
+    values: Mapping[str, str]
+    reason: str = ""
+
+
 class ReadError(InputError):
     """A file could be opened but not understood. `outline` shows how far the reader came."""
 
@@ -135,6 +144,10 @@ class Dataset:
     written, colours, dosing
         By an arm's name as it is shown, for the arms that the user has set: its name in the file, its
         colour, and the days on which it was dosed.
+    order
+        The arms that the user has put first. The rows keep the file's order.
+    arms_left_out, selected
+        The arms of which the options `only` and `exclude` left nothing; and each of their rules.
     """
 
     columns: Mapping[str, Array]
@@ -152,6 +165,9 @@ class Dataset:
     written: Mapping[str, str] = field(default_factory=dict)
     colours: Mapping[str, str] = field(default_factory=dict)
     dosing: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
+    order: tuple[str, ...] = ()
+    arms_left_out: tuple[str, ...] = ()
+    selected: tuple[Selection, ...] = ()
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))
@@ -161,6 +177,10 @@ class Dataset:
 
     def __getitem__(self, role: str) -> Array:
         return self.columns[role]
+
+    def in_order(self, arms: Iterable[str]) -> list[str]:
+        places = {arm: place for place, arm in enumerate(self.order)}
+        return sorted(arms, key=lambda arm: places.get(arm, len(places)))
 
     def text(self, role: str, absent: str = "") -> Array:
         """A text column, or `absent` in every row if the file lacks it."""

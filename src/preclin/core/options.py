@@ -58,9 +58,8 @@ class Setting:
         choices = get_args(kind)
         if get_origin(kind) is tuple:
             if isinstance(value, Mapping):
-                value = [f"{key}={item}" for key, item in value.items()]
-            several = isinstance(value, Iterable) and not isinstance(value, str)
-            items = list(value) if several else [value]
+                value = [f"{key}={','.join(map(str, _items(v)))}" for key, v in value.items()]
+            items = _items(value)
             if choices[-1] is not ... and len(items) != len(choices):
                 raise self._error(f"{len(choices)} values", value)
             return tuple(self._convert(item, choices[0]) for item in items)
@@ -96,6 +95,10 @@ class Setting:
 
     def _error(self, wanted: str, value: Any) -> InputError:
         return InputError(f"{mention(self.name)} needs {wanted}, not {value!r}.")
+
+
+def _items(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
 
 
 def flag(name: str) -> str:

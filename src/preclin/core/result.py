@@ -109,6 +109,14 @@ class Result:
     def charts(self) -> list[Chart]:
         return [item for part in self.sections for item in part.items if isinstance(item, Chart)]
 
+    def on_scale(self, scale: Literal["linear", "log"] | None) -> "Result":
+        """With every figure's sizes on the scale that a reader chose."""
+
+        def items(part: Section) -> list[Chart | Table]:
+            return [i.on_scale(scale) if isinstance(i, Chart) else i for i in part.items]
+
+        return replace(self, sections=[replace(s, items=items(s)) for s in self.sections])
+
     def worded(self, voice: Voice) -> "Result":
         """With every mention of an option in an interface's words. Marks and sheets hold none."""
 

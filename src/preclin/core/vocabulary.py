@@ -91,7 +91,9 @@ class ReadOptions:
         None, "The baseline day. Earlier readings are shown but not analysed."
     )
     exclude: Sequence[str] = option(
-        (), "Leave out an animal (104), a reading (104@14) or any rows ('group=Drug B,day=35')."
+        (),
+        "Leave out an animal (104), a reading (104@14) or any rows ('group=Drug B,day=35'). "
+        "A reason for the Methods follows a colon: '104: ulcerated'.",
     )
     only: Sequence[str] = option((), "Keep only these rows, as in 'model=X-1004'.")
     fates: Path | str | None = option(None, "A table of removals: animal, day and fate.")

@@ -116,6 +116,8 @@ def _dataset(draft: Draft, files: list[File], extra: list[File], shown: Outline)
         notes=(*_table_notes(draft), *draft.notes),
         others={header: _other(records[OTHER + header]) for header in records.others},
         outline=shown,
+        arms_left_out=draft.arms_left_out,
+        selected=tuple(draft.selected),
     )
 
 

@@ -1,12 +1,15 @@
 """Finding an arm by the name that the user gave, and the control by its own name."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
 
 from preclin.core.errors import InputError
 from preclin.core.mentions import mention
 from preclin.presentation.wording import listed
 
+Written = Mapping[str, str]  # as `Dataset.written`
+UNNAMED: Written = MappingProxyType({})
 CONTROL_WORDS = frozenset(
     {"control", "controls", "ctrl", "ctl", "vehicle", "veh", "untreated", "placebo", "sham"}
     | {"pbs", "saline", "dmso", "isotype", "mock"}
@@ -26,15 +29,28 @@ _NUMBERED = re.compile(r"^(g|gr|group)? ?\d+ ?[.):_-]? ?", re.IGNORECASE)
 _WORD = re.compile(r"\d+(?:[.,]\d+)?|[^\W\d_]+")
 
 
-def find_arm(arms: Sequence[str], name: str, option: str) -> int:
-    """The place of the named arm, whatever its letter case and spacing."""
-    if name in arms:
-        return arms.index(name)
-    for place, arm in enumerate(arms):
-        if arm.casefold().split() == name.casefold().split():
-            return place
+def plain_name(name: str) -> str:
+    return " ".join(name.casefold().split())
+
+
+def as_written(arms: Sequence[str], written: Written) -> list[str]:
+    return [written.get(arm, arm) for arm in arms]
+
+
+def find_arm(
+    arms: Sequence[str], name: str, option: str, written: Written = UNNAMED, entry: str = ""
+) -> int:
+    """The place of the arm with this name in the report or the file, whatever its case and spacing.
+
+    `entry` is the one of the option's values that holds the name, if it has several.
+    """
+    names = [*arms, *as_written(arms, written)]
+    for known, wanted in ((names, name), ([*map(plain_name, names)], plain_name(name))):
+        if wanted in known:
+            return known.index(wanted) % len(arms)
+    said = mention(option, entry) if entry else mention(option)
     raise InputError(
-        f"{mention(option)}: there is no arm named {name!r}. The arms are {_quoted(arms)}."
+        f"{said}: there is no arm named {name!r}. The arms are {_quoted(arms, written)}."
     )
 
 
@@ -44,15 +60,19 @@ def plain_controls(arms: Sequence[str]) -> list[str]:
     return next(filter(None, ([arm for arm in arms if rule(arm)] for rule in rules)), [])
 
 
-def find_control(arms: Sequence[str], name: str | None) -> int:
+def find_control(arms: Sequence[str], name: str | None, written: Written = UNNAMED) -> int:
+    """The file's names decide. The report's are asked only about what those leave open."""
     if name is not None:
-        return find_arm(arms, name, "control")
-    candidates = plain_controls(arms) if len(arms) > 1 else arms
+        return find_arm(arms, name, "control", written)
+    in_file = plain_controls(as_written(arms, written))
+    candidates = [arm for arm in arms if written.get(arm, arm) in in_file]
+    candidates = (plain_controls(candidates or arms) or candidates) if len(arms) > 1 else [*arms]
     if len(candidates) == 1:
         return arms.index(candidates[0])
     doubt = f"{_quoted(candidates)} could each be" if candidates else "No arm is plainly named as"
     raise InputError(
-        f"{doubt} the control. Name it with {mention('control')}. The arms are {_quoted(arms)}."
+        f"{doubt} the control. Name it with {mention('control')}. "
+        f"The arms are {_quoted(arms, written)}."
     )
 
 
@@ -72,12 +92,19 @@ def _undosed(arm: str) -> bool:
     return bool(doses) and "+" not in arm and not any(d.strip("0.,") for d in doses)
 
 
-def _quoted(arms: Sequence[str]) -> str:
-    return listed(map(repr, arms), most=60)
+def _quoted(arms: Sequence[str], written: Written = UNNAMED) -> str:
+    own = {arm: f" ({name!r} in the file)" for arm, name in written.items() if name != arm}
+    return listed((repr(arm) + own.get(arm, "") for arm in arms), most=60)
 
 
-def named_combinations(arms: Sequence[str], control: int) -> list[list[int]]:
+def named_combinations(
+    arms: Sequence[str], control: int, written: Written = UNNAMED
+) -> list[list[int]]:
     """Each arm that is named as a combination of two or three others, followed by those."""
+    return _combinations(as_written(arms, written), control) or _combinations(arms, control)
+
+
+def _combinations(arms: Sequence[str], control: int) -> list[list[int]]:
     treated = [place for place in range(len(arms)) if place != control]
     if all(_NUMBERED.match(arms[place]) for place in treated):
         arms = [_NUMBERED.sub("", arm) for arm in arms]

@@ -66,7 +66,22 @@ def from_own_start(dataset: Dataset) -> tuple[Dataset, list[Note]]:
     days = {
         r: dataset[r] - np.nan_to_num(by_mouse)[mouse] for r in ("day", "fate_day") if r in dataset
     }
-    return replace(dataset, columns={**dataset.columns, **days}), notes
+    dosing = _dosing(dataset, cohort, shift)
+    return replace(dataset, columns={**dataset.columns, **days}, dosing=dosing), notes
+
+
+def _dosing(dataset: Dataset, cohort: Cohort, shift: Array) -> dict[str, tuple[float, ...]]:
+    """Dosing days are the file's days of the first mice that had them, and move as those mice do.
+
+    Days that begin nearer to the common start than to those mice's own are counted from it already.
+    """
+    moved = {}
+    for arm, days in dataset.dosing.items():
+        alike = np.array([dataset.dosing.get(other) == days for other in cohort.arms])[cohort.arm]
+        if alike.any():
+            by, start = float(shift[alike].min()), cohort.day[alike, 0].min()
+            moved[arm] = tuple(day - by for day in days) if days[0] > start - by / 2 else days
+    return moved
 
 
 def _enrolled_later(cohort: Cohort, delay: Array) -> bool:

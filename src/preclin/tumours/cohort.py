@@ -33,6 +33,8 @@ def gather(dataset: Dataset, role: str = "volume", keep: Array | None = None) ->
         for name in ("experiment", "model", "group", "animal", "tumor")
     )
     arm, arm_rows = encode(group)
+    arms = dataset.in_order(group[arm_rows])
+    arm = np.array([*map(arms.index, group[arm_rows])])[arm]
     mouse, _ = encode(experiment, model, group, animal)
     curve, first = encode(mouse) if role == "body_weight" else encode(mouse, tumor)
     label = animal[first]
@@ -47,7 +49,7 @@ def gather(dataset: Dataset, role: str = "volume", keep: Array | None = None) ->
     gaps = np.diff(days)[np.isfinite(days[:, 1:])]
     visit = float(np.median(gaps)) if gaps.size else 0.0
     return Cohort(
-        arms=tuple(group[arm_rows]),
+        arms=tuple(arms),
         arm=arm[first],
         mouse=mouse[first],
         row=rows[first],

@@ -6,15 +6,16 @@ from functools import cached_property
 import numpy as np
 
 from preclin.analyses.growth.options import Options
-from preclin.core.arrays import Array, encode, group_max, pad, positions
+from preclin.core.arrays import Array, encode, group_max, group_min, pad, positions
 from preclin.core.cohort import Cohort
 from preclin.core.dataset import Dataset
 from preclin.core.errors import InputError
 from preclin.core.mentions import mention, mention_command
 from preclin.core.options import changed
 from preclin.core.result import Note
+from preclin.inference.contrasts import pairs
 from preclin.presentation.wording import listed
-from preclin.tumours.arms import find_control
+from preclin.tumours.arms import UNNAMED, Written, find_control
 from preclin.tumours.baseline import from_own_start, from_treatment
 from preclin.tumours.cages import find_cages
 from preclin.tumours.cohort import gather, require_one_model
@@ -42,6 +43,10 @@ class GrowthBatch:
     cage: Array | None = field(default=None, kw_only=True)
 
     @property
+    def written(self) -> Written:
+        return UNNAMED
+
+    @property
     def read_once(self) -> bool:
         return self.day.shape[-1] == 1
 
@@ -52,6 +57,17 @@ class GrowthBatch:
     @property
     def cages(self) -> Array:
         return self.blocks if self.cage is None else self.cage
+
+    @property
+    def file_order(self) -> list[int]:
+        return list(range(len(self.arms)))
+
+    def compared(self, family: str) -> list[tuple[int, int]]:
+        """The file's order says which arm comes before which, however the report shows them."""
+        if family == "dunnett":
+            return pairs(family, len(self.arms), self.control)
+        order = self.file_order
+        return [(order[a], order[b]) for a, b in pairs(family, len(order), self.control)]
 
 
 @dataclass(frozen=True)
@@ -65,9 +81,20 @@ class GrowthStudy(GrowthBatch):
     limit: Limit
     notes: tuple[Note, ...]
 
+    @property
+    def written(self) -> Written:
+        return self.dataset.written
+
     @cached_property
     def mice(self) -> Mice:
         return Mice.of(self.dataset, self.cohort, self.limit, self.control)
+
+    @property
+    def file_order(self) -> list[int]:
+        first = dict(
+            zip(self.everyone.arms, group_min(self.everyone.row, self.everyone.arm), strict=True)
+        )
+        return sorted(range(len(self.arms)), key=lambda arm: first[self.arms[arm]])
 
     @property
     def present(self) -> Array:
@@ -86,7 +113,7 @@ def prepare(dataset: Dataset, options: Options) -> GrowthStudy:
     usable = usable_rows(dataset)
     start = -np.inf if dataset.start_day is None else dataset.start_day
     whole = gather(dataset, keep=usable & (dataset["day"] >= start))
-    control = whole.arms[find_control(whole.arms, options.control)]
+    control = whole.arms[find_control(whole.arms, options.control, dataset.written)]
     if whole.day.shape[1] == 1 and len(whole.arms) > 1:
         _refuse_curve_options(options)
         cohort, notes = whole, tuple[Note, ...]()

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from preclin.core.arrays import Array
+from preclin.core.dataset import Selection
 from preclin.core.errors import InputError, refuse
 from preclin.core.result import Note
 from preclin.core.vocabulary import ReadOptions, Vocabulary
@@ -36,6 +37,8 @@ class Draft:
         Why each of the other tables is not used.
     left_out
         The addresses of the readings that were excluded.
+    selected, arms_left_out
+        As in `Dataset`.
     pooled
         The columns in which subjects of one group differ, with their values.
     formula
@@ -59,6 +62,8 @@ class Draft:
     notes: list[Note] = field(default_factory=list)
     passed_over: dict[RawTable, str] = field(default_factory=dict)
     left_out: list[Array] = field(default_factory=list)
+    selected: list[Selection] = field(default_factory=list)
+    arms_left_out: tuple[str, ...] = ()
     pooled: list[str] = field(default_factory=list)
     formula: str = ""
     dated: bool = False

@@ -1,13 +1,16 @@
 """The options `only` and `exclude`."""
 
 import re
+from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 
 from preclin.core.arrays import Array
+from preclin.core.dataset import Selection
 from preclin.core.errors import InputError
 from preclin.core.mentions import mention
-from preclin.core.vocabulary import Vocabulary
+from preclin.core.vocabulary import TUMOURS, Vocabulary
 from preclin.presentation.wording import count, listed
 from preclin.readers.columns.draft import Draft
 from preclin.readers.columns.records import ANIMAL, OTHER, TAG, Records
@@ -25,27 +28,64 @@ def select_rows(draft: Draft) -> None:
     for rule in options.only:
         terms = _terms(rule, records, vocabulary, "only")
         rows = _rows(rule, terms, records, "only")
+        draft.selected.append(Selection(True, _shown(terms)))
         alternatives[frozenset(terms)] = alternatives.get(frozenset(terms), rows) | rows
     for rows in alternatives.values():
         keep &= rows
     if options.only:
         draft.inform("only", f"Only these rows were read: {'; '.join(options.only)}.")
     left_out = []
-    for rule in options.exclude:
+    for entry in options.exclude:
+        rule, reason = _with_reason(entry, records, vocabulary)
         terms = _terms(rule, records, vocabulary, "exclude")
         rows = _rows(rule, terms, records, "exclude")
         if vocabulary.follows_tumours and "=" not in rule:
             _check_one_animal(rule, records.take(np.flatnonzero(rows & keep)))
-        said = ", ".join(f"{name.removeprefix(OTHER)} {value}" for name, value in terms.items())
+        draft.selected.append(Selection(False, _shown(terms), reason))
+        said = ", ".join(f"{name} {value}" for name, value in _shown(terms).items())
         left_out.append(f"{said} ({count(int((rows & keep).sum()), 'row')})")
         keep &= ~rows
     if left_out:
         draft.inform("excluded", f"Excluded on request: {'; '.join(left_out)}.")
     if len(records) and not keep.any():
         raise InputError(f"No readings are left. Loosen {mention('only')} or {mention('exclude')}.")
+    if "group" in records and not keep.all():
+        arms, kept = distinct(records["group"]), set(records["group"][keep])
+        draft.arms_left_out = tuple(arm for arm in arms if arm not in kept)
     draft.drop(~keep)
     draft.problems[:0] = draft.records.problems
     draft.stop_if(not len(records))
+
+
+def _shown(terms: dict[str, str]) -> dict[str, str]:
+    return {name.removeprefix(OTHER): value for name, value in terms.items()}
+
+
+def _with_reason(entry: str, records: Records, vocabulary: Vocabulary) -> tuple[str, str]:
+    """The rule, and what follows its colon. A name may hold colons too, so the longest that fits."""
+    ends = [*(colon.start() for colon in re.finditer(":", entry)), len(entry)]
+    for end in reversed(ends[1:]):
+        with suppress(InputError):
+            _rows(entry, _terms(entry[:end], records, vocabulary, "exclude"), records, "exclude")
+            break
+    else:
+        end = ends[0]
+    return entry[:end].strip(), entry[end + 1 :].strip()
+
+
+def with_written_arms(rule: str, names: Sequence[str]) -> str:
+    """The rule with an arm's name in the file for its name in the report. `names` are "G1=Vehicle"."""
+
+    def renamed(term: re.Match[str]) -> str:
+        if role_of(term[1].strip(), TUMOURS) == "group":
+            for entry in names:
+                for sign in re.finditer("=", entry):
+                    shown = r"\s+".join(map(re.escape, entry[sign.end() :].split()))
+                    if found := re.match(rf"\s*{shown}\s*(?=:|$)", term[2], re.IGNORECASE):
+                        return f"{term[1]}={entry[: sign.start()].strip()}{term[2][found.end() :]}"
+        return term[0]
+
+    return re.sub(r"([^,=]+)=(.*?)(?=,[^,=]+=|$)", renamed, rule)
 
 
 def _terms(rule: str, records: Records, vocabulary: Vocabulary, option: str) -> dict[str, str]:

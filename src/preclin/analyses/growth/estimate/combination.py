@@ -49,11 +49,12 @@ def _asked(study: GrowthStudy, options: Options) -> list[list[int]]:
         if options.combination:
             raise InputError(f"Synergy is judged on tumours. Leave out {mention('combination')}.")
         return []
+    written = study.dataset.written
     if not options.combination:
-        named = [] if options.published else named_combinations(study.arms, study.control)
+        named = [] if options.published else named_combinations(study.arms, study.control, written)
         return [[*arms, study.control] for arms in named]
     names = [*options.combination, *filter(None, [options.third_drug])]
-    arms = [*(find_arm(study.arms, name, "combination") for name in names), study.control]
+    arms = [*(find_arm(study.arms, name, "combination", written) for name in names), study.control]
     if len(set(arms)) < len(arms):
         raise InputError(
             f"{mention('combination')} needs three different arms other than the control."

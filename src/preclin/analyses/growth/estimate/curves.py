@@ -13,7 +13,7 @@ from preclin.analyses.growth.prepare import GrowthBatch
 from preclin.core.arrays import Array
 from preclin.core.errors import InputError
 from preclin.core.mentions import mention
-from preclin.inference.contrasts import Family, pairs
+from preclin.inference.contrasts import Family
 from preclin.inference.estimates import Estimates
 from preclin.models.growth_curves import GrowthFit, GrowthModel, fit_growth
 from preclin.models.mixed import small_sample
@@ -148,7 +148,7 @@ def compare(
     arms = curves.summarise(quantity, each)
     contrasts: Summary | None = arms
     if options.contrasts != "identity":
-        compared = pairs(options.contrasts, len(each), study.control)
+        compared = study.compared(options.contrasts)
         weights = np.array([each[arm] - each[versus] for arm, versus in compared])
         contrasts = curves.summarise(quantity, weights) if compared else None
     return Comparison(quantity, curves, arms, contrasts, options.contrasts, options.seed)

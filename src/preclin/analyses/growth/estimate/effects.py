@@ -77,7 +77,7 @@ class Effects:
     def custom(self, comparison: Comparison) -> list[Effect]:
         if not self.options.custom:
             return []
-        asked = (tuple(_weights(text, self.study.arms)) for text in self.options.custom)
+        asked = (tuple(_weights(text, self.study)) for text in self.options.custom)
         weights = np.array(list(dict.fromkeys(asked)))
         summary = comparison.curves.summarise(comparison.quantity, weights)
         return self.contrasts(replace(comparison, contrasts=summary, family_name="custom"))
@@ -120,7 +120,8 @@ def _terms(weights: Array, arms: tuple[str, ...], bare: bool) -> str:
     return " + ".join(arm if w == 1 and bare else f"{w:g} × {arm}" for w, arm in terms if w > 0)
 
 
-def _weights(text: str, arms: tuple[str, ...]) -> Array:
+def _weights(text: str, study: GrowthBatch) -> Array:
+    arms = study.arms
     weights = np.zeros(len(arms))
     advice = InputError(
         f"{mention('custom')} {text!r}: write weights such as '{arms[-1]}=1; {arms[0]}=-1'."
@@ -131,7 +132,7 @@ def _weights(text: str, arms: tuple[str, ...]) -> Array:
             weight = float(number)
         except ValueError:
             raise advice from None
-        weights[find_arm(arms, name.strip(), "custom")] += weight
+        weights[find_arm(arms, name.strip(), "custom", study.written)] += weight
     if not (np.isfinite(weights).all() and (weights > 0).any()):
         raise advice
     return weights

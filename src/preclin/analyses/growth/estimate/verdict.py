@@ -13,7 +13,7 @@ from preclin.analyses.growth.options import Options
 from preclin.analyses.growth.prepare import GrowthStudy
 from preclin.core.arrays import Array
 from preclin.core.result import Estimate
-from preclin.inference.contrasts import ALPHA, pairs
+from preclin.inference.contrasts import ALPHA
 from preclin.inference.estimates import Estimates
 from preclin.inference.looks import normal_scores
 
@@ -83,7 +83,7 @@ class Ratio:
 
 def verdict_pairs(study: GrowthStudy, options: Options) -> list[tuple[int, int]]:
     """Each arm and its reference, which is the control wherever that is one of the two."""
-    compared = pairs(options.contrasts, len(study.arms), study.control)
+    compared = study.compared(options.contrasts)
     turned = [(b, a) if a == study.control else (a, b) for a, b in compared]
     if options.contrasts != "tukey":
         return turned

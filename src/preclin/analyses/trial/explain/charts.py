@@ -8,7 +8,7 @@ from preclin.analyses.trial.estimate.joint import EVENTS
 from preclin.analyses.trial.explain.report import METHODS, Rows, TrialReport
 from preclin.analyses.trial.prepare import TrialStudy
 from preclin.core.arrays import Array
-from preclin.core.chart import Axis, Chart, Mark, Panel
+from preclin.core.chart import Axis, Chart, Colour, Mark, Panel
 from preclin.core.cohort import Cohort, Fate
 from preclin.models.survival import kaplan_meier
 from preclin.models.trial_curves import WEEK, TrialCurves
@@ -43,10 +43,11 @@ def ranked(report: TrialReport) -> Pairs:
     return sorted((p for p in rows if np.isfinite(rows[p].se)), key=lambda p: rows[p].estimate)
 
 
-def arm_colours(study: TrialStudy, shown: Pairs) -> dict[int, int]:
-    """The palette in order over the arms that are drawn."""
+def arm_colours(study: TrialStudy, shown: Pairs) -> dict[int, Colour]:
+    """The user's, or else the palette in order over the arms that are drawn."""
     arms = sorted({study.control, *(arm for _, arm in shown)})
-    return {arm: arm_colour(place, arms.index(study.control)) for place, arm in enumerate(arms)}
+    own, control = study.dataset.colours, arms.index(study.control)
+    return {arm: own.get(study.arms[arm], arm_colour(i, control)) for i, arm in enumerate(arms)}
 
 
 def _drawn(study: TrialStudy) -> Cohort:

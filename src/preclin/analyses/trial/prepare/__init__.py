@@ -122,7 +122,7 @@ def prepare(dataset: Dataset, options: Options) -> TrialStudy:
     dataset, notes = from_treatment(dataset)
     dataset, repeats = _repeats_as_models(dataset)
     cohort = gather(dataset)
-    control = find_control(cohort.arms, options.control)
+    control = find_control(cohort.arms, options.control, dataset.written)
     model, models, subgroup, subgroups = _models(dataset, cohort)
     first = group_min(cohort.day[:, 0], model)
     aligned = bool(np.mean(first == first.min()) <= 0.5)
