@@ -115,7 +115,7 @@ class Layout:
     @cached_property
     def height(self) -> float:
         rows, columns = self.shape
-        usual = {1: 2.25, 2: 1.45 if rows > 1 else 1.9}.get(columns, 1.1 if rows > 1 else 1.6)
+        usual = {1: 2.1, 2: 1.45 if rows > 1 else 1.9}.get(columns, 1.2 if rows > 1 else 1.6)
         tiled = any(mark.kind == "tiles" for panel in self.chart.panels for mark in panel.marks)
         heights = [
             (len(y.labels) + 0.2) * (height_of(y.labels) + (0.01 if tiled else 0.1))

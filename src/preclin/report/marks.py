@@ -119,7 +119,7 @@ class Pen:
             case "text":
                 _texts(axes, x, y, mark, color=ink, size=8)
             case "counts" if not mark.label:
-                _texts(axes, x, 0 * x + 0.05, mark, transform=up, color=GREY, size=7.5)
+                _texts(axes, x, 0 * x + 0.06, mark, transform=up, color=GREY, size=7)
 
     def counts_row(self, axes: Axes, mark: Mark, height: float, key_at: float) -> None:
         """Beneath a panel, after its arm's symbol. The places are shares of the panel's sides."""

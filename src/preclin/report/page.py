@@ -64,5 +64,10 @@ def _template() -> jinja2.Template:
 
 
 def to_html(result: Result, figures: Mapping[str, str]) -> str:
-    sections = [(s, _rows(Item.of(item, figures) for item in s.items)) for s in result.sections]
+    sections = []
+    for section in result.sections:
+        items = [Item.of(item, figures) for item in section.items]
+        # Beside the verdict, the tables and the charts each have their own side.
+        sides = [items] if section.title else [*([t] for t in items if not t.svg), [c for c in items if c.svg]]
+        sections.append((section, [row for side in sides for row in _rows(side)]))
     return _template().render(result=result, sections=sections, provenance=plain(result.provenance))

@@ -69,7 +69,7 @@ class AxisScale:
             low = min(low, 0)
         marks = [mark for panel in panels for mark in panel.marks if side == "y"]
         counts = any(mark.kind == "counts" and not mark.label for mark in marks)
-        low, high = low - margin * (3 if counts else 1), high + margin
+        low, high = low - margin * (4 if counts else 1), high + margin
         given = axis.limits if axis.limits and axis.limits[0] != axis.limits[1] else None
         return cls(axis, side, given or ((10**low, 10**high) if axis.log else (low, high)), most)
 
