@@ -19,6 +19,11 @@ study <- function(mice, arms, step, lost) {
     curves = unname(curves),
     log_rank = survdiff(Surv(time, event) ~ group)$chisq,
     stratified = survdiff(Surv(time, event) ~ group + strata(stratum))$chisq,
+    hazard = sapply(c(~ group, ~ group + strata(stratum)), function(terms) {
+      fit <- coxph(update(Surv(time, event) ~ ., terms), subset = group < 2,
+                   data.frame(time, event, group, stratum), eps = 1e-11)
+      unname(c(coef(fit), sqrt(vcov(fit)), confint(fit)))
+    }),
     incidence = survfit(Surv(time, factor(cause, 0:2)) ~ 1)$pstate[, 2:3]
   )
 }

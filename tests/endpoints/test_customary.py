@@ -178,12 +178,15 @@ def weighed():
 def test_weight_loss_is_counted_and_flagged():
     found = endpoints(weighed())
     assert [value(found, f"weight_loss_{loss}") for loss in (10, 15, 20)] == [1, 1, 0]
-    assert any(note.code == "weight_loss" and "Drug (1 of 4" in note.text for note in found.notes)
+    assert any(
+        note.code == "weight_loss" and "1 of 4 in Drug (m1, 15% on day 14)" in note.text
+        for note in found.notes
+    )
 
 
 def test_other_measures_show_only_what_makes_sense():
     weight = endpoints(weighed(), value="body_weight")
-    assert [section.title for section in weight.sections] == ["", "Weight loss and removals"]
+    assert {section.title for section in weight.sections} == {"", "Weight loss and removals"}
     light = tables(endpoints(study().rename(columns={"volume": "luminescence"}), "luminescence"))
     assert "tgi" in light and "time_to_event" in light and "mrecist" not in light
 

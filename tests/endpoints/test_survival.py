@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
+from preclin.models.cox import log_hazard_ratio
 from preclin.models.survival import cumulative_incidence, kaplan_meier, log_rank
 from preclin.tumours.events import crossing_time
 
@@ -56,3 +57,29 @@ def test_crossings():
     time, reached = crossing_time(day, value, 4.0)
     assert time.tolist() == [6, 6, 0, 4] and reached.tolist() == [True, True, True, False]
     assert crossing_time(day, value, 4.0, log=False)[0][0] == approx(4 + 4 / 3)
+
+
+@pytest.mark.parametrize("study", STUDIES)
+def test_hazard_ratios_match_coxph(study):
+    time, event, group, stratum = columns(study, "time", "event", "group", "stratum")
+    two = group < 2
+    for strata, expected in zip((None, stratum[two]), np.transpose(study["hazard"]), strict=True):
+        found = log_hazard_ratio(time[two], event[two], group[two] == 1, strata)
+        if expected[1] < 100:
+            np.testing.assert_allclose(found, expected, rtol=1e-6, atol=1e-8)
+        else:  # R stops on its way to infinity
+            assert found[0] == np.sign(expected[0]) * np.inf
+
+
+def test_a_hazard_ratio_of_zero_has_the_profiles_upper_limit():
+    # One control's event among one control and three treated: the likelihood is 1 / (1 + 3 ratio).
+    time, treated = np.array([1.0, 2, 2, 2]), np.arange(4) > 0
+    limit = np.log(np.expm1(3.841459 / 2) / 3)
+    assert log_hazard_ratio(time, ~treated, treated)[::3] == (
+        -np.inf,
+        pytest.approx(limit, abs=1e-3),
+    )
+    assert log_hazard_ratio(time, ~treated, ~treated)[::2] == (
+        np.inf,
+        pytest.approx(-limit, abs=1e-3),
+    )

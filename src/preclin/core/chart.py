@@ -23,6 +23,7 @@ class Axis:
     limits: tuple[float, float] | None = None
     categories: tuple[str, ...] = ()
     of_size: bool = False
+    ticks: bool = True
 
 
 @dataclass(frozen=True)

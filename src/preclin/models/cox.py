@@ -109,21 +109,32 @@ def fit_cox(sets: RiskSets, design: Array) -> CoxFit:
 
 
 def log_hazard_ratio(
-    time: Array, event: Array, treated: Array
+    time: Array, event: Array, treated: Array, strata: Array | None = None
 ) -> tuple[float, float, float, float]:
     """Of one study's treated animals to its others, with the SE and Wald's 95% limits.
 
     If one group's events all come before the other's, the estimate is infinite. Its one finite limit
     is then the profile likelihood's.
     """
-    sets, design = RiskSets.of(time[None], event[None]), treated[None, :, None].astype(float)
-    x, scale = sets.standardised(design)
-    grid = np.linspace(-20, 20, 321)
-    profile = sets.likelihood(x, grid[:, None] * scale, np.zeros(len(grid), int))[0]
-    drop, z = profile.max() - profile, special.ndtri(0.975)
+    strata = np.zeros(len(time), int) if strata is None else strata
+    parts = [strata == stratum for stratum in np.unique(strata)]
+    sets = [RiskSets.of(time[None, own], event[None, own]) for own in parts]
+    xs = [treated[own][one.order][None] * 1.0 for own, one in zip(parts, sets, strict=True)]
+
+    def likelihood(beta: Array, _: Array | None = None) -> tuple[Array, Array, Array]:
+        each = (
+            one.likelihood(x, beta, np.zeros(len(beta), int))
+            for one, x in zip(sets, xs, strict=True)
+        )
+        value, score, information = (np.sum(part, axis=0) for part in zip(*each, strict=True))
+        return value, score, information
+
+    grid, z = np.linspace(-20, 20, 321), special.ndtri(0.975)
+    profile = likelihood(grid[:, None])[0]
+    drop = profile.max() - profile
     if drop[[0, -1]].min() > 1e-6:
-        fit = fit_cox(sets, design)
-        estimate, se = fit.coefficients.item(), np.sqrt(fit.covariance.item())
+        best = maximise(likelihood, grid[None, [drop.argmin()]])
+        estimate, se = best.x.item(), np.sqrt(best.covariance.item())
         return estimate, se, estimate - z * se, estimate + z * se
     if drop.max() < 1e-6:
         return np.nan, np.nan, np.nan, np.nan

@@ -1,5 +1,6 @@
 """The report: one HTML file that needs no other, and runs no script."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -39,20 +40,31 @@ class Item:
         return len(self.columns[0].cells) if self.columns else 0
 
     @property
+    def height(self) -> float:
+        """About, in pixels."""
+        points = re.search(r'height="([\d.]+)pt"', self.svg[:200])
+        return 80 + (1.45 * float(points[1]) if points else 24 * (self.rows + 1))
+
+    @property
     def letters(self) -> int:
         """About how wide a table is, if its headings wrap."""
         texts = ([*column.heading.split(), *column.cells] for column in self.columns)
         return sum(max(map(len, column), default=0) + 2 for column in texts)
 
 
-def _rows(items: Iterable[Item]) -> list[list[Item]]:
-    """Charts and narrow tables stand two abreast."""
-    rows: list[list[Item]] = []
+def _rows(items: Iterable[Item]) -> list[list[list[Item]]]:
+    """Rows of one or two stacks. Charts and narrow tables stand abreast, several beside a tall one."""
+    rows: list[list[list[Item]]] = []
     for item in items:
-        if rows and len(rows[-1]) == 1 and max(rows[-1][0].letters, item.letters) <= HALF_WIDTH:
-            rows[-1].append(item)
+        left, *right = rows[-1] if rows else [[]]
+        if not left or max(left[0].letters, item.letters) > HALF_WIDTH:
+            rows.append([[item]])
+        elif not right:
+            rows[-1].append([item])
+        elif sum(one.height for one in (*right[0], item)) <= 1.2 * left[0].height:
+            right[0].append(item)
         else:
-            rows.append([item])
+            rows.append([[item]])
     return rows
 
 
@@ -64,10 +76,14 @@ def _template() -> jinja2.Template:
 
 
 def to_html(result: Result, figures: Mapping[str, str]) -> str:
-    sections = []
-    for section in result.sections:
-        items = [Item.of(item, figures) for item in section.items]
-        # Beside the verdict, the tables and the charts each have their own side.
-        sides = [items] if section.title else [*([t] for t in items if not t.svg), [c for c in items if c.svg]]
-        sections.append((section, [row for side in sides for row in _rows(side)]))
-    return _template().render(result=result, sections=sections, provenance=plain(result.provenance))
+    items = [[Item.of(item, figures) for item in section.items] for section in result.sections]
+    sections = list(zip(result.sections, items, strict=True))
+    lead, beside = sections.pop(0) if sections and not sections[0][0].title else (None, [])
+    return _template().render(
+        result=result,
+        lead=lead,
+        lead_tables=[[[item]] for item in beside if not item.svg],
+        lead_charts=_rows(item for item in beside if item.svg),
+        sections=[(section, _rows(items)) for section, items in sections],
+        provenance=plain(result.provenance),
+    )

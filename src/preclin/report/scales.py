@@ -4,6 +4,7 @@ import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from matplotlib import ticker
@@ -22,7 +23,8 @@ class RoundTicks(ticker.Locator):
 
     def __call__(self) -> Sequence[float]:
         assert self.axis is not None
-        return self.tick_values(*self.axis.get_view_interval())
+        places: Any = np.array(self.tick_values(*self.axis.get_view_interval()))
+        return places
 
     def tick_values(self, vmin: float, vmax: float) -> Sequence[float]:
         low, high = sorted((vmin, vmax))
@@ -77,7 +79,11 @@ class AxisScale:
     def labels(self) -> list[str]:
         if self.axis.categories:
             return [wrap(name, self.most) for name in self.axis.categories]
-        places = RoundTicks(self.most, self.axis.log).tick_values(*self.limits)
+        places = (
+            RoundTicks(self.most, self.axis.log).tick_values(*self.limits)
+            if self.axis.ticks
+            else []
+        )
         return [*map(_tick_label, places)]
 
     def apply(self, axes: Axes) -> None:
@@ -85,7 +91,7 @@ class AxisScale:
         if self.axis.log:
             getattr(axes, f"set_{self.side}scale")("log")
             axis.set_minor_locator(ticker.NullLocator())
-        if self.axis.categories:
+        if self.axis.categories or not self.axis.ticks:
             axis.set_ticks(range(len(self.labels)), self.labels)
         else:
             axis.set_major_locator(RoundTicks(self.most, self.axis.log))

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from preclin.core.arrays import Array, positions
+from preclin.core.arrays import Array, encode, group_max, positions
 from preclin.core.chart import Colour
 from preclin.core.cohort import Cohort, Fate
 from preclin.core.dataset import Dataset
@@ -28,6 +28,8 @@ class Mice:
         The same with 0, or with the limit, for a tumour that was too small to measure.
     visit
         The usual days between readings.
+    experiment : (mice,)
+        A number that the mice of one experiment share.
     """
 
     arms: tuple[str, ...]
@@ -43,6 +45,7 @@ class Mice:
     floored: Array
     visit: float
     colours: list[Colour]
+    experiment: Array
 
     @classmethod
     def of(cls, dataset: Dataset, cohort: Cohort, limit: Limit, control: int = 0) -> "Mice":
@@ -55,8 +58,9 @@ class Mice:
             a[longest] for a in (cohort.arm, cohort.row, cohort.reason, cohort.fate)
         )
         identity = cohort.arms, control, arm, dataset["animal"][row], row, reason, fate
+        experiment = encode(dataset.text("experiment")[row])[0]
         colours = arm_colours(dataset, cohort.arms, control)
-        return cls(*identity, day, written, value, floored, cohort.visit, colours)
+        return cls(*identity, day, written, value, floored, cohort.visit, colours, experiment)
 
     @property
     def treated(self) -> list[int]:
@@ -102,6 +106,19 @@ class Mice:
         suspect &= final >= 2 * self.value[:, 0]
         unexplained = self.unexplained | (self.fate == Fate.END)
         return (self.fate == Fate.SIZE) | (unexplained & suspect)
+
+    @cached_property
+    def at_endpoint(self) -> Array:
+        """Whether a mouse was removed for its tumour's size, as far as the file shows.
+
+        With no reason recorded, the mice that left their arms one by one show the laboratory's limit.
+        An arm's last mice may have been taken together, and count only if they had reached that.
+        """
+        final, guessed = last_reading(self.value), self.unexplained & self.for_size
+        singly = self.last_day < group_max(self.last_day, self.arm)[self.arm]
+        known = (self.fate == Fate.SIZE) | (guessed & singly)
+        limit = np.quantile(final[known], 0.25) if known.any() else np.inf
+        return known | (self.unexplained & (final >= limit))
 
     @cached_property
     def whole_until(self) -> Array:

@@ -32,6 +32,8 @@ def arms_table(verdict: Verdict, weight_loss: Mapping[str, float]) -> Table:
     counted = {"Tumour-free": outcomes.tumour_free(mice), "Died or toxicity": outcomes.harmed(mice)}
     if study.dataset.measure == "body weight":
         del counted["Tumour-free"]
+    if (lost := outcomes.lost_unexplained(mice) & ~mice.at_endpoint).any():
+        counted["Lost, cause unknown"] = lost
     for heading, which in counted.items():
         if which.any() or not study.read_once:
             columns[heading] = [int((which & own).sum()) for own in counts]

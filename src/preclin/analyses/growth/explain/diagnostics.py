@@ -126,9 +126,13 @@ def _limit(study: GrowthStudy, effects: Effects) -> Iterator[Note]:
     bounded = []
     for arm, window in enumerate(windows):
         if effects.hidden_by_limit(arm, window):
-            early, late = effects.share_at_limit(arm, window)
-            which = "those after the first" if late > early else "the first"
-            bounded.append(f"{study.arms[arm]} ({max(early, late):.0%} of {which})")
+            own = study.mice.arm == arm
+            hidden = (study.mice.floored[own] <= limit) & (study.mice.day[own] <= window[1])
+            days = study.mice.day[own][hidden]
+            when = f", days {days.min():g} to {days.max():g}" if days.size else ""
+            bounded.append(
+                f"{study.arms[arm]} ({hidden.any(axis=1).sum()} of {own.sum()} mice{when})"
+            )
     if bounded:
         text = (
             f"Many readings were too small to measure in {listed(bounded)}. Their rates are bounds: "

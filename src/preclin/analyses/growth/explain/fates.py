@@ -52,18 +52,18 @@ class EventCounts:
 
 @dataclass(frozen=True)
 class Fates:
-    """The mice of one arm beside those of its reference. `experiment` numbers each mouse's."""
+    """The mice of one arm beside those of its reference."""
 
     mice: Mice
-    experiment: Array
     arm: int
     versus: int
 
     def count(self, events: Array, among: Array | bool = True) -> EventCounts:
+        experiment = self.mice.experiment
         own, other = (self.mice.arm == arm for arm in (self.arm, self.versus))
-        sides = own & among, other & among & np.isin(self.experiment, self.experiment[own])
+        sides = own & among, other & among & np.isin(experiment, experiment[own])
         masks = [mask for side in sides for mask in (side & events, side)]
-        tables = np.array([np.bincount(self.experiment, mask) for mask in masks], int)
+        tables = np.array([np.bincount(experiment, mask) for mask in masks], int)
         a, b, c, d = tables.sum(axis=1).tolist()
         return EventCounts(a, b, c, d, fisher(tables.T.tolist()))
 

@@ -58,16 +58,16 @@ def ratio_rows(study: GrowthStudy, ratios: Sequence[Ratio]) -> list[Estimate]:
 
 def ratio_forest(study: GrowthStudy, ratios: Sequence[Ratio], together: bool) -> Chart:
     marks, labels = [], []
+    days = {ratio.day for ratio in ratios if not (study.read_once or np.isnan(ratio.day))}
+    x = replace(T_OVER_C, label=f"T/C on day {min(days):g}, %") if len(days) == 1 else T_OVER_C
     for place, ratio in enumerate(ratios):
         colour = study.mice.colours[ratio.arm]
         marks.append(intervals([in_percent_of_control(ratio.stated)], [place], colour=colour))
-        day = "" if study.read_once or np.isnan(ratio.day) else f", day {ratio.day:g}"
+        day = "" if len(days) < 2 or np.isnan(ratio.day) else f", day {ratio.day:g}"
         labels.append(_label(study, ratio) + day)
     scope = "all comparisons at once" if together else "one comparison at a time"
     caption = f"Left of the line is smaller than the control. The 95% intervals hold for {scope}."
-    return forest(
-        "effects", "T/C of each arm", T_OVER_C, labels, [Panel(marks)], caption, guide=100
-    )
+    return forest("effects", "T/C of each arm", x, labels, [Panel(marks)], caption, guide=100)
 
 
 def course_marks(course: RatioCourse, colour: Colour, label: str = "") -> tuple[Mark, Mark]:

@@ -17,7 +17,6 @@ from preclin.analyses.growth.explain.statements import Statement, difference, di
 from preclin.analyses.growth.explain.tables import in_percent, pace
 from preclin.analyses.growth.options import Options
 from preclin.analyses.growth.prepare import GrowthStudy
-from preclin.core.arrays import encode
 from preclin.core.mentions import mention
 from preclin.core.result import Estimate, Finding
 from preclin.inference.contrasts import ALPHA
@@ -99,8 +98,7 @@ class Verdict:
 
     def _line(self, growth: Statement, comparisons: int) -> Line:
         mice, row = self.mice, growth.row
-        experiment = encode(self.study.dataset.text("experiment")[mice.row])[0]
-        fates = Fates(mice, experiment, *map(mice.arms.index, (row.group, row.versus or row.group)))
+        fates = Fates(mice, *map(mice.arms.index, (row.group, row.versus or row.group)))
         if row.versus and fates.few_took and not self.options.published:
             growth = self._by_takes(growth, fates, comparisons)
         lost, lost_detail, clear = fates.losses()

@@ -70,9 +70,7 @@ class TimesToEvent:
     def of_leaving(cls, mice: Mice) -> "TimesToEvent":
         """Until a mouse was removed for its tumour or for toxicity, or died."""
         time = mice.last_day - mice.day[:, 0]
-        # A mouse that was still there when the last were read had reached the end, not an endpoint.
-        left = mice.unexplained & mice.for_size & (mice.last_day < mice.last_day.max())
-        left |= (mice.fate == Fate.SIZE) | outcomes.harmed(mice)
+        left = mice.at_endpoint | outcomes.harmed(mice)
         return cls(mice, "removal for size or toxicity, or death", time, left, "survival")
 
     @property
@@ -91,12 +89,12 @@ class TimesToEvent:
     def test(self, *arms: int) -> LogRank:
         own = self.of_arm(*arms)
         group = np.unique(self.mice.arm[own], return_inverse=True)[1]
-        return log_rank(self.time[own], self.reached[own], group)
+        return log_rank(self.time[own], self.reached[own], group, self.mice.experiment[own])
 
     def hazard_ratio(self, arm: int) -> Estimates:
         own = self.of_arm(arm, self.mice.control)
         log, _, lower, upper = log_hazard_ratio(
-            self.time[own], self.reached[own], self.mice.arm[own] == arm
+            self.time[own], self.reached[own], self.mice.arm[own] == arm, self.mice.experiment[own]
         )
         return Estimates.of(log, lower=lower, upper=upper).transformed(np.exp)
 
@@ -178,8 +176,11 @@ def _table(events: TimesToEvent) -> tuple[list[Estimate], Table]:
         columns += ["Delay, days", "Hazard ratio", "Adjusted p"]
         caption = (
             "Delay is the arm's median less the control's. A hazard ratio under 1 is a lower daily risk "
-            "than the control's. p is the log-rank test's, adjusted by Holm."
+            "than the control's. Intervals are for one arm at a time; p is the log-rank test's, "
+            "adjusted by Holm."
         )
+        if mice.experiment.any():
+            caption += " Hazard ratios and tests compare mice of the same experiment."
     if len(curves) > 2 and (overall := events.test(*curves)).df:
         caption += f" All arms together: χ² = {overall.chi2:.1f} on {overall.df} df, "
         caption += f"{p_equals(overall.p)}."

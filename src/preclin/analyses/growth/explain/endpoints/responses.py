@@ -129,7 +129,7 @@ def _waterfall(mice: Mice, best: Array) -> Chart:
     )
     if np.nanmax(best) > TALLEST_BAR:
         caption += f" Bars are cut at {TALLEST_BAR:g}%."
-    x, y = Axis("Mice, by arm"), Axis("Best response, %")
+    x, y = Axis("Mice, by arm", ticks=False), Axis("Best response, %")
     return Chart("waterfall", "Best response of each mouse", [Panel(marks)], x, y, caption)
 
 
