@@ -72,6 +72,8 @@ class Family:
         for matrix in covariance:
             scale = np.diag(matrix) ** -0.5
             values, vectors = np.linalg.eigh(matrix * scale * scale[:, None])
+            # Rounding decides a vector's sign, and must not decide the sample.
+            vectors *= np.where(np.sqrt(np.arange(len(values)) + 2) @ vectors < 0, -1, 1)
             kept = values > 1e-9
             root = vectors[:, kept] * np.sqrt(values[kept])
             tails.append(_sampled_tail(root, rng))
