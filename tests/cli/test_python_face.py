@@ -63,7 +63,9 @@ def test_a_notebook_sees_every_keyword(entry):
 
     source, *keywords = inspect.signature(getattr(preclin, entry.name)).parameters.values()
     assert source.name == "source"
-    assert {k.name: k.default for k in keywords} == defaults(entry.options, entry.display, ReadOptions)
+    assert {k.name: k.default for k in keywords} == defaults(
+        entry.options, entry.display, ReadOptions
+    )
     assert {*inspect.signature(preclin.read).parameters} > {*defaults(ReadOptions)}
     assert {*inspect.signature(preclin.simulate).parameters} > {*defaults(entry.scenario), "seed"}
     planning = defaults(entry.scenario, PlanOptions, ReadOptions)

@@ -1,6 +1,5 @@
 """Scenario files: flat TOML whose keys are a plan's options, with `format` and `analysis`."""
 
-import tomllib
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,6 +8,7 @@ import tomli_w
 from preclin.core.errors import InputError, refuse
 from preclin.core.mentions import in_python, mention, worded
 from preclin.core.options import Setting, settings
+from preclin.core.toml import load_toml
 from preclin.planning.options import STORED, PlanOptions
 
 FORMAT = 1
@@ -16,7 +16,7 @@ FORMAT = 1
 
 def read_scenario(file: Any, analysis: str, cls: Any) -> dict[str, Any]:
     """The checked values that a file gives. `file` has `name` and `read_bytes`, as a path does."""
-    stored = _load(file)
+    stored = load_toml(file)[1]
     if not stored:
         raise InputError(f"{file.name} holds no values. Write lines such as key = 1.5.")
     if (version := str(stored.pop("format", FORMAT))) != str(FORMAT):
@@ -36,19 +36,6 @@ def read_scenario(file: Any, analysis: str, cls: Any) -> dict[str, Any]:
             problems.append(f"{file.name}, {key}: {error.message}")
     refuse(problems)
     return values
-
-
-def _load(file: Any) -> dict[str, Any]:
-    try:
-        return tomllib.loads(file.read_bytes().decode("utf-8-sig"))
-    except OSError as error:
-        raise InputError(f"Cannot open {file}: {error.strerror}.") from error
-    except UnicodeDecodeError as error:
-        raise InputError(f"{file.name} is not UTF-8 text. Save it as UTF-8.") from error
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(
-            f'{file.name} is not TOML: {error}. Write lines such as key = 1.5 or key = "word".'
-        ) from error
 
 
 def _parse(known: Mapping[str, Setting], name: str, value: Any) -> Any:

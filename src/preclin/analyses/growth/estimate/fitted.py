@@ -83,7 +83,9 @@ class FittedSummaries:
         root = vectors * np.sqrt(np.maximum(values, 0)) @ vectors.T
         normal = np.random.default_rng(self.options.seed).standard_normal((DRAWS, len(values)))
         # Each arm takes the draws of its place in the file, whatever its place in the report.
-        normal = normal.reshape(DRAWS, len(self.study.arms), -1)[:, np.argsort(self.study.file_order)]
+        normal = normal.reshape(DRAWS, len(self.study.arms), -1)[
+            :, np.argsort(self.study.file_order)
+        ]
         draws = np.vstack([np.zeros(len(values)), normal.reshape(DRAWS, -1) @ root])
         draws = draws.reshape(DRAWS + 1, len(self.study.arms), -1).swapaxes(0, 1)
         own, rows = arms.values, self.main.curves.rows(self.main.quantity, arms)
