@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -23,7 +24,7 @@ from preclin.models.survival import KaplanMeier, LogRank, kaplan_meier, log_rank
 from preclin.presentation.kaplan_meier import step_marks
 from preclin.presentation.means import counts_beneath, round_days
 from preclin.presentation.sections import Interval, of_rows
-from preclin.presentation.wording import count, listed, number, p_equals
+from preclin.presentation.wording import count, listed, number, p_equals, paragraph
 from preclin.tumours import outcomes
 from preclin.tumours.curves import last_reading
 from preclin.tumours.events import time_to_multiple, time_to_size
@@ -32,6 +33,11 @@ from preclin.tumours.mice import Mice
 FOLDS = (4.0, 2.0)  # the first that half of the controls reach, or else the last
 METHOD = "kaplan_meier"
 COMPARED = "compared by log-rank tests with Holm's adjustment, and by Cox's hazard ratios."
+AGAINST_CONTROL = (
+    "Delay is the arm's median less the control's. A hazard ratio under 1 is a lower daily risk than the "
+    "control's. Intervals are for one arm at a time; p is the log-rank test's, adjusted by Holm."
+)
+WITHIN = "Hazard ratios and tests compare mice of the same experiment."
 QUANTITIES = {  # by the kind of event: its median, the gain in that, its test and its hazard ratio
     "time_to_event": ("median_time", "growth_delay", "log_rank", "hazard_ratio"),
     "survival": ("median_survival", "survival_gain", "survival_log_rank", "survival_hazard_ratio"),
@@ -141,55 +147,68 @@ def survival(mice: Mice) -> Endpoints:
 
 def _table(events: TimesToEvent) -> tuple[list[Estimate], Table]:
     mice, curves = events.mice, events.curves
-    of_median, of_gain, of_test, of_ratio = QUANTITIES[events.key]
-    compared = [arm for arm in mice.treated if arm in curves and mice.control in curves]
-    tests = {arm: events.test(arm, mice.control) for arm in compared}
-    holm = dict(zip(compared, adjust(np.array([t.p for t in tests.values()]), "holm"), strict=True))
-    estimates, rows = [], []
-    for arm, curve in curves.items():
-        name, (median, lower, upper) = mice.arms[arm], curve.median()
-        found = Estimates.of(median, lower=lower, upper=upper)
-        estimates.append(found.row(of_median, METHOD, group=name, unit="days"))
-        shown = Interval(median if math.isfinite(median) else "not reached", lower, upper)
-        row = [name, int(curve.at_risk[0]), int(curve.events.sum()), shown]
-        if arm in tests:
-            test, names = tests[arm], ("", name, mice.arms[mice.control])
-            gain = median - curves[mice.control].median()[0]
-            gain = gain if math.isfinite(gain) else math.nan
-            ratio = events.hazard_ratio(arm).row(of_ratio, "cox", *names)
-            estimates += [Estimate(of_gain, METHOD, *names, gain, unit="days"), ratio]
-            if test.df:
-                tested = Estimates.of(test.chi2, df=1, p=test.p, p_adjusted=holm[arm])
-                estimates.append(tested.row(of_test, METHOD, *names, "chi-squared"))
-            row += [
-                gain,
-                Interval(
-                    "∞" if ratio.estimate == math.inf else ratio.estimate, ratio.lower, ratio.upper
-                ),
-                holm[arm],
-            ]
-        elif tests:
-            row += [None, None, None]
-        rows.append(row)
-    columns, caption = ["Arm", "Mice", "Events", "Median, days"], ""
-    if tests:
-        columns += ["Delay, days", "Hazard ratio", "Adjusted p"]
-        caption = (
-            "Delay is the arm's median less the control's. A hazard ratio under 1 is a lower daily risk "
-            "than the control's. Intervals are for one arm at a time; p is the log-rank test's, "
-            "adjusted by Holm."
+    of_median, _, of_test, _ = QUANTITIES[events.key]
+    medians = {arm: curve.median() for arm, curve in curves.items()}
+    estimates = [
+        Estimate(
+            of_median, METHOD, "", mice.arms[arm], "", median, lower=lower, upper=upper, unit="days"
         )
-        if mice.experiment.any():
-            caption += " Hazard ratios and tests compare mice of the same experiment."
+        for arm, (median, lower, upper) in medians.items()
+    ]
+    columns: dict[str, list[Any]] = {
+        "Arm": [mice.arms[arm] for arm in curves],
+        "Mice": [int(curve.at_risk[0]) for curve in curves.values()],
+        "Events": [int(curve.events.sum()) for curve in curves.values()],
+        "Median, days": [
+            Interval(median if math.isfinite(median) else "not reached", lower, upper)
+            for median, lower, upper in medians.values()
+        ],
+    }
+    caption = ""
+    if mice.control in curves and len(curves) > 1:
+        compared, cells = _against_control(events)
+        estimates += compared
+        columns |= {
+            heading: [*map(by_arm.get, curves)] for heading, by_arm in cells.items() if by_arm
+        }
+        caption = paragraph(AGAINST_CONTROL, WITHIN if mice.experiment.any() else "")
     if len(curves) > 2 and (overall := events.test(*curves)).df:
         caption += f" All arms together: χ² = {overall.chi2:.1f} on {overall.df} df, "
         caption += f"{p_equals(overall.p)}."
         tested = Estimates.of(overall.chi2, df=overall.df, p=overall.p)
         estimates.append(tested.row(of_test, METHOD, unit="chi-squared"))
-    formats = {"Median, days": ".1f", "Delay, days": ".1f", "Hazard ratio": "2", "Adjusted p": "p"}
+    formats = {name: ".1f" for name in columns if "days" in name} | {
+        "Hazard ratio": "2",
+        "Adjusted p": "p",
+    }
+    rows = list(zip(*columns.values(), strict=True))
     return estimates, of_rows(
-        events.key, f"Days to {events.target}", columns, rows, caption, formats
+        events.key, f"Days to {events.target}", [*columns], rows, caption, formats
     )
+
+
+def _against_control(events: TimesToEvent) -> tuple[list[Estimate], dict[str, dict[int, Any]]]:
+    """The rows of estimates, and each column's cells by arm."""
+    mice, curves = events.mice, events.curves
+    _, of_gain, of_test, of_ratio = QUANTITIES[events.key]
+    tests = {arm: events.test(arm, mice.control) for arm in mice.treated if arm in curves}
+    holm = dict(zip(tests, adjust(np.array([t.p for t in tests.values()]), "holm"), strict=True))
+    usual, estimates = curves[mice.control].median()[0], []
+    delays, least = {}, {}
+    ratios: dict[int, Any] = {}
+    for arm, test in tests.items():
+        names, median = ("", mice.arms[arm], mice.arms[mice.control]), curves[arm].median()[0]
+        delays[arm] = median - usual if math.isfinite(median + usual) else math.nan
+        if math.isfinite(usual) and not math.isfinite(median):  # it lies beyond the arm's readings
+            least[arm] = curves[arm].time[-1] - usual
+        ratio = events.hazard_ratio(arm).row(of_ratio, "cox", *names)
+        ratios[arm] = Interval("∞", ratio.lower) if ratio.estimate == math.inf else ratio
+        estimates += [Estimate(of_gain, METHOD, *names, delays[arm], unit="days"), ratio]
+        if test.df:
+            tested = Estimates.of(test.chi2, df=1, p=test.p, p_adjusted=holm[arm])
+            estimates.append(tested.row(of_test, METHOD, *names, "chi-squared"))
+    cells = {"Delay, days": delays, "Or at least, days": least, "Hazard ratio": ratios}
+    return estimates, {**cells, "Adjusted p": holm}
 
 
 def _chart(events: TimesToEvent) -> Chart:

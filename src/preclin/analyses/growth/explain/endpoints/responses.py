@@ -62,7 +62,7 @@ def _count_rows(mice: Mice, quantity: str, counts: Array, of: Array) -> list[Est
 
 CAPTIONS = {
     "mrecist": (
-        "Each tumour at its best after day 10, by its change and the running mean of its changes. "
+        "Each tumour at its best after ten days, by its change and the running mean of its changes. "
         "Complete response (CR): under −95% and −40%. Partial (PR): under −50% and −20%. Stable "
         "disease (SD): under 35% and 30%. Otherwise progressive (PD)."
     ),
