@@ -34,8 +34,8 @@ FOLDS = (4.0, 2.0)  # the first that half of the controls reach, or else the las
 METHOD = "kaplan_meier"
 COMPARED = "compared by log-rank tests with Holm's adjustment, and by Cox's hazard ratios."
 AGAINST_CONTROL = (
-    "Delay is the arm's median less the control's. A hazard ratio under 1 is a lower daily risk than the "
-    "control's. Intervals are for one arm at a time; p is the log-rank test's, adjusted by Holm."
+    "Delay is the arm's median less the control's. A hazard ratio under 1 is a lower daily risk than "
+    "the control's. Intervals are for one arm at a time; p is the log-rank test's, adjusted by Holm."
 )
 WITHIN = "Hazard ratios and tests compare mice of the same experiment."
 QUANTITIES = {  # by the kind of event: its median, the gain in that, its test and its hazard ratio
