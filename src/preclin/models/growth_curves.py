@@ -1,5 +1,6 @@
 """A curve for each arm, with animals that scatter around it (Forrest et al. 2020)."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -26,6 +27,7 @@ class GrowthModel:
     shared_baseline: bool = False
     first_day_weight: float = 1.0
     shared_smoothing: bool = False
+    slowing: float | None = None  # of a Gompertz basis, over the whole span
 
     @property
     def span(self) -> float:
@@ -136,16 +138,30 @@ class GrowthFit:
 
 def fit_growth(model: GrowthModel, day: Array, y: Array) -> GrowthFit:
     """Fit by REML. `y` is (replicates, arms, mice, tumours, readings), and `day` broadcasts."""
+    day, arms = np.where(np.isfinite(day), day, model.first_day), y.shape[1]
+    design = model.at(day)
+    design = np.broadcast_to(design, (*y.shape, design.shape[-1]))
+    mixed = mixed_model(model, design, day, y)
+    starts = mixed.start[None]
+    # An arm can have one optimum when straight and one when bent.
+    if model.basis.penalised and not model.shared_smoothing and arms > 1:
+        starts = np.vstack([starts, np.append(mixed.start[:-arms], np.full(arms, 0.5))])
+    fitted = fit(mixed, starts, tolerance=1e-7)
+    if model.basis.penalised and model.shared_smoothing:
+        fitted = _undersmoothed(fitted)
+    coefficients, covariance = arm_curves(fitted)
+    coefficients[..., 0] += _centre(y).reshape(-1, 1)
+    day = np.broadcast_to(day, y.shape)
+    return GrowthFit(model, day, y, design, fitted, coefficients, covariance)
+
+
+def mixed_model(model: GrowthModel, design: Array, day: Array, y: Array) -> MixedModel:
+    """Of `y` less its mean. `design` has the shape of `y`, and then its columns."""
     count, arms, mice, tumours, readings = y.shape
-    day = np.where(np.isfinite(day), day, model.first_day)
-    seen, design = np.isfinite(y), model.at(day)
-    columns = design.shape[-1]
-    design, time = np.broadcast_to(design, (*y.shape, columns)), model.time(day)
-    centre = np.nanmean(y, axis=(1, 2, 3, 4), keepdims=True)
-    rows = np.concatenate([design, (y - centre)[..., None]], axis=-1)
+    seen, time, columns = np.isfinite(y), model.time(day), design.shape[-1]
+    rows = np.concatenate([design, (y - _centre(y))[..., None]], axis=-1)
     if model.first_day_weight != 1:
         rows *= np.sqrt(_weights(model, time))[..., None]
-
     shape = (
         (count, arms * mice, tumours, readings) if tumours > 1 else (count, arms, mice, readings)
     )
@@ -153,26 +169,25 @@ def fit_growth(model: GrowthModel, day: Array, y: Array) -> GrowthFit:
     curves = Curves.of(rows.reshape(*shape, -1), seen.reshape(shape), ANIMAL_EFFECTS, walk)
     penalties = 1 if model.shared_smoothing else arms
     smoothing = Smoothing(slice(2, columns), penalties) if model.basis.penalised else None
-    free = 2 if smoothing else columns
+    free = model.basis.free or range(columns)
     top = Level(smoothing, arms, _fixed_effects(arms, columns, free, model.shared_baseline))
     levels = (Level(ANIMAL_EFFECTS, mice), top) if tumours > 1 else (top,)
-    mixed = MixedModel(curves, levels, rank=_rank(design, seen, top))
+    return MixedModel(curves, levels, rank=_rank(design, seen, top))
 
-    starts = mixed.start[None]
-    if smoothing and penalties > 1:  # an arm can have one optimum when straight and one when bent
-        starts = np.vstack([starts, np.append(mixed.start[:-arms], np.full(arms, 0.5))])
-    fitted = fit(mixed, starts, tolerance=1e-7)
-    if smoothing and model.shared_smoothing:
-        fitted = _undersmoothed(fitted)
 
-    by_arm = fitted.coefficients(len(levels) - 1)
+def arm_curves(fitted: Fit) -> tuple[Array, Array]:
+    """The arms' coefficients, and the covariance of them all."""
+    by_arm = fitted.coefficients(len(fitted.model.levels) - 1)
+    count, arms, columns = by_arm.mean.shape
     loading = by_arm.loading.reshape(count, arms * columns, -1)
     covariance = loading @ fitted.solution.covariance @ loading.mT
     blocks = np.einsum("rgigj->rgij", covariance.reshape(count, arms, columns, arms, columns))
     blocks += by_arm.own
-    coefficients = by_arm.mean + centre.reshape(-1, 1, 1) * np.eye(columns)[0]
-    day = np.broadcast_to(day, y.shape)
-    return GrowthFit(model, day, y, design, fitted, coefficients, covariance)
+    return by_arm.mean, covariance
+
+
+def _centre(y: Array) -> Array:
+    return np.nanmean(y, axis=(1, 2, 3, 4), keepdims=True)
 
 
 def _undersmoothed(fitted: Fit) -> Fit:
@@ -188,14 +203,14 @@ def _weights(model: GrowthModel, time: Array) -> Array:
     return np.where(time == 0, model.first_day_weight, 1.0)
 
 
-def _fixed_effects(arms: int, columns: int, free: int, shared_baseline: bool) -> Array:
-    """Give each arm its first `free` columns, or all but the baseline if that is shared."""
-    effect = np.arange(arms * free).reshape(arms, free)
+def _fixed_effects(arms: int, columns: int, free: Sequence[int], shared_baseline: bool) -> Array:
+    """Give each arm its `free` columns, or all but the baseline if that is shared."""
+    effect = np.arange(arms * len(free)).reshape(arms, -1)
     if shared_baseline:
         effect[:, 0] = 0
-        effect = np.unique(effect, return_inverse=True)[1].reshape(arms, free)
+        effect = np.unique(effect, return_inverse=True)[1].reshape(arms, -1)
     design = np.zeros((arms, columns + 1, effect.max() + 2))
-    design[np.arange(arms)[:, None], np.arange(free), effect] = 1
+    design[np.arange(arms)[:, None], free, effect] = 1
     design[:, -1, -1] = 1
     return design
 

@@ -9,16 +9,22 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import special
 
 MOST_KNOTS = 300  # more make the eigenproblem slow and the curve no different
+GOMPERTZ, BY_SLOWING = 2, 3  # the columns of a Gompertz curve, and of its derivative in the rate
 
 
 @dataclass(frozen=True)
 class Basis:
-    """A line plus `bends(t)`. If `penalised`, their squared coefficients sum to ∫f″²."""
+    """A line plus `bends(t)`. If `penalised`, their squared coefficients sum to ∫f″².
+
+    Only the `free` columns have fixed effects; by default all do.
+    """
 
     bends: Callable[[NDArray], NDArray]
     penalised: bool = False
+    free: tuple[int, ...] = ()
 
     def __call__(self, t: NDArray) -> NDArray:
         """The columns at `t`, along a new last axis."""
@@ -32,6 +38,16 @@ def polynomial(degree: int) -> Basis:
 
 def piecewise(inner_breaks: NDArray) -> Basis:
     return Basis(lambda t: np.maximum(t - inner_breaks, 0))
+
+
+def gompertz(slowing: float) -> Basis:
+    """(1 − exp(−slowing·t)) / slowing, which is t at 0. The line is left to the random effects."""
+
+    def bends(t: NDArray) -> NDArray:
+        by_slowing = -t * t / 2 * special.hyp1f1(2, 3, -slowing * t)
+        return np.concatenate([t * special.exprel(-slowing * t), by_slowing], axis=-1)
+
+    return Basis(bends, free=(0, GOMPERTZ))
 
 
 def thin_plate(knots: NDArray, size: int) -> Basis:
@@ -53,4 +69,4 @@ def thin_plate(knots: NDArray, size: int) -> Basis:
     # Taking a line out of each column changes no fit and conditions it better.
     tilt = np.linalg.lstsq(line, radial(knots[:, None]) @ weights)[0][1]
     origin = radial(np.zeros(1)) @ weights
-    return Basis(lambda t: radial(t) @ weights - origin - t * tilt, penalised=True)
+    return Basis(lambda t: radial(t) @ weights - origin - t * tilt, penalised=True, free=(0, 1))

@@ -35,7 +35,7 @@ class Options(CommonOptions):
     third_drug: str | None = option(
         None, "The third single agent of a triple combination.", rare=True
     )
-    curve: Literal["spline", "linear", "piecewise", "polynomial"] = option(
+    curve: Literal["spline", "linear", "piecewise", "polynomial", "gompertz"] = option(
         "spline", "The shape of each arm's curve.", rare=True
     )
     contrasts: Literal["dunnett", "tukey", "sequential", "identity"] = option(
@@ -129,6 +129,11 @@ class Options(CommonOptions):
             raise InputError(
                 "The published model has no shared baseline. Drop one of "
                 f"{mention('published', True)} and {mention('randomised', True)}."
+            )
+        if self.curve == "gompertz" and self.transform != "log":
+            raise InputError(
+                f"A Gompertz curve describes log size. Drop one of {mention('curve', 'gompertz')} "
+                f"and {mention('transform', self.transform)}."
             )
         if self.third_drug and not self.combination:
             raise InputError(

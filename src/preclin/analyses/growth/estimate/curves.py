@@ -15,6 +15,7 @@ from preclin.core.errors import InputError
 from preclin.core.mentions import mention
 from preclin.inference.contrasts import Family
 from preclin.inference.estimates import Estimates
+from preclin.models.gompertz import fit_gompertz
 from preclin.models.growth_curves import GrowthFit, GrowthModel, fit_growth
 from preclin.models.mixed import small_sample
 from preclin.numerics import bases
@@ -178,7 +179,7 @@ def fit_curves(study: GrowthBatch, options: Options) -> FittedCurves:
         shared_smoothing=(options.smoothing or ("separate" if plain else "shared")) == "shared",
         first_day_weight=options.first_day_weight,
     )
-    fit = fit_growth(model, study.day, y)
+    fit = (fit_gompertz if curve == "gompertz" else fit_growth)(model, study.day, y)
     errors = options.errors or ("model" if plain else "moderated")
 
     @cache
@@ -196,6 +197,8 @@ def _basis(days: Array, options: Options) -> tuple[str, bases.Basis]:
     span = days[-1] - days[0]
     if options.curve == "linear" or len(days) == 2:
         return "linear", bases.polynomial(1)
+    if options.curve == "gompertz":
+        return "gompertz", bases.gompertz(0)  # the fit finds the rate
     if options.curve == "polynomial":
         return "polynomial", bases.polynomial(min(options.degree, len(days) - 1))
     if options.curve == "spline" and len(days) > 3:

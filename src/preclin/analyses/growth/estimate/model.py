@@ -8,6 +8,7 @@ import numpy as np
 from preclin.analyses.growth.estimate.curves import Comparison, FittedCurves, compare, fit_curves
 from preclin.analyses.growth.estimate.effects import Effect, Effects
 from preclin.analyses.growth.estimate.fitted import FittedSummaries, fitted_lines
+from preclin.analyses.growth.estimate.plateau import Slowing
 from preclin.analyses.growth.options import Options
 from preclin.analyses.growth.prepare import GrowthStudy
 from preclin.core.errors import InputError
@@ -25,6 +26,7 @@ class CurveEstimates:
     differences: list[list[Effect]]
     custom: list[Effect]
     from_curves: list[Estimate]
+    slowing: Slowing | None
 
     @property
     def curves(self) -> FittedCurves:
@@ -50,6 +52,7 @@ def curve_estimates(study: GrowthStudy, options: Options) -> CurveEstimates:
         differences=[[]] if against_zero else contrasts,
         custom=[effect for comparison in comparisons for effect in effects.custom(comparison)],
         from_curves=_tgi_from_model(effects) + FittedSummaries(study, main, options).rows(),
+        slowing=Slowing.of(study, curves, options) if curves.curve == "gompertz" else None,
     )
 
 

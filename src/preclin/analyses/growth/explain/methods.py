@@ -13,6 +13,7 @@ CURVES = {
     "linear": "a straight line",
     "piecewise": "a piecewise-linear curve",
     "polynomial": "a polynomial",
+    "gompertz": "a Gompertz curve",
 }
 ERRORS = {
     "moderated": "Standard errors were cluster-robust (CR2) by mouse, moderated toward the model's "
