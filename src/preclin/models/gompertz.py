@@ -6,7 +6,7 @@ import numpy as np
 
 from preclin.core.arrays import Array
 from preclin.models.growth_curves import GrowthFit, GrowthModel, arm_curves, fit_growth, mixed_model
-from preclin.models.mixed import fit
+from preclin.models.mixed import Level, fit
 from preclin.numerics.bases import BY_SLOWING, GOMPERTZ, gompertz
 
 # Over the whole study. Under 0 growth speeds up; at the top it is over by the second visit.
@@ -21,7 +21,7 @@ def fit_gompertz(model: GrowthModel, day: Array, y: Array) -> GrowthFit:
     found = fit_growth(replace(model, basis=gompertz(rate), slowing=rate), day, y)
     # A small change in the rate is one more fixed effect, which moves each arm by its own growth.
     *lower, top = found.mixed.model.levels
-    assert top.design is not None
+    assert isinstance(top, Level) and top.design is not None
     moved = np.insert(top.design, -1, 0, axis=-1)
     moved[:, BY_SLOWING, -2] = found.coefficients[0, :, GOMPERTZ]
     wider = replace(found.mixed.model, levels=(*lower, replace(top, design=moved)))
@@ -36,7 +36,7 @@ def _likeliest_slowing(model: GrowthModel, day: Array, y: Array) -> float:
     ends, starts = np.arcsinh(SLOWING), None
     copies = np.repeat(y, GRID, axis=0)
     for _ in range(ZOOMS):
-        grid = np.linspace(*ends, GRID)
+        grid = np.linspace(ends[0], ends[1], GRID)
         design = np.concatenate([gompertz(rate)(model.time(day)) for rate in np.sinh(grid)])
         mixed = replace(mixed_model(model, design, day, copies), reml=False)
         found = fit(mixed, starts).optimum

@@ -8,6 +8,7 @@ from preclin.analyses.growth.estimate.curves import FittedCurves, fit_curves
 from preclin.analyses.growth.estimate.fitted import fitted_lines
 from preclin.analyses.growth.options import Options
 from preclin.analyses.growth.prepare import GrowthStudy
+from preclin.core.arrays import Array
 from preclin.core.result import Estimate
 from preclin.inference.contrasts import t_critical
 from preclin.inference.estimates import Estimates
@@ -48,7 +49,7 @@ class Slowing:
         return cls(row, plateaus, missed)
 
 
-def _plateau(curves: FittedCurves, arm: int, rate_variance: float) -> Estimates:
+def _plateau(curves: FittedCurves, arm: int, rate_variance: Array) -> Estimates:
     """The log plateau is (rate × baseline + growth) / rate, so its interval is Fieller's."""
     coefficients, rate = curves.fit.coefficients[0], curves.fit.model.slowing
     assert rate is not None
