@@ -18,6 +18,11 @@ class Entry:
     title: str
     experiment: str  # what it is for, in the laboratory's words
     display: type[Display] = Display  # the options of its report
+    # The page's words: over what was read, over the menu of entries, on the button, and for the result.
+    question: str = "Is this your experiment?"
+    choice: str = "Kind of experiment"
+    action: str = "Analyse"
+    outcome: str = "Report"
 
     def _get(self, module: str, name: str) -> Any:
         return getattr(import_module(f"preclin.analyses.{self.name}.{module}"), name)

@@ -172,11 +172,11 @@ def _number(setting: Setting, text: str) -> str | float:
     return float(f"{typed[1]}e-2") if setting.most <= 1 and (typed[2] or plainly) else text
 
 
-def command(submission: Submission) -> str:
+def command(submission: Submission, **drawn: int) -> str:
     """The command that gives the same result."""
     words = ["preclin", *(["plan"] if submission.planning else []), submission.entry.name]
     words += [f"./{file}" if file.name.startswith("-") else file.name for file in submission.files]
-    chosen = flags(submission)
+    chosen = {**drawn, **flags(submission)}
     for setting in (setting for setting in submission.settings if setting.name in chosen):
         words += _words(setting.name, chosen[setting.name])
     return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)

@@ -106,7 +106,7 @@ class Jobs:
                 404,
                 f"This work is no longer held. preclin keeps the {MOST_HELD} reports that were "
                 f"used last, up to {MOST_BYTES / 1e6:g} MB with their data, and forgets them all "
-                "when it stops. Start again from your file: the numbers will be the same.",
+                "when it stops. Start again from your file: the same seed gives the same numbers.",
             )
         job = self._held[token] = self._held.pop(token)
         job.seen = time.monotonic()

@@ -61,7 +61,8 @@ def working(job: Job) -> HTMLResponse:
 
 
 def result(job: Job) -> HTMLResponse:
-    return _page("result", **_about(job.submission), job=job, command=command(job.submission))
+    again = command(job.submission, **job.result.drawn)
+    return _page("result", **_about(job.submission), job=job, command=again)
 
 
 def refusal(code: int, text: str) -> HTMLResponse:

@@ -120,6 +120,8 @@ class Preview:
 class JobResult:
     preview: Preview | None = None
     report: Mapping[str, bytes] = field(default_factory=dict)  # the command's files, by name
+    tables: Mapping[str, str] = field(default_factory=dict)  # the titles of those that are tables
+    drawn: Mapping[str, int] = field(default_factory=dict)  # a seed that the user did not choose
     article: str = ""  # the report as the page shows it, with links to the form
     problem: str = ""
     example: HeldFile | None = None

@@ -10,7 +10,7 @@ from preclin.api.run import analyse, read_study, simulate_columns
 from preclin.api.study import Study
 from preclin.core.dataset import Dataset, HeldFile, Outline, ReadError
 from preclin.core.errors import InputError
-from preclin.core.options import build
+from preclin.core.options import DEFAULT_SEED, build
 from preclin.core.progress import advance
 from preclin.core.result import Result
 from preclin.planning.scenarios import read_scenario
@@ -57,6 +57,9 @@ def carry_out(submission: Submission, preview: Preview | None, form_address: str
     if result is not None:
         voice = PageVoice(form(submission, shown), form_address)
         done.report, done.article = _drawn(result, voice)
+        done.tables = {f"{t.key}.{t.file}": t.title for t in result.tables if t.file}
+        if (seed := result.provenance["seed"]) != DEFAULT_SEED:
+            done.drawn = {"seed": seed}
     return done
 
 
