@@ -70,7 +70,7 @@ def test_one_model_gives_welchs_test_of_the_slopes_on_shared_days(cases):
 def test_a_models_effect_is_the_mean_of_its_pairs_on_their_own_days():
     table = preclin.simulate("trial", models=5, subgroups=1, arms=2, size_limit=900, death_rate=0)
     result = preclin.trial(table, **QUICK)
-    end = float(result.tables["comparisons"].Days[0].split("–")[1])
+    end = result.tables["comparisons"]["Days: to"][0]
     assert table.groupby("animal").day.max().min() < end
     found = result.tables["model_responses"].set_index("Model")["Less control, % per day"]
     for model, own in table[table.day <= end].groupby("model"):

@@ -20,6 +20,7 @@ from preclin.core.vocabulary import ReadOptions, Vocabulary
 from preclin.presentation.wording import paragraph
 from preclin.readers import read_dataset, snapshot
 from preclin.readers.columns.selection import with_written_arms
+from preclin.readers.markers import with_markers
 from preclin.tumours.arms import plain_name
 
 
@@ -62,6 +63,8 @@ def analyse(entry: Entry, source: Any, flags: Mapping[str, Any]) -> Result:
     options, display = build(entry.options, flags), build(entry.display, flags)
     study = read_study(source, entry.vocabularies, flags)
     analysis, dataset = entry.analysis, displayed(study.dataset, display)
+    if markers := getattr(options, "markers", None):
+        dataset = with_markers(dataset, markers)
     prepared = analysis.prepare(dataset, options)
     result = analysis.explain(prepared, analysis.estimate(prepared, options), options)
     chosen = {**dataclasses.asdict(options), **changed(display), **changed(study.reading)}

@@ -112,6 +112,20 @@ class Selection:
     reason: str = ""
 
 
+@dataclass(frozen=True)
+class Markers:
+    """`values` is (names, models), with NaN where one is unknown; 0 and 1 are a no and a yes.
+
+    The `strangers` are the names in their `file` that match none of the study's models.
+    """
+
+    file: str
+    names: tuple[str, ...]
+    models: tuple[str, ...]
+    values: Array
+    strangers: tuple[str, ...] = ()
+
+
 class ReadError(InputError):
     """A file could be opened but not understood. `outline` shows how far the reader came."""
 
@@ -168,6 +182,7 @@ class Dataset:
     order: tuple[str, ...] = ()
     arms_left_out: tuple[str, ...] = ()
     selected: tuple[Selection, ...] = ()
+    markers: Markers | None = None
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))

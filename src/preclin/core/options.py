@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
 
+from preclin.core.dataset import HeldFile
 from preclin.core.errors import InputError, each_checked
 from preclin.core.mentions import mention
 
@@ -74,6 +75,9 @@ class Setting:
             return bool(value)
         if kind in (int, float):
             return kind(self._number(value, whole=kind is int))
+        if kind is Path and hasattr(value, "to_csv"):  # a DataFrame, as it would be saved
+            named = any(value.index.names) or value.index.dtype.kind not in "iu"
+            return HeldFile("DataFrame", value.to_csv(index=named).encode())
         if kind is Path:  # an upload is held in memory, and reads as a path does
             return value if hasattr(value, "read_bytes") else Path(value)
         return str(value)

@@ -14,7 +14,7 @@ from preclin.core.errors import InputError
 from preclin.core.result import Estimate, Finding, Note, Result, Section, Table
 
 FORMAT = 1
-MOST_ROWS = 50_000  # of a table that has a file of its own, in the workbook and the JSON too
+MOST_ROWS = 10_000  # of a table that has a file of its own, in the workbook and the JSON too
 
 
 def held_tables(result: Result) -> list[Table]:

@@ -3,7 +3,8 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from pathlib import Path
+from typing import Any, Literal
 
 from preclin.core.errors import InputError
 from preclin.core.mentions import mention
@@ -25,6 +26,12 @@ class Options(CommonOptions):
     )
     limit: float | None = option(
         None, "The smallest measurable size. By default it is taken from the data.", above=0
+    )
+    markers: Path | str | Any = option(
+        None, "A table of the models' mutations, expression or other features, to screen."
+    )
+    colour_by: str | None = option(
+        None, "The marker that colours the waterfalls. By default each drug's leading one."
     )
     structure: Structure | None = option(
         None, "The random effects of a mixed model with the paper's straight lines.", rare=True
@@ -62,6 +69,10 @@ class Options(CommonOptions):
         if self.change_rule not in ("auto", "none") and not math.isfinite(self.change_day):
             wanted = f"{mention('change_point')} needs a day, none or auto"
             raise InputError(f"{wanted}, not {self.change_point!r}.")
+        if self.colour_by and not self.markers:
+            raise InputError(
+                f"{mention('colour_by')} names a marker. Give {mention('markers')} too."
+            )
         if self.cuts and self.baseline != "piecewise":
             piecewise = mention("baseline", "piecewise")
             raise InputError(f"{mention('cuts')} sets the steps of a hazard. Give {piecewise} too.")

@@ -7,8 +7,10 @@ import numpy as np
 
 from preclin.analyses.trial.estimate import summaries
 from preclin.analyses.trial.estimate.joint import EVENTS, LEAST_EVENTS, JointEstimates, joint
+from preclin.analyses.trial.estimate.markers import MarkerEffects, screened
 from preclin.analyses.trial.estimate.mixed import MixedFit, fit_mixed
 from preclin.analyses.trial.estimate.paired import PairedEffects, paired_effects
+from preclin.analyses.trial.estimate.panel import ModelResponses
 from preclin.analyses.trial.estimate.rates import ArmRates
 from preclin.analyses.trial.estimate.selection import possible_structures
 from preclin.analyses.trial.options import Options
@@ -40,6 +42,8 @@ class TrialEstimates:
     coefficients: Array
     excess_deaths: Array
     baseline_p: float
+    panel: ModelResponses | None
+    markers: MarkerEffects | None
 
 
 def estimate(study: TrialStudy, options: Options) -> TrialEstimates:
@@ -65,8 +69,9 @@ def estimate(study: TrialStudy, options: Options) -> TrialEstimates:
         )
     if options.hide_above is not None:
         rates |= _hidden(mixed, options, options.hide_above)
+    paired = paired_effects(study, options) if study.compares else None
     return TrialEstimates(
-        paired_effects(study, options) if study.compares else None,
+        paired,
         mixed,
         joints,
         {method: f.fit.residuals() for method, f in joints.items() if f.fit and method in rates},
@@ -77,6 +82,8 @@ def estimate(study: TrialStudy, options: Options) -> TrialEstimates:
         summaries.mouse_coefficients(mixed),
         summaries.excess_deaths(study),
         summaries.baseline_test(mixed),
+        ModelResponses.of(study, paired) if study.has_models else None,
+        screened(study, paired, mixed.left_out[0]),
     )
 
 

@@ -5,49 +5,20 @@ from dataclasses import replace
 import numpy as np
 
 from preclin.analyses.trial.estimate.joint import EVENTS
-from preclin.analyses.trial.explain.report import METHODS, Rows, TrialReport
+from preclin.analyses.trial.explain.report import METHODS, Pair, Rows, TrialReport
 from preclin.analyses.trial.prepare import TrialStudy
 from preclin.core.arrays import Array
-from preclin.core.chart import Axis, Chart, Colour, Mark, Panel
+from preclin.core.chart import Axis, Chart, Mark, Panel
 from preclin.core.cohort import Cohort, Fate
 from preclin.models.survival import kaplan_meier
 from preclin.models.trial_curves import WEEK, TrialCurves
-from preclin.presentation.curves import MOST_PANELS, CurveChart, FittedLine, arm_colour
+from preclin.presentation.curves import CurveChart, FittedLine
 from preclin.presentation.forest import forest, intervals
 from preclin.presentation.residuals import residual_chart
 
 MOST_ROWS = 16  # of one forest plot for all subgroups
 MOST_RANKED, MOST_FORESTS = 40, 10
-ROW = 5  # panels
 WINDOWS = ("The first days", "All the days compared")
-Pair = tuple[int, int]  # a subgroup and an arm
-Pairs = list[Pair]
-
-
-def featured(report: TrialReport) -> Pairs:
-    """The pairs to draw: all, or each subgroup's control and strongest arms."""
-    study = report.study
-    if len(study.pairs) <= MOST_PANELS:
-        return study.pairs
-    tested = ranked(report)
-    subgroups = sorted({subgroup for subgroup, _ in tested})[:ROW] or [0]
-    order = [*((g, study.control) for g in subgroups), *tested, *study.pairs]
-    pairs = [pair for pair in dict.fromkeys(order) if study.layout.run[pair]]
-    each = ROW if len(subgroups) > 1 else 2 * ROW
-    return [pair for g in subgroups for pair in [pair for pair in pairs if pair[0] == g][:each]]
-
-
-def ranked(report: TrialReport) -> Pairs:
-    """Those that the verdict tests, from the slowest."""
-    rows = {pair: report.tests[place] for pair, place in report.leading.items()}
-    return sorted((p for p in rows if np.isfinite(rows[p].se)), key=lambda p: rows[p].estimate)
-
-
-def arm_colours(study: TrialStudy, shown: Pairs) -> dict[int, Colour]:
-    """The user's, or else the palette in order over the arms that are drawn."""
-    arms = sorted({study.control, *(arm for _, arm in shown)})
-    own, control = study.dataset.colours, arms.index(study.control)
-    return {arm: own.get(study.arms[arm], arm_colour(i, control)) for i, arm in enumerate(arms)}
 
 
 def _drawn(study: TrialStudy) -> Cohort:
@@ -64,12 +35,14 @@ def _drawn(study: TrialStudy) -> Cohort:
     return replace(cohort, fate=fate, day=day, value=value)
 
 
-def curves(report: TrialReport, shown: Pairs) -> Chart:
-    study, cohort = report.study, _drawn(report.study)
+def curves(report: TrialReport) -> Chart:
+    study, cohort, shown = report.study, _drawn(report.study), report.pairs
+    if len(shown) < len(study.pairs) and len(report.shown) > 2:  # a row for each subgroup
+        shown = [(subgroup, arm) for subgroup, arms in report.shown.items() for arm in arms[:3]]
     whole = len(study.subgroups) == 1 and not study.aligned
     dataset = study.dataset if whole else replace(study.dataset, start_day=None)
     drawing, end = CurveChart(dataset, cohort, float(report.mixed.limit[0])), np.nanmax(cohort.day)
-    colours, panels = arm_colours(study, shown), []
+    colours, panels = report.colours, []
     for subgroup, arm in shown:
         compared = arm != study.control and study.layout.run[subgroup, study.control]
         control = _line(report, subgroup, study.control, end) if compared else None
@@ -99,7 +72,7 @@ def _line(report: TrialReport, subgroup: int, arm: int, end: float) -> FittedLin
     return FittedLine(days + study.origin, np.exp(height + curves.centre[0]))
 
 
-def forests(report: TrialReport) -> list[Chart]:
+def forests(report: TrialReport) -> tuple[list[Chart], list[Chart]]:
     """The verdict and the rates by method; in a large trial, each subgroup's verdict, ranked."""
     study, charts = report.study, []
     methods = {"paired": report.tests} if report.paired else report.main
@@ -108,15 +81,15 @@ def forests(report: TrialReport) -> list[Chart]:
         labels = {pair: study.label(*pair) for pair in report.leading}
         if report.paired:
             charts.append(_forest(report, "comparisons", title, methods, labels))
-        return [*charts, _forest(report, "effects", f"{title} by period", report.main, labels)]
+        return charts, [_forest(report, "effects", f"{title} by period", report.main, labels)]
     for subgroup, name in enumerate(study.subgroups[:MOST_FORESTS]):
-        pairs = [pair for pair in ranked(report) if pair[0] == subgroup]
+        pairs = [pair for pair in report.ranked if pair[0] == subgroup]
         heading = f"{title} in {name}" if len(study.subgroups) > 1 else title
         if len(pairs) > MOST_RANKED:
             heading += f": the first {MOST_RANKED} arms"
         labels = {pair: study.arms[pair[1]] for pair in pairs[:MOST_RANKED]}
         charts.append(_forest(report, f"effects_{subgroup + 1}", heading, methods, labels))
-    return charts
+    return charts, []
 
 
 def _forest(

@@ -16,7 +16,8 @@ from preclin.presentation.wording import count, listed, number
 
 def diagnostics(report: TrialReport) -> list[Note]:
     checks = (_model, _design, _sample_sizes, _limit, _removals, _joint_models)
-    return [note for check in checks for note in check(report)]
+    thin = report.study.weights.alerts(3) if report.study.weights else ()
+    return [*thin, *(note for check in checks for note in check(report))]
 
 
 def _model(report: TrialReport) -> Iterator[Note]:
@@ -76,8 +77,9 @@ def _design(report: TrialReport) -> Iterator[Note]:
             else "The model takes them to start alike, so one that starts larger seems to grow faster."
         )
         text = (
-            f"The arms' first readings differ by more than chance would allow. {harm} If the mice "
-            f"were randomised on a later day, give it with {mention('start_day')}."
+            f"The arms' readings on day {study.origin:g} differ by more than chance "
+            f"would allow. {harm} If the mice were randomised on a later day, give it with "
+            f"{mention('start_day')}."
         )
         yield Note("warning", "baselines_differ", text)
 
@@ -97,7 +99,7 @@ def _sample_sizes(report: TrialReport) -> Iterator[Note]:
             f"Fewer than half of the mice were read after day {report.change_day:g} in "
             f"{listed(thin, 6)}. Those later rates lean on the model, and on the slower tumours."
         )
-        yield Note("warning", "few_in_second_period", text)
+        yield Note("info" if report.paired else "warning", "few_in_second_period", text)
 
 
 def _limit(report: TrialReport) -> Iterator[Note]:
@@ -131,14 +133,16 @@ def _removals(report: TrialReport) -> Iterator[Note]:
     if mice.untriggered.any():
         text = (
             f"The reading that triggered a removal for size seems to be missing for "
-            f"{listed(mice.name[mice.untriggered], 8)}. Add it: without it, growth is underestimated."
+            f"{listed(report.study.dated(mice.untriggered), 6)}. Add it: without it, growth is "
+            "underestimated."
         )
         yield Note("warning", "trigger_missing", text)
     if unknown := int((mice.fate == Fate.NONE).sum()):
         text = (
-            f"{count(unknown, 'mouse', 'mice')} left early with no reason recorded, and no joint model "
-            f"counts them as deaths. Give {mention('fates')}, or {mention('size_limit')} to class "
-            "them by their last volume."
+            f"{count(unknown, 'mouse', 'mice')} left early with no reason recorded: "
+            f"{listed(report.study.dated(mice.fate == Fate.NONE), 3)}. No joint model counts them as "
+            f"deaths. Give {mention('fates')}, or {mention('size_limit')} to class them by their "
+            "last volume."
         )
         yield Note("info", "reasons_unknown", text)
 

@@ -17,7 +17,19 @@ PDX_EFFECTS = {
 
 
 def methods(report: TrialReport) -> str:
-    return paragraph(*_paired(report), *_mixed(report), *_tests(report), *_joint(report))
+    return paragraph(
+        *_paired(report), *_mixed(report), *_tests(report), *_joint(report), _panel(report)
+    )
+
+
+def _panel(report: TrialReport) -> str:
+    if report.estimates.panel is None:
+        return ""
+    return (
+        "Each model's mRECIST class (Gao et al. 2015) and time to progression (doubling, removal for "
+        "size or death) were those of the median of its mice. Hazard ratios were stratified by model, "
+        "with exact sign tests and Holm's adjustment."
+    )
 
 
 def _paired(report: TrialReport) -> Iterator[str]:

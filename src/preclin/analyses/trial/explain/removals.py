@@ -3,7 +3,6 @@
 import numpy as np
 
 from preclin.analyses.trial.estimate.joint import LEAST_EVENTS
-from preclin.analyses.trial.explain.charts import Pairs, arm_colours
 from preclin.analyses.trial.explain.report import TrialReport
 from preclin.analyses.trial.prepare import TrialStudy
 from preclin.core.arrays import Array
@@ -12,6 +11,7 @@ from preclin.core.cohort import Fate
 from preclin.core.mentions import mention
 from preclin.core.result import Finding, Table
 from preclin.models.survival import cumulative_incidence
+from preclin.presentation.curves import FATE_NAMES
 from preclin.presentation.sections import of_columns
 from preclin.presentation.wording import capital, count, number, paragraph
 
@@ -38,7 +38,7 @@ def kinds(study: TrialStudy) -> Array:
 
 
 def advice(report: TrialReport) -> Finding:
-    subject, kind = "Which model to believe", kinds(report.study)
+    subject, kind = "Which analysis to believe", kinds(report.study)
     lost = {key: int((kind == key).sum()) for key in KINDS if key != Fate.END}
     if not (total := sum(lost.values())):
         detail = "No mouse left early, so no joint model is needed."
@@ -89,9 +89,9 @@ def _check(report: TrialReport, died: int, lost: int) -> tuple[str, str, bool]:
     return "The cause-specific joint model.", check, True
 
 
-def overview(study: TrialStudy, shown: Pairs) -> list[Chart | Table]:
+def overview(report: TrialReport) -> list[Chart | Table]:
     """The losses over time and by arm, if there were any."""
-    kind, rows = kinds(study), []
+    study, kind, rows = report.study, kinds(report.study), []
     if (kind == Fate.END).all():
         return []
     found = [key for key in KINDS if key in kind]
@@ -104,16 +104,16 @@ def overview(study: TrialStudy, shown: Pairs) -> list[Chart | Table]:
     )
     columns = ["Arm", "Mice", *(KINDS[key][0] for key in found)]
     table = Table("removals", "How the mice left the study", columns, rows, caption)
-    return [_incidence(study, shown), table]
+    return [_incidence(report), table]
 
 
-def _incidence(study: TrialStudy, shown: Pairs) -> Chart:
+def _incidence(report: TrialReport) -> Chart:
     """A panel for each subgroup and cause."""
-    follow_up, colours = study.follow_up, arm_colours(study, shown)
+    study, follow_up, colours = report.study, report.study.follow_up, report.colours
     causes = [cause for cause in CAUSES if cause in follow_up.fate]
     code = np.select([follow_up.fate == cause for cause in causes], range(1, len(causes) + 1))
     marks: dict[tuple[int, int], list[Mark]] = {}
-    for subgroup, arm in shown:
+    for subgroup, arm in report.pairs:
         own = study.among(subgroup, arm)
         time, shares = cumulative_incidence(follow_up.end[own], code[own], len(causes))
         for cause, share in enumerate(shares.T):
@@ -133,7 +133,7 @@ def sheet(study: TrialStudy) -> Table:
         "Model": [study.models[model] for model in follow_up.model],
         "Arm": [study.arms[arm] for arm in study.mice.arm],
         "Animal": follow_up.name.tolist(),
-        "Fate": study.mice.reason.tolist(),
+        "Fate": [FATE_NAMES.get(word, word) if word else "" for word in study.mice.reason],
         "Last reading's day": (follow_up.last + study.origin).tolist(),
         "Last volume": follow_up.size.tolist(),
         "Day of leaving": (follow_up.end + study.origin).tolist(),

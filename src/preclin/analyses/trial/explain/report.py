@@ -2,19 +2,25 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
 from preclin.analyses.trial.estimate import TrialEstimates
 from preclin.analyses.trial.estimate.mixed import MixedFit
 from preclin.analyses.trial.estimate.paired import PairedEffects
+from preclin.analyses.trial.estimate.panel import by_model, middle
 from preclin.analyses.trial.options import Options
 from preclin.analyses.trial.prepare import TrialStudy
+from preclin.core.arrays import Array
+from preclin.core.chart import Colour
 from preclin.core.result import Estimate
 from preclin.inference.contrasts import ALPHA
 from preclin.inference.estimates import Estimates
 from preclin.models.trial_curves import WEEK
+from preclin.presentation.curves import MOST_PANELS, arm_colour
 from preclin.presentation.wording import number
+from preclin.tumours.outcomes import tumour_free
 
 METHODS = {
     "paired": "Mouse against mouse",
@@ -26,6 +32,14 @@ METHODS = {
     "joint_classical_hidden": "Classical, large readings hidden",
 }
 Rows = dict[tuple[int, int, int], Estimate]  # by subgroup, period or window, and arm
+Pair = tuple[int, int]  # a subgroup and an arm
+MOST_SUBGROUPS = 6  # that a large trial draws
+
+
+def looks(study: TrialStudy) -> dict[int, tuple[str, Colour]]:
+    """Each subgroup's label and colour."""
+    names = study.subgroups if len(study.subgroups) > 1 else [""]
+    return {place: (name, place) for place, name in enumerate(names)}
 
 
 @dataclass(frozen=True)
@@ -48,11 +62,11 @@ class TrialReport:
         day = self.change_day
         return ["Throughout"] if day is None else [f"Until day {day:g}", f"After day {day:g}"]
 
-    @property
-    def spans(self) -> list[str]:
-        """The periods, as short as a table needs them."""
-        first, day = self.study.origin, self.change_day
-        return ["all"] if day is None else [f"{first:g}–{day:g}", f">{day:g}"]
+    @cached_property
+    def spans(self) -> list[tuple[float, float]]:
+        """The first and last day of each period."""
+        days = self.study.origin, self.change_day, float(np.nanmax(self.study.cohort.day))
+        return [*pairwise(day for day in days if day is not None)]
 
     @property
     def limit(self) -> str:
@@ -109,11 +123,56 @@ class TrialReport:
             found.setdefault(place[::2], place)
         return dict(sorted(found.items()))
 
-    def days(self, place: tuple[int, int, int]) -> str:
-        """Those of a row of `tests`, for a table."""
+    def days(self, place: tuple[int, int, int]) -> tuple[float, float]:
+        """The first and last of a row of `tests`."""
         if self.paired is None:
             return self.spans[place[1]]
-        return f"{self.study.origin:g}–{self.study.origin + self.paired.end[0][place]:.4g}"
+        return self.study.origin, self.study.origin + float(self.paired.end[0][place])
+
+    @cached_property
+    def ranked(self) -> list[Pair]:
+        """Those that the verdict tests, from the slowest."""
+        rows = {pair: self.tests[place] for pair, place in self.leading.items()}
+        return sorted((p for p in rows if np.isfinite(rows[p].se)), key=lambda p: rows[p].estimate)
+
+    @cached_property
+    def shown(self) -> dict[int, list[int]]:
+        """The arms to draw, by subgroup: all, or else the control and the strongest."""
+        study, pairs, most = self.study, self.study.pairs, MOST_PANELS
+        subgroups = sorted({subgroup for subgroup, _ in pairs})
+        if len(pairs) > MOST_PANELS:
+            subgroups = sorted({subgroup for subgroup, _ in self.ranked or pairs})[:MOST_SUBGROUPS]
+            pairs = [*((g, study.control) for g in subgroups), *self.ranked, *pairs]
+            pairs = [pair for pair in dict.fromkeys(pairs) if study.layout.run[pair]]
+            most = {1: 9, 2: 6}.get(len(subgroups), 4)
+        return {g: [arm for own, arm in pairs if own == g][:most] for g in subgroups}
+
+    @cached_property
+    def pairs(self) -> list[Pair]:
+        return [(subgroup, arm) for subgroup, arms in self.shown.items() for arm in arms]
+
+    @cached_property
+    def colours(self) -> dict[int, Colour]:
+        """The user's, or else the palette in order over the arms that are drawn."""
+        study = self.study
+        arms = sorted({study.control, *(arm for _, arm in self.pairs)})
+        own, control = study.dataset.colours, arms.index(study.control)
+        return {arm: own.get(study.arms[arm], arm_colour(i, control)) for i, arm in enumerate(arms)}
+
+    @cached_property
+    def lost_early(self) -> Array:
+        """The mice that left for no known reason, with small tumours, before their controls."""
+        study, left = self.study, self.study.follow_up
+        last, size = (
+            middle(by_model(study, values)[:, study.control])[left.model]
+            for values in (left.last, left.size)
+        )
+        early = (left.last < last - study.mice.visit / 2) & (left.size < size / 2)
+        return early & study.mice.unexplained & ~tumour_free(study.mice)
+
+    def key(self, name: str, subgroup: int) -> str:
+        """Of a figure that each subgroup has."""
+        return f"{name}_{subgroup + 1}" if len(self.study.subgroups) > 1 else name
 
     def _rows(self, method: str, found: Estimates, versus: str = "") -> Rows:
         study, rows = self.study, {}

@@ -3,30 +3,29 @@
 import numpy as np
 
 from preclin.analyses.trial.estimate.paired import WHOLE
-from preclin.analyses.trial.explain.charts import Pairs
-from preclin.analyses.trial.explain.report import TrialReport
+from preclin.analyses.trial.explain.markers import MarkerReport
+from preclin.analyses.trial.explain.report import TrialReport, looks
 from preclin.analyses.trial.prepare import TrialStudy
 from preclin.core.chart import Axis, Chart, Mark, Panel
 from preclin.core.result import Estimate, Table
 from preclin.inference.estimates import Estimates
 from preclin.presentation.forest import forest, intervals
 from preclin.presentation.waterfall import TALLEST_BAR, waterfall
+from preclin.presentation.wording import paragraph
 from preclin.tumours.responses import MRECIST, UNCLASSED
 
-MOST_ARMS = 6  # that get a panel
+MOST_ARMS, MOST_WATERFALLS = 4, 18  # that get a panel
 MOST_NAMED = 30  # models that a figure names
 DAYS = "Against the same model's controls, over all the days that were compared."
 TITLE = "Each model's own response"
 
 
-def charts(report: TrialReport, shown: Pairs) -> list[Chart]:
-    study, weight = report.study, np.zeros(len(report.study.arms))
+def _strongest(report: TrialReport) -> list[int]:
+    """The treated arms, from the clearest benefit over all subgroups."""
+    weight = np.zeros(len(report.study.arms))
     for (_, arm), place in report.leading.items():
         weight[arm] += np.nan_to_num(report.tests[place].estimate / report.tests[place].se)
-    arms = [arm for arm in dict.fromkeys(arm for _, arm in shown) if arm != study.control]
-    if len(arms) > MOST_ARMS:
-        arms = sorted(arms, key=lambda arm: weight[arm])[:MOST_ARMS]
-    return [_models(report, arms), _waterfall(study, [study.control, *arms[: MOST_ARMS - 1]])]
+    return sorted(report.study.mice.treated, key=lambda arm: weight[arm])
 
 
 def _model_effects(report: TrialReport) -> Estimates:
@@ -37,26 +36,21 @@ def _model_effects(report: TrialReport) -> Estimates:
     return Estimates.of(np.full((1, len(study.arms)), np.nan))
 
 
-def _looks(study: TrialStudy) -> dict[int, tuple[str, int]]:
-    """Each subgroup's label and colour."""
-    names = study.subgroups if len(study.subgroups) > 1 else [""]
-    return {place: (name, place) for place, name in enumerate(names)}
-
-
 def _ranked(report: TrialReport, arm: int) -> list[int]:
     """The models that have an effect of the arm, from the strongest."""
     effect = _model_effects(report).estimate[:, arm]
     return np.argsort(effect)[: np.isfinite(effect).sum()].tolist()
 
 
-def _models(report: TrialReport, arms: list[int]) -> Chart:
+def models(report: TrialReport) -> Chart:
+    arms = sorted(_strongest(report)[:MOST_ARMS])
     study, effects, panels = report.study, _model_effects(report), []
     ranked = {arm: models for arm in arms if (models := _ranked(report, arm))}
     named = all(len(models) <= MOST_NAMED for models in ranked.values())
     for arm, models in ranked.items():
         rows = np.arange(len(models)) if named else np.arange(len(models), 0, -1)
         marks: list[Mark] = []
-        for subgroup, (label, colour) in _looks(study).items():
+        for subgroup, (label, colour) in looks(study).items():
             if (inside := study.layout.subgroup[models] == subgroup).any():
                 own = [effects[model, arm].row("", "") for model in np.compress(inside, models)]
                 look = {"colour": colour, "label": label, "style": "solid" if named else "faint"}
@@ -84,19 +78,33 @@ def sheet(report: TrialReport) -> Table:
     return Table("model_responses", TITLE, columns, rows, DAYS)
 
 
-def _waterfall(study: TrialStudy, arms: list[int]) -> Chart:
-    classed, panels = study.responses.mrecist != UNCLASSED, []
-    for arm in arms:
-        if (own := classed & (study.mice.arm == arm)).any():
-            heights = study.responses.average[own]
-            marks = waterfall(heights, study.subgroup[own], _looks(study), guides=[-20, 30])
-            panels.append(Panel(marks, study.arms[arm], x=Axis("Mice, ranked")))
-    caption = (
-        "The least running mean of a mouse's changes from its first reading, after its tenth day; "
-        f"cut at {TALLEST_BAR:g}%. The lines are mRECIST's bounds for stable disease and response."
+def waterfalls(report: TrialReport, screen: MarkerReport | None) -> Chart:
+    """A bar for each model, or for each mouse of a single study."""
+    study, found, panels = report.study, report.estimates.panel, []
+    arms = [*screen.leading] if screen else [study.control, *_strongest(report)]
+    cut = len(arms) > MOST_WATERFALLS
+    for arm in arms[: MOST_WATERFALLS // 2] if cut else sorted(arms):
+        own = (study.responses.mrecist != UNCLASSED) & (study.mice.arm == arm)
+        heights = found.average[:, arm] if found else study.responses.average[own]
+        series = study.layout.subgroup if found else study.subgroup[own]
+        title, kinds = study.arms[arm], looks(study)
+        if screen:
+            marker = screen.leading[arm] if study.colour_by is None else study.colour_by
+            title, (series, kinds) = screen.title(arm, marker), screen.classes(marker)
+        if np.isfinite(heights).any():
+            panels.append(Panel(waterfall(heights, series, kinds, guides=[-20, 30]), title))
+    caption = paragraph(
+        "The least running mean of a mouse's changes from its first reading, after its tenth day, "
+        f"cut at {TALLEST_BAR:g}%. The lines are mRECIST's bounds for stable disease and response.",
+        "A model's bar is the median of its mice." if found and found.mice.max() > 1 else "",
+        "Each drug's marker is the best of many, so it would seem to divide the bars even by chance."
+        if screen and study.colour_by is None
+        else "",
+        "Only the leading arms are drawn." if cut else "",
     )
-    y = Axis("Best average response, %")
-    return Chart("waterfall", "Best response of each mouse", panels, y=y, caption=caption)
+    unit, units = ("model", "Models") if found else ("mouse", "Mice")
+    axes = Axis(f"{units}, ranked", ticks=False), Axis("Best average response, %")
+    return Chart("waterfall", f"Best response of each {unit}", panels, *axes, caption)
 
 
 def rates(study: TrialStudy) -> tuple[list[Estimate], Table]:

@@ -9,7 +9,8 @@ from preclin.analyses.trial.estimate.selection import aic, likelihood_ratio, par
 from preclin.analyses.trial.explain.report import METHODS, TrialReport
 from preclin.core.result import Estimate, Table
 from preclin.models.trial_curves import WEEK
-from preclin.presentation.wording import bounds, number, with_interval
+from preclin.presentation.sections import Interval, of_rows
+from preclin.presentation.wording import number
 
 STRUCTURES = {
     "one-level": "Mice differ",
@@ -23,15 +24,23 @@ def percents(rate: float) -> str:
     return number(100 * rate, 2)
 
 
+def in_percent(row: Estimate | None) -> Interval:
+    return (
+        Interval(*(100 * x for x in (row.estimate, row.lower, row.upper)))
+        if row
+        else Interval(None)
+    )
+
+
 def comparisons(report: TrialReport) -> Table:
     """Empty if the verdict is the mixed model's."""
     study, paired, rows = report.study, report.paired, []
     for place in sorted(report.tests if paired else (), key=lambda place: place[::2]):
         row, models = report.tests[place], int(paired.models[0][place]) if paired else 0
-        numbers = 100 * row.estimate, bounds(row, percents), row.p, row.p_adjusted
+        numbers = in_percent(row), row.p, row.p_adjusted
         rows.append([study.label(*place[::2]), report.days(place), models, *numbers])
     effect = "Less control, % per day"
-    columns = ["Arm", "Days", "Models", effect, "95% interval", "p", "Adjusted p"]
+    columns = ["Arm", "Days", "Models", effect, "p", "Adjusted p"]
     caption = (
         "Each treated mouse against each control of its own model, on the days that both were "
         "measured. The longer window lasts while the arm and the control both have half of their "
@@ -39,7 +48,7 @@ def comparisons(report: TrialReport) -> Table:
         "agree with them."
     )
     formats = {effect: ".2f", "p": "p", "Adjusted p": "p"}
-    return Table("comparisons", "Growth against the control", columns, rows, caption, formats)
+    return of_rows("comparisons", "Growth against the control", columns, rows, caption, formats)
 
 
 def overview(report: TrialReport) -> Table:
@@ -52,10 +61,10 @@ def overview(report: TrialReport) -> Table:
         if study.has_models:
             row["Models"] = int(sizes.models[0][place])
         row["Mice"] = int(sizes.mice[0][place])
-        row |= {"Growth, % per day": 100 * own.estimate, "95% interval": bounds(own, percents)}
+        row["Growth, % per day"] = in_percent(own)
         if effects:
             less = effects.get(place, Estimate("", ""))
-            row |= {"Less control": 100 * less.estimate, "Its 95% interval": bounds(less, percents)}
+            row["Less control"] = in_percent(less)
             row["p" if report.options.published else "Adjusted p"] = report.p(less)
         rows.append(row)
     caption = "From the mixed model. Growth of 10% per day doubles a tumour in a week."
@@ -67,7 +76,7 @@ def overview(report: TrialReport) -> Table:
             "them all, is the test to quote."
         )
     formats = {"Growth, % per day": ".2f", "Less control": ".2f", "p": "p", "Adjusted p": "p"}
-    return Table("rates", "Growth rates", [*row], [[*r.values()] for r in rows], caption, formats)
+    return of_rows("rates", "Growth rates", [*row], [[*r.values()] for r in rows], caption, formats)
 
 
 def subgroups(report: TrialReport) -> Table:
@@ -76,7 +85,7 @@ def subgroups(report: TrialReport) -> Table:
         [row.group, report.spans[p], compared[p][arm], row.estimate, row.df, row.p, row.p_adjusted]
         for (arm, p), row in sorted(report.interactions.items(), key=lambda test: test[1].p)
     ]
-    return Table(
+    return of_rows(
         "subgroups",
         "Does the effect differ between subgroups?",
         ["Arm", "Days", "Subgroups", "F", "df", "p", "Adjusted p"],
@@ -91,12 +100,11 @@ def by_method(report: TrialReport) -> Table:
     """Empty if there is only the mixed model."""
     methods, rows = report.main, []
     for subgroup, period, arm in sorted(methods["mixed"], key=lambda place: place[1]):
-        found = (own.get((subgroup, period, arm), Estimate("", "")) for own in methods.values())
-        cells = [with_interval(row, lambda x: number(100 * x, decimals=2)) for row in found]
+        cells = [in_percent(own.get((subgroup, period, arm))) for own in methods.values()]
         if len(cells) > 1:
             rows.append([report.study.label(subgroup, arm), report.spans[period], *cells])
     what = "Growth against the control" if report.effects["mixed"] else "Growth"
-    caption = f"{what}, in % per day, with 95% intervals."
+    caption = f"{what}, in % per day."
     if "mixed_one_level" in methods:
         paper = "Both joint models have" if report.options.published else "The classical model has"
         caption += (
@@ -105,7 +113,8 @@ def by_method(report: TrialReport) -> Table:
     if report.options.hide_above:
         caption += f" Hidden readings are those above {report.options.hide_above:g}."
     columns = ["Arm", "Days", *(METHODS[method] for method in methods)]
-    return Table("methods", "The mixed and joint models side by side", columns, rows, caption)
+    title, formats = "The mixed and joint models side by side", dict.fromkeys(columns[2:], ".2f")
+    return of_rows("methods", title, columns, rows, caption, formats)
 
 
 def hazards(report: TrialReport) -> Table:
@@ -114,13 +123,13 @@ def hazards(report: TrialReport) -> Table:
     for row in report.hazards:
         logs = np.array([row.estimate, row.lower, row.upper]) * (1 if row.group else np.log(2))
         # A covariate with no deaths on one side has no finite ratio.
-        ratios = [float(np.exp(log)) if abs(log) < 15 else None for log in logs]
+        ratios = [float(np.exp(log)) if abs(log) < 15 else np.nan for log in logs]
         events = int(report.estimates.joints[row.method].events[0])
         factor = row.group or "A tumour twice as large"
-        rows.append([METHODS[row.method], events, factor, *ratios, row.p])
-    columns = ["Model", "Events", "Risk factor", "Hazard ratio", "From", "To", "p"]
-    caption = "With 95% intervals. Above 1 for size, mice with larger tumours were lost sooner."
-    return Table("hazards", "What drove the deaths", columns, rows, caption, {"p": "p"})
+        rows.append([METHODS[row.method], events, factor, Interval(*ratios), row.p])
+    columns = ["Model", "Events", "Risk factor", "Hazard ratio", "p"]
+    caption = "Above 1 for size, mice with larger tumours were lost sooner."
+    return of_rows("hazards", "What drove the deaths", columns, rows, caption, {"p": "p"})
 
 
 def checks(report: TrialReport) -> list[Table]:
@@ -151,14 +160,14 @@ def _change_points(report: TrialReport) -> Table:
     tried, origin = report.mixed.tried, report.study.origin
     best = min(tried.values(), default=0)
     rows = [
-        ["None" if week is None else f"Day {origin + WEEK * week:g}", value, value - best]
+        ["None" if week is None else origin + WEEK * week, value, value - best]
         for week, value in tried.items()
     ]
     structure = "nested" if report.study.has_models else "one-level"
     caption = (
         f"The lowest AIC was used. Fits are by maximum likelihood, with the {structure} structure."
     )
-    columns = ["Change point", "AIC", "Above the best"]
+    columns = ["Day of change", "AIC", "Above the best"]
     formats = dict.fromkeys(columns[1:], ".1f")
     return Table("change_points", "Change points compared", columns, rows, caption, formats)
 

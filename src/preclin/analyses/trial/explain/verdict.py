@@ -19,10 +19,11 @@ MOST_FINDINGS = 12
 FAR = 4.5  # SDs from its subgroup's effect, at which a model is named
 MOST = 0.75  # of an arm's mice
 DEADLY = 0.01  # the p-value under which an arm's deaths are named
+ALLOWED = "Cages are allowed for."
 Place = tuple[int, int, int]
 
 
-def verdict(report: TrialReport) -> list[Finding]:
+def verdict(report: TrialReport, markers: list[Finding]) -> list[Finding]:
     study = report.study
     treated = [pair for pair in study.pairs if pair[1] != study.control]
     if not any(row.versus for row in report.tests.values()):
@@ -39,7 +40,7 @@ def verdict(report: TrialReport) -> list[Finding]:
         averages = f"The effects above are averages: see each model's own response ({p_equals(p)})."
         detail = paragraph(averages, _responders(report))
         found.append(Finding("Models", "They differ in their response.", detail))
-    return [*found, *_unusual(report)]
+    return [*found, *markers, *_unusual(report)]
 
 
 def _by_model(paired: PairedEffects) -> tuple[Array, Array]:
@@ -71,7 +72,7 @@ def _responders(report: TrialReport) -> str:
 def _when(report: TrialReport, place: Place) -> str:
     """The days of a row of the verdict, for a sentence; "" if that is the only period."""
     if report.paired:
-        return f" over days {report.days(place)}"
+        return " over days {:g}–{:.4g}".format(*report.days(place))
     return "" if report.change_day is None else f" {report.periods[place[1]].lower()}"
 
 
@@ -124,7 +125,7 @@ def _cages(report: TrialReport, subgroup: int, arm: int) -> tuple[str, bool]:
         return "Each arm had one cage, so treatment and cage cannot be told apart.", False
     if lead.df < 3 and ALPHA / 5 < lead.p_adjusted < ALPHA:
         return "Cages are allowed for, and so few of them leave this in doubt.", True
-    return "Cages are allowed for.", False
+    return ALLOWED, False
 
 
 def _headline(report: TrialReport, places: list[Place]) -> str:
@@ -160,22 +161,18 @@ def _deaths(report: TrialReport, subgroup: int, arm: int) -> str:
     if not p < DEADLY:
         return ""
     own, control = (study.follow_up.fate[study.among(subgroup, a)] for a in (arm, study.control))
+    died = study.among(subgroup, arm) & (study.follow_up.fate == Fate.DEAD)
     return (
         f"{(own == Fate.DEAD).sum()} of {len(own)} mice died or were removed for a reason other than "
-        f"size, against {(control == Fate.DEAD).sum()} of {len(control)} controls ({p_equals(p)})."
+        f"size, against {(control == Fate.DEAD).sum()} of {len(control)} controls ({p_equals(p)}): "
+        f"{listed(study.dated(died), 3)}."
     )
 
 
 def _lost_early(report: TrialReport, subgroup: int, arm: int) -> str:
     """A clause if most of an arm left, with small tumours, before the controls of their models."""
-    study, mice = report.study, report.study.follow_up
-    own, control = study.among(subgroup, arm), study.among(subgroup, study.control)
-    early = np.zeros_like(own)
-    for model in np.unique(mice.model[control]):
-        inside = mice.model == model
-        last, size = (np.median(values[control & inside]) for values in (mice.last, mice.size))
-        early |= inside & (mice.last < last - study.mice.visit / 2) & (mice.size < size / 2)
-    lost = (own & early & study.mice.unexplained & ~outcomes.tumour_free(study.mice)).sum()
+    own = report.study.among(subgroup, arm)
+    lost = report.lost_early[own].sum()
     clause = f"{lost} of {own.sum()} mice left early with no reason recorded"
     return clause if 2 * lost > own.sum() else ""
 
@@ -192,6 +189,7 @@ def _subgroup(report: TrialReport, subgroup: int) -> Finding:
     slowed, faster = ([p for p in places if report.direction(rows[p]) == way] for way in (-1, 1))
     shrank = {rows[place].group: _shrank(report, subgroup, place[2]) for place in slowed}
     deadly = np.flatnonzero(report.estimates.excess_deaths[subgroup] < DEADLY)
+    lost = [place for place in slowed if _lost_early(report, *place[::2])]
     parts = {
         "Strongest": [
             f"{rows[p].group} ({percents(rows[p].estimate)}% a day{_when(report, p)})"
@@ -200,10 +198,18 @@ def _subgroup(report: TrialReport, subgroup: int) -> Finding:
         "Shrank the tumours": [name + when for name, when in shrank.items() if when is not None],
         "Grew faster than the control": [rows[p].group + _when(report, p) for p in faster],
         "More mice died": [study.arms[arm] for arm in deadly],
+        "In doubt, as most mice left early with no reason recorded": [rows[p].group for p in lost],
     }
+    cages = {p: _cages(report, *p[::2]) for p in (*slowed, *faster)}
+    for place, (remark, _) in cages.items():
+        if remark and remark != ALLOWED:
+            parts.setdefault(remark.rstrip("."), []).append(rows[place].group)
     share = f"{len(slowed) or 'None'} of {count(len(places), 'treatment')}"
     detail = " ".join(f"{label}: {listed(names, 5)}." for label, names in parts.items() if names)
-    tone = TONES[-1 if slowed else 1 if faster else 0]
+    if any(remark == ALLOWED for remark, _ in cages.values()):
+        detail = paragraph(detail, ALLOWED)
+    sound = [p for p in slowed if not (p in lost or cages[p][1] or p[2] in deadly)]
+    tone = "doubt" if slowed and not sound else TONES[-1 if slowed else 1 if faster else 0]
     return Finding(subject, f"{share} clearly slowed growth.", detail, tone)
 
 

@@ -3,14 +3,16 @@
 import math
 import re
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
 from preclin.analyses.trial.options import Options
 from preclin.analyses.trial.prepare.covariates import covariates
+from preclin.analyses.trial.prepare.markers import in_order, place_of
 from preclin.core.arrays import Array, encode, group_min, pad, positions
 from preclin.core.cohort import Cohort, Fate
-from preclin.core.dataset import Dataset
+from preclin.core.dataset import Dataset, Markers
 from preclin.core.errors import InputError, refuse
 from preclin.core.mentions import mention, mention_command
 from preclin.core.result import Note
@@ -24,6 +26,7 @@ from preclin.tumours.follow_up import FollowUp
 from preclin.tumours.limit import Limit, limits
 from preclin.tumours.mice import Mice
 from preclin.tumours.responses import Responses
+from preclin.tumours.weights import Weights
 
 FEW_ARMS = 6  # up to here each arm keeps one slot in every model
 MOST_CODES = 4  # numbers that are always taken to name subgroups
@@ -83,6 +86,7 @@ class TrialStudy(TrialBatch):
     """A batch of one, with its file.
 
     If `aligned`, the models began on different days, and each counts from its own first.
+    `weighed` places the mice of `weights` among `mice`, and `colour_by` is a place in `markers`.
     """
 
     dataset: Dataset
@@ -93,16 +97,21 @@ class TrialStudy(TrialBatch):
     covariate_names: tuple[str, ...]
     aligned: bool
     notes: tuple[Note, ...]
+    weights: Weights | None
+    weighed: Array
+    markers: Markers | None
+    colour_by: int | None
 
     @property
     def subgroup(self) -> Array:
         """Each mouse's."""
         return self.layout.subgroup[self.follow_up.model]
 
-    @property
+    @cached_property
     def pairs(self) -> list[tuple[int, int]]:
-        """The subgroups and arms that have mice."""
-        return [(subgroup, arm) for subgroup, arm in np.argwhere(self.layout.run).tolist()]
+        """The subgroups and arms that have mice. The control comes first."""
+        pairs = ((subgroup, arm) for subgroup, arm in np.argwhere(self.layout.run).tolist())
+        return sorted(pairs, key=lambda pair: (pair[0], pair[1] != self.control))
 
     def among(self, subgroup: int, arm: int) -> Array:
         return (self.subgroup == subgroup) & (self.mice.arm == arm)
@@ -113,6 +122,11 @@ class TrialStudy(TrialBatch):
     def labels(self, chosen: Array) -> list[str]:
         """Of the pairs that are true in (subgroups, arms)."""
         return [self.label(*pair) for pair in self.pairs if chosen[pair]]
+
+    def dated(self, which: Array) -> list[str]:
+        """Some mice's names, each with the day on which it was last read."""
+        mice = zip(self.follow_up.name[which], self.mice.last_day[which], strict=True)
+        return [f"{name} after day {day:g}" for name, day in mice]
 
     def titled(self, subgroup: int, text: str) -> str:
         return f"{self.subgroups[subgroup]}: {text}" if len(self.subgroups) > 1 else text
@@ -139,6 +153,8 @@ def prepare(dataset: Dataset, options: Options) -> TrialStudy:
     cage = None
     if len(models) == len(subgroups):  # otherwise the models are the replicates, cages and all
         cage = find_cages(dataset.text("cage")[mice.row], follow_up.model, mice.arm)
+    weights, weighed = _weights(dataset, mice)
+    markers = dataset.markers and in_order(dataset.markers, models)
     return TrialStudy(
         cohort.arms,
         control,
@@ -160,7 +176,26 @@ def prepare(dataset: Dataset, options: Options) -> TrialStudy:
         covariate_names=names,
         aligned=aligned,
         notes=(*notes, *repeats),
+        weights=weights,
+        weighed=weighed,
+        markers=markers,
+        colour_by=place_of(markers, options.colour_by) if markers and options.colour_by else None,
     )
+
+
+def _weights(dataset: Dataset, mice: Mice) -> tuple[Weights | None, Array]:
+    if "body_weight" in dataset and dataset.measure != "body weight":
+        mouse = encode(*map(dataset.text, ("experiment", "model", "group", "animal")))[0]
+        place = np.full(len(mouse), -1)
+        place[mouse[mice.row]] = np.arange(len(mice.row))
+        keep = (place[mouse] >= 0) & (dataset["day"] >= mice.day[place[mouse], 0])
+        if (keep := keep & (dataset["body_weight"] > 0)).any():
+            found = Mice.of(dataset, gather(dataset, "body_weight", keep), Limit())
+            weighed = place[mouse[found.row]]
+            weights = Weights(replace(found, arms=mice.arms, arm=mice.arm[weighed]))
+            if np.isfinite(weights.nadir).any():
+                return weights, weighed
+    return None, np.empty(0, int)
 
 
 def _repeats_as_models(dataset: Dataset) -> tuple[Dataset, list[Note]]:

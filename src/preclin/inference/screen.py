@@ -1,0 +1,134 @@
+"""Many markers against several responses, within strata, by Kendall's count of agreeing pairs.
+
+For a marker with two values that is the Mann-Whitney test. Its law under shuffling depends only on
+the sizes of the strata and of the marker's ties, so no outlier on either side can bend a p-value.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from preclin.core.arrays import Array
+
+LEAST_APART = 2  # units that differ from the commonest value of their stratum
+BLOCK = 100_000  # values of markers that are worked on at once
+TILTS = 128
+
+
+@dataclass(frozen=True)
+class Screen:
+    """Arrays are (responses, markers). `p` is NaN where a marker varies too little to be tested.
+
+    Attributes
+    ----------
+    agreement
+        Pairs of units that marker and response put in the same order, less those in opposite order.
+    slope, se, df
+        Of least squares, with an intercept for each stratum.
+    spread
+        The marker's SD within strata.
+    """
+
+    p: Array
+    agreement: Array
+    units: Array
+    slope: Array
+    se: Array
+    df: Array
+    spread: Array
+
+
+def screen(markers: Array, responses: Array, strata: Array) -> Screen:
+    """Of (markers, units) and (responses, units), with NaN for an unknown value."""
+    members = [np.flatnonzero(strata == stratum) for stratum in np.unique(strata)]
+    step, found = max(BLOCK // len(strata), 1), []
+    for start in range(0, len(markers), step):
+        parts = [(markers[start : start + step, own], responses[:, own]) for own in members]
+        agreement = np.sum([_agreement(*part) for part in parts], axis=0)
+        p = _p_values(parts, agreement)
+        found.append([p, agreement, *_least_squares(parts)])
+    return Screen(*np.concatenate(found, axis=-1))
+
+
+def _agreement(x: Array, y: Array) -> Array:
+    def order(values: Array, unit: int) -> Array:
+        own, earlier = values[:, [unit]], values[:, :unit]
+        return (own > earlier).astype(np.float32) - (own < earlier)
+
+    total = np.zeros((len(y), len(x)))
+    for unit in range(1, x.shape[1]):
+        total += order(y, unit) @ order(x, unit).T
+    return total
+
+
+def _p_values(parts: list[tuple[Array, Array]], agreement: Array) -> Array:
+    markers, largest = agreement.shape[1], max(x.shape[1] for x, _ in parts)
+    rows, p = np.arange(markers)[:, None], np.full(agreement.shape, np.nan)
+    ties = [_ties(x) for x, _ in parts]
+    for response, count in enumerate(agreement):
+        sizes, apart = np.zeros((markers, largest + 1)), np.zeros(markers)
+        for tie, (_, y) in zip(ties, parts, strict=True):
+            tied = _counted(tie[:, np.isfinite(y[response])], largest + 1)[:, :-1]
+            units = tied.sum(axis=1)
+            sizes -= _counted(tied, largest + 1)
+            sizes[rows[:, 0], units] += 1
+            apart += units - tied.max(axis=1)
+        tested = apart >= LEAST_APART
+        p[response, tested] = kendall_p(count[tested], sizes[tested])
+    return p
+
+
+def _ties(x: Array) -> Array:
+    """Each value's place among the distinct ones of its row; −1 for an unknown one."""
+    order = np.argsort(x, axis=1)
+    rising, places = np.take_along_axis(x, order, 1), np.empty(x.shape, np.intp)
+    np.put_along_axis(places, order, (np.diff(rising, prepend=rising[:, :1]) > 0).cumsum(1), 1)
+    return np.where(np.isnan(x), -1, places)
+
+
+def _counted(codes: Array, width: int) -> Array:
+    """How often each row holds each code. −1 is counted last."""
+    places = codes % width + width * np.arange(len(codes))[:, None]
+    return np.bincount(places.ravel(), minlength=width * len(codes)).reshape(-1, width)
+
+
+def kendall_p(agreement: Array, sizes: Array) -> Array:
+    """Two-sided. `sizes[test, n]` is the number of strata of n units, less that of ties of n.
+
+    The pairs out of order in a shuffle of n units are a sum of uniform counts with 1 to n values,
+    and a tie takes away such a sum of its own. So the cumulant function is known, and gives the
+    tail by the saddlepoint formula for a lattice (Daniels 1987), whose error is relative.
+    """
+    n = np.arange(1, sizes.shape[1])[:, None]
+    tilt = np.geomspace(0.2 / len(n) ** 1.5, 12, TILTS)
+    half, fade = n * tilt / 2, -np.expm1(-n * tilt)
+    uniform = np.array([half + np.log(fade / n), n / fade - n / 2, n**2 * (fade - 1) / fade**2])
+    shuffles, sizes = np.cumsum(uniform - uniform[:, :1], axis=1), sizes[:, 1:]
+    wanted, means = np.maximum(abs(agreement) - 1, 0) / 2, sizes @ shuffles[1]
+    above = np.clip((means < wanted[:, None]).sum(axis=1), 1, TILTS - 1)
+    ends = []
+    for place in (above - 1, above):
+        value, mean, variance = (np.vecdot(sizes, part.T[place]) for part in shuffles)
+        root = np.sqrt(2 * (tilt[place] * mean - value))
+        score = root + np.log(2 * np.sinh(tilt[place] / 2) * np.sqrt(variance) / root) / root
+        ends.append((mean, score))
+    (low, first), (high, second) = ends
+    tail = special.ndtr(-first - (second - first) * (wanted - low) / (high - low))
+    one_order = np.exp(-sizes @ special.gammaln(n[:, 0] + 1))  # no tail is less
+    return np.minimum(2 * np.maximum(tail, one_order), 1)
+
+
+def _least_squares(parts: list[tuple[Array, Array]]) -> tuple[Array, ...]:
+    sums = []
+    for values in parts:
+        in_x, in_y = (np.isfinite(v) * 1.0 for v in values)
+        x, y = (np.nan_to_num(v - np.fmin.reduce(v, axis=1, keepdims=True)) for v in values)
+        n, sum_x, sum_y = in_y @ in_x.T, in_y @ x.T, y @ in_x.T
+        mean_x, mean_y = np.array([sum_x, sum_y]) / np.maximum(n, 1)
+        squares = in_y @ (x * x).T - sum_x * mean_x, y * y @ in_x.T - sum_y * mean_y
+        sums.append([n, np.maximum(n - 1, 0), *squares, y @ x.T - sum_x * mean_y])
+    n, free, xx, yy, xy = np.sum(sums, axis=0)
+    xx, df = np.where(xx > 0, xx, np.nan), np.where(free > 1, free - 1, np.nan)
+    se = np.sqrt(np.maximum(yy - xy**2 / xx, 0) / df / xx)
+    return n, xy / xx, se, df, np.sqrt(xx / (df + 1))
