@@ -74,7 +74,7 @@ def noncentral_t(replicates, workers):
 
 def searches(seeds):
     """The search for a size, on Student's test, with 1,000 replicates."""
-    planning = replace(two_groups.PLANNING, methods=two_groups.PLANNING.methods[:1], customary=None)
+    planning = replace(two_groups.PLANNING, methods=two_groups.PLANNING.methods[:1], simple=())
     rows, missed = [], []
     for gap, power in ((2.6, 0.8), (1.6, 0.8), (1, 0.8), (1, 0.95), (0.5, 0.8), (0.3, 0.8)):
         scenario = two_groups.Scenario(gap=gap)

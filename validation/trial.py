@@ -7,10 +7,10 @@ from functools import cache, partial
 import numpy as np
 
 import preclin
+from preclin.analyses.trial import plan
 from preclin.analyses.trial.estimate.mixed import fit_mixed
 from preclin.analyses.trial.estimate.paired import WHOLE, paired_effects
 from preclin.analyses.trial.options import Options, Scenario
-from preclin.analyses.trial.plan import assess
 from preclin.analyses.trial.prepare import TrialBatch, prepare
 from preclin.core.analysis import Outcome
 from preclin.core.cohort import Fate
@@ -26,6 +26,7 @@ PAPER = {
     200: (-0.4, -1.1, -11.1, -17.6, -15.6, -6.8),
     100: (-0.6, -1.3, -9.9, -15.2, -12.1, -4.7),
 }
+assess = partial(plan.assess, change_known=True)
 NULL = Scenario(tgi=0, response_sd=0.15 / 7)
 SCENARIOS = {
     "No effect, and models respond alike": replace(NULL, response_sd=0),

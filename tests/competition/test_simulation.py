@@ -95,12 +95,12 @@ def test_the_planner_agrees_with_the_noncentral_t():
     assert found.truth == approx(np.full((8000, 1), 0.5 - 0.384418), abs=1e-6)
 
 
-def test_a_pilot_gives_its_noise_and_design(command):
+def test_a_pilot_gives_its_noise_alone(command):
     flags = ["--animals", 400, "--noise-sd", 0.03, "--input-share", 0.4, "--out", "pilot.csv"]
     command("simulate", "competition", *flags)
     dataset = read_dataset(pd.read_csv("pilot.csv"), VOCABULARIES, ReadOptions())
     best, low, high = PLANNING.from_pilot(dataset, Scenario(days=(7,)), Options())
     assert low.noise_sd < best.noise_sd < high.noise_sd
-    assert (best.noise_sd, best.input_share) == approx((0.03, 0.4), rel=0.1)
-    assert best.days == (14, 40)
+    assert best.noise_sd == approx(0.03, rel=0.1)
+    assert best == Scenario(days=(7,), noise_sd=best.noise_sd)
     assert {PLANNING.total(design) for design in PLANNING.designs(best).values()} == {8}

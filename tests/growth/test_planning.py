@@ -45,9 +45,9 @@ def test_a_large_pilot_gives_back_its_scenario():
     truth = Scenario(animals=300, arms=2, doubling_time=7, rate_sd=0.02, size_limit=2500)
     pilot = preclin.read(preclin.simulate("growth", **vars(truth))).dataset
     found, low, high = PLANNING.from_pilot(pilot, replace(Scenario(), tgi=30), Options())
-    for name in ("doubling_time", "rate_sd", "walk_sd", "noise_sd", "baseline_sd", "size_limit"):
+    for name in ("doubling_time", "rate_sd", "walk_sd", "noise_sd", "baseline_sd"):
         assert getattr(found, name) == pytest.approx(getattr(truth, name), rel=0.15), name
-    assert (found.tgi, found.animals) == (30, 8)
+    assert (found.tgi, found.animals, found.size_limit) == (30, 8, 2000)
     assert low.noise_sd < found.noise_sd < high.noise_sd
 
 

@@ -15,8 +15,9 @@ QUICK = ("--arms", 2, "--visits", 4, "--replicates", 4, "--workers", 1)
 def test_an_analysis_keeps_to_the_planners_contract(entry):
     planning, scenario = entry.planning, entry.scenario()
     methods = [method.name for method in planning.methods]
-    assert {planning.customary, planning.published} <= {None, *methods}
-    assert {planning.size, *planning.effect} <= {s.name for s in settings(entry.scenario)}
+    assert {*planning.simple, planning.published} <= {None, *methods}
+    named = {*planning.effect, *planning.from_paper, *planning.labels, *planning.unused}
+    assert {planning.size, *named} <= {s.name for s in settings(entry.scenario)}
     assert getattr(scenario, planning.size) in planning.sizes
     totals = [planning.total(design) for design in planning.designs(scenario).values()]
     assert len(totals) > 1

@@ -38,7 +38,7 @@ def test_the_figures_of_each_method(plan, figure):
     assert near(figure(result, "false_positive_rate", "lenient"), 0.15)
     assert near(figure(result, "coverage"), 0.95)
     assert near(figure(result, "bias"), 0)
-    assert "lenient" in codes(result)["false_positives"].text
+    assert "Lenient" in codes(result)["false_positives"].text
 
 
 @pytest.mark.parametrize(
@@ -92,19 +92,19 @@ def test_the_better_design_is_named(plan):
     result = plan()
     assert result.verdict[-1].headline == "Better: 3 readings."
     assert list(result.tables["designs"]["Design"]) == ["1 readings (as planned)", "3 readings"]
-    assert plan(readings=3).verdict[-1].headline == "The other design is no better."
+    assert plan(readings=3).verdict[-1].headline == "The other design is not clearly better."
 
 
 def test_designs_are_compared_at_the_answer_where_all_would_have_full_power(plan, figure):
     result = plan(animals=100)
     mice = 2 * figure(result, "animals_needed").estimate
-    assert list(result.tables["designs"]["Mice"]) == [mice, mice]
+    assert list(result.tables["designs"]["Mice in all"]) == [mice, mice]
     assert result.verdict[-1].headline == "Better: 3 readings."
 
 
 def test_a_pilot_gives_the_variability_and_its_range(plan, figure, pilot):
     result = plan(pilot=pilot)
-    sizes = [int(cell.split()[0]) for cell in result.tables["pilot"]["Needed for 80%"]]
+    sizes = list(result.tables["pilot"]["Needed for 80%"])
     assert sizes == pytest.approx([exact_size(Scenario(sd=sd)) for sd in (1.5, 2, 2.5)], rel=0.1)
     assert result.provenance["input"] == "growth.csv"
     assert "paper_scenario" not in codes(result)
@@ -116,7 +116,7 @@ def test_a_pilot_may_be_a_table(plan, pilot):
 
 
 def test_what_the_user_states_wins_over_a_pilot(plan, pilot):
-    def from_pilot(dataset, scenario, options):
+    def from_pilot(dataset, scenario, *_):
         return [replace(scenario, sd=sd, readings=2) for sd in (2.0, 1.5, 2.5)]
 
     result = plan(entry(from_pilot=from_pilot), pilot=pilot, readings=5, replicates=50)

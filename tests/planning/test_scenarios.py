@@ -11,15 +11,15 @@ from tests.planning.two_groups import Scenario
 
 
 def read(content):
-    return read_scenario(HeldFile("mine.toml", content), "groups", Scenario)
+    return read_scenario(HeldFile("mine.toml", content), "groups", Scenario).values
 
 
 @pytest.mark.parametrize("entry", CATALOG, ids=lambda entry: entry.name)
 def test_every_scenario_is_stored_whole(entry):
     file = HeldFile(
-        "scenario.toml", scenario_text(entry.scenario(), PlanOptions(), entry.name).encode()
+        "scenario.toml", scenario_text(entry.scenario(), PlanOptions(), entry.name, {}).encode()
     )
-    values = read_scenario(file, entry.name, entry.scenario)
+    values = read_scenario(file, entry.name, entry.scenario).values
     assert set(values) - {"seed"} == {
         s.name for s in settings(entry.scenario) if s.default is not None
     }
@@ -51,7 +51,7 @@ def test_each_analysis_repeats_its_plan_from_the_scenario_alone(plan, entry):
 def test_flags_override_what_the_file_asks_of_the_plan(plan):
     file = HeldFile("mine.toml", b"power = 0.9\npublished = true\nseed = 7\nreplicates = 30")
     used = plan(scenario=file, power=0.5, published=False).provenance["options"]
-    assert [used[name] for name in STORED] == [0.5, False, 30, 7]
+    assert [used[name] for name in STORED] == [0.5, False, False, 30, 7]
 
 
 def test_flags_override_the_file_and_its_way_of_giving_the_effect(plan):
@@ -78,6 +78,8 @@ def test_a_file_as_notepad_saves_it():
         (b"animals = true", "cannot be true or false"),
         (b"animals = 5\nAnimals = 6", "given twice"),
         (b"[study]\nanimals = 5", "no sections"),
+        (b'sd = 2\nsources = [{ key = "sd" }]', "sources: this list is damaged"),
+        (b"sd = 2\nsources = 3", "sources: this list is damaged"),
         (b"format = 2", "Upgrade preclin"),
         (b'analysis = "delay"', "for 'delay', not for groups"),
     ],

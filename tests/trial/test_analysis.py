@@ -282,9 +282,6 @@ def test_planned_effects_and_a_pilot_recover_the_scenario():
     pilot = preclin.read(preclin.simulate("trial", **vars(scenario)), "trial").dataset
     typical, low, high = PLANNING.from_pilot(pilot, Scenario(), Options())
     for name in (
-        "change_point",
-        "length",
-        "size_limit",
         "noise_sd",
         "rate_sd",
         "model_sd",

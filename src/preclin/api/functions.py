@@ -87,7 +87,7 @@ def plan(analysis: str, **options: Any) -> Result:
     """Power, false positives and the number of animals, by simulating the experiment.
 
     For example `plan("growth", tgi=40, power=0.9, pilot="earlier.xlsx")`. `pilot` may also be a
-    DataFrame or a `Study`. Without keywords, the scenario is the source paper's.
+    DataFrame or a `Study`. The report says where each value came from.
     """
     from preclin.api.planning import planned
 

@@ -11,17 +11,19 @@ from preclin.core.dataset import Dataset
 from preclin.core.errors import InputError
 from preclin.core.mentions import mention
 from preclin.core.options import build, changed, reject_unknown
-from preclin.core.result import Result
+from preclin.core.result import Note, Result
 from preclin.core.vocabulary import ReadOptions
 from preclin.planning.checkpoint import Checkpoint, resumable
 from preclin.planning.cluster import cluster
 from preclin.planning.explain import explain
 from preclin.planning.options import PlanOptions
 from preclin.planning.processes import processes
-from preclin.planning.request import PlanRequest, with_pilot, without_pilot
+from preclin.planning.request import PlanRequest
 from preclin.planning.runner import Runner
 from preclin.planning.scenarios import read_scenario, scenario_text
 from preclin.planning.simulations import estimate
+from preclin.planning.sources import USER, Stated, differ, from_pilot
+from preclin.presentation.wording import listed
 
 
 @contextmanager
@@ -51,43 +53,57 @@ def _read_pilot(entry: Entry, given: Mapping[str, Any]) -> Dataset | None:
     return None
 
 
-def _stated(entry: Entry, given: Mapping[str, Any]) -> dict[str, Any]:
-    """What the user states, but for the pilot. Flags win over a scenario file."""
+def _stated(entry: Entry, given: Mapping[str, Any]) -> Stated:
+    """All but the pilot. Flags win over a scenario file."""
     file = build(PlanOptions, {"scenario": given.get("scenario")}).scenario
-    stored = read_scenario(file, entry.name, entry.scenario) if file else {}
-    effect = set(entry.planning.effect)
-    if given.keys() & effect:
-        stored = {name: value for name, value in stored.items() if name not in effect}
-    return {**stored, **given, "pilot": None}
+    stored = read_scenario(file, entry.name, entry.scenario) if file else Stated()
+    if given.keys() & (effect := entry.planning.effect):
+        stored = stored.plus(Stated(dict.fromkeys(effect)))
+    return stored.plus(Stated({**given, "pilot": None}))
 
 
-def _request(entry: Entry, stated: Mapping[str, Any], pilot: Dataset | None) -> PlanRequest:
-    """A pilot, or else the paper, gives what is not stated."""
-    planning, options = entry.planning, build(PlanOptions, stated)
+def _request(entry: Entry, stated: Stated, pilot: Dataset | None) -> PlanRequest:
+    """A pilot wins over every value but the user's own."""
+    planning, options = entry.planning, build(PlanOptions, stated.values)
     if options.power is not None and planning.without_effect is None:
         raise InputError(f"This plan is judged by precision. Leave out {mention('power')}.")
     if options.published and planning.published is None:
         raise InputError(f"This plan has no published method. Leave out {mention('published')}.")
-    request = PlanRequest(planning, build(entry.scenario, stated), options)
-    if pilot is None:
-        return without_pilot(request)
+    notes: tuple[Note, ...] = ()
+    if pilot is not None:
+        stated, notes = _with_pilot(entry, stated, options, pilot)
+    scenario = build(entry.scenario, stated.values)
+    named = (name for name in vars(scenario) if stated.values.get(name) is not None)
+    sources = {name: stated.sources.get(name, USER) for name in named}
+    return PlanRequest(planning, scenario, options, sources, notes)
+
+
+def _with_pilot(
+    entry: Entry, stated: Stated, options: PlanOptions, pilot: Dataset
+) -> tuple[Stated, tuple[Note, ...]]:
     if options.control is not None:
         reject_unknown({"control": options.control}, entry.options)
     fitting = build(entry.options, {"control": options.control, "seed": options.seed})
-    request = with_pilot(request, stated, planning.from_pilot(pilot, request.scenario, fitting))
-    return replace(request, notes=(*request.notes, *pilot.notes))
+    before, notes = build(entry.scenario, stated.values), tuple(pilot.notes)
+    fitted = entry.planning.from_pilot(pilot, before, fitting, stated.own)
+    if kept := [n for n in vars(before) if n in stated.own and differ(n, before, *fitted)]:
+        text = f"Your own {listed(map(mention, kept), 30)} took the place of the pilot's."
+        notes = (Note("warning", "pilot_overridden", text), *notes)
+    return stated.plus(from_pilot(pilot.name, before, fitted, stated.own)), notes
 
 
 def _settled(request: PlanRequest) -> dict[str, Any]:
     """The options that the answer depends on. Where it runs is not one of them."""
     power = None if request.by_precision else request.target
     chosen = {"power": power, "replicates": request.replicates}
-    return {**chosen, "published": bool(request.options.published), "seed": request.options.seed}
+    chosen |= {name: bool(getattr(request.options, name)) for name in ("published", "all_methods")}
+    return {**chosen, "seed": request.options.seed}
 
 
 def _provenance(entry: Entry, request: PlanRequest, pilot: Dataset | None) -> dict[str, Any]:
     # A power that nobody asked for stays unsaid: one that is asked for is refused if out of reach.
     options = replace(request.options, replicates=request.replicates)
     found = provenance(pilot, asdict(request.scenario) | _settled(request))
-    text = scenario_text(request.scenario, options, entry.name)
+    sources = {name: request.source(name) for name in vars(request.scenario)}
+    text = scenario_text(request.scenario, options, entry.name, sources)
     return {**found, "planned": entry.name, "scenario_toml": text}

@@ -1,6 +1,6 @@
 """The contract between an analysis and the layers that run it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -52,10 +52,17 @@ class Outcome:
     family: int | None = None
 
 
+Assess = Callable[[Any, np.random.Generator, int, Sequence[str]], Mapping[str, Outcome]]
+
+
 @dataclass(frozen=True)
 class Method:
+    """`label` stands for it in a report. A `slow` one is run only if it is planned or asked for."""
+
     name: str
     description: str
+    label: str = ""
+    slow: bool = False
 
 
 @dataclass(frozen=True)
@@ -70,8 +77,9 @@ class Planning:
         be sent to other processes.
     methods
         The default first.
-    customary
-        The method against which savings are counted, if there is one.
+    simple
+        The methods that a laboratory could run without preclin, with the same allowance for
+        multiplicity. Savings are counted against the best of them.
     size, sizes, unit
         The scenario's field that a sample-size search varies, its range, and what it counts.
     total
@@ -81,17 +89,28 @@ class Planning:
     designs
         Named alternatives to a scenario that use as many animals or wells.
     from_pilot
-        `from_pilot(dataset, scenario, options)` gives the scenario with an earlier study's
-        variability and removal rule; then the same at the lower and upper ends of an 80% interval
-        for that variability.
+        `from_pilot(dataset, scenario, options, stated)` gives the scenario with an earlier study's
+        variability and growth; then the same at the lower and upper ends of an 80% interval
+        for that variability. `stated` names the fields that the user has set.
     describe
-        The design and the effect in a sentence or two, for an ethics application.
+        The design and the effect in a sentence or two, for an ethics application. It leaves out
+        the endpoint.
+    test
+        As `assess`, but sooner, where only the p-values are wanted.
     total_unit
         What `total` counts.
     published
         The method of the source paper, for which the option `published` sizes the study.
-    paper
-        The source of the default scenario, as a citation.
+    paper, from_paper
+        A citation, and the fields whose defaults that paper gives. The other defaults are ours.
+    labels
+        Plain words for the fields whose names are not.
+    implied
+        By field, the value that is simulated where the scenario's is None.
+    unused
+        The fields that play no part in a plan.
+    endpoint
+        The field that holds the volume at which a mouse is removed.
     comparisons
         A label, with its unit, for each column of a scenario's outcomes.
     effect
@@ -101,22 +120,28 @@ class Planning:
         By field, the choices that can be simulated but not planned for. A form leaves them out.
     """
 
-    assess: Callable[[Any, np.random.Generator, int, Sequence[str]], Mapping[str, Outcome]]
+    assess: Assess
     methods: tuple[Method, ...]
-    customary: str | None
+    simple: tuple[str, ...]
     size: str
     sizes: range
     unit: str
     total: Callable[[Any], int]
     without_effect: Callable[[Any], Any] | None
     designs: Callable[[Any], Mapping[str, Any]]
-    from_pilot: Callable[[Dataset, Any, Any], tuple[Any, Any, Any]]
+    from_pilot: Callable[[Dataset, Any, Any, Collection[str]], tuple[Any, Any, Any]]
     describe: Callable[[Any], str]
     replicates: int = 1000  # the default number
     batch: int = 100  # replicates that `assess` should take at a time
     total_unit: str = "mice"
     published: str | None = None
-    paper: str = "the source paper"
+    test: Assess | None = None
+    paper: str = ""
+    from_paper: Collection[str] = ()
+    labels: Mapping[str, str] = field(default_factory=dict)
+    implied: Callable[[Any], Mapping[str, Any]] = lambda scenario: {}
+    unused: tuple[str, ...] = ()
+    endpoint: str | None = None
     comparisons: Callable[[Any], Sequence[str]] | None = None
     effect: tuple[str, ...] = ()
     unplannable: Mapping[str, tuple[str, ...]] = field(default_factory=dict)

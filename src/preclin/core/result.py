@@ -47,6 +47,7 @@ class Table:
     """Rows of text and numbers. Numbers stay numbers in the workbook; None or NaN is blank.
 
     `formats` maps a column to a format such as ".1f" or ".0%", to "2" for two figures, or to "p".
+    "%" is a whole percentage that is never rounded to all or none, as in the prose.
     `joined` maps a heading to columns that are shown in one cell: an estimate and its two bounds, or
     the two ends of a range. A table with a `file` type is also saved by itself, as `key.file`.
     """

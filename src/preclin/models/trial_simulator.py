@@ -36,17 +36,24 @@ class TrialPopulation:
     size_limit: float
     death_rate: float
     association: float
+    cage_sd: float = 0.0
 
     def draw(
-        self, rng: np.random.Generator, replicates: int, mice: int
+        self, rng: np.random.Generator, replicates: int, mice: int, cage: Array | None = None
     ) -> tuple[Array, Array, Array]:
-        """Volumes (replicates, models, arms, mice, visits), and when and how each mouse ended."""
+        """Volumes (replicates, models, arms, mice, visits), and when and how each mouse ended.
+
+        `cage` (mice,) numbers the cages of each model and arm. Cage mates share a part of their rate.
+        """
         models, arms, size = self.mean.shape
         factors = rng.standard_normal((replicates, models, *self.response.shape[1:]))
         cells = self.mean + np.einsum("afc,rmfc->rmac", self.response, factors)
         cells += rng.standard_normal((replicates, models, 1, size)) @ self.model_root.T
         own = rng.standard_normal((replicates, models, arms, mice, size)) @ self.mouse_root.T
         curves = cells[..., None, :] + own
+        if cage is not None:
+            shared = rng.normal(0, self.cage_sd, (replicates, models, arms, cage.max() + 1, 1))
+            curves[..., 1:] += shared[:, :, :, cage]
         true = curves @ basis(self.visits, self.change).T
         volume = np.exp(true + self.noise_sd * rng.standard_normal(true.shape))
 

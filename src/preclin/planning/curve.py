@@ -120,17 +120,16 @@ class PowerCurve:
     def _nearest(self, size: float) -> int:
         return int(self.sizes[np.abs(self.sizes - min(size, self.sizes[-1])).argmin()])
 
-    def band(self, sizes: Array, smooth: bool = False) -> Array:
+    def band(self, sizes: Array) -> Array:
         """(3, sizes): the power, and the ends of its 95% Monte Carlo interval."""
         tallies, tried = self.points.values(), np.array(list(self.points))
         trials = np.array([tally.replicates for tally in tallies])
         shares = np.nan_to_num([tally.rejection_at(self.level).value for tally in tallies])
         ratio, roughness = tried / sizes[:, None], (ROUGHNESS / tried) ** 2
         probit, variance, departure, noise = _local_probit(ratio, shares, trials, roughness)
-        if not smooth:
-            trust = (ratio == 1) * roughness / (roughness + noise)
-            probit, kept = probit + (trust * departure).sum(axis=1), 1 - trust.sum(axis=1)
-            variance = kept**2 * variance + kept * (ROUGHNESS / sizes) ** 2
+        trust = (ratio == 1) * roughness / (roughness + noise)
+        probit, kept = probit + (trust * departure).sum(axis=1), 1 - trust.sum(axis=1)
+        variance = kept**2 * variance + kept * (ROUGHNESS / sizes) ** 2
         margin = Z * np.sqrt(variance + self.level_variance)
         return special.ndtr([probit, probit - margin, probit + margin])
 

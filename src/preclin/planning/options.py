@@ -8,7 +8,7 @@ from preclin.core.mentions import mention
 from preclin.core.options import DEFAULT_SEED, option
 
 DEFAULT_POWER = 0.8
-STORED = ("power", "published", "replicates", "seed")  # what a scenario file holds of the options
+STORED = ("power", "published", "all_methods", "replicates", "seed")  # in a scenario file too
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,7 @@ class PlanOptions:
         None, "The power to reach, as a share. By default 0.8.", least=0.2, most=0.999
     )
     pilot: Path | None = option(
-        None, "An earlier study, from which to take the variability and the removal rule."
+        None, "An earlier study, from which to take the variability and the growth."
     )
     control: str | None = option(None, "The pilot's reference arm, if none is plainly named so.")
     scenario: Path | str | None = option(
@@ -25,6 +25,9 @@ class PlanOptions:
     )
     published: bool | None = option(
         None, "Size the study for the source paper's method, not for the default one.", rare=True
+    )
+    all_methods: bool | None = option(
+        None, "Also simulate the slow methods that the study is not sized for.", rare=True
     )
     replicates: int | None = option(
         None,

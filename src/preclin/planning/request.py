@@ -1,8 +1,8 @@
 """What a plan is asked, where its values come from, and the jobs that simulate it."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -10,43 +10,61 @@ import numpy as np
 from preclin.core.analysis import Planning
 from preclin.core.arrays import Array
 from preclin.core.errors import InputError
-from preclin.core.mentions import mention
-from preclin.core.options import build, changed
+from preclin.core.options import Setting, settings
 from preclin.core.result import Note
 from preclin.planning.options import DEFAULT_POWER, PlanOptions
 from preclin.planning.runner import ScenarioJob
-from preclin.presentation.wording import listed
+from preclin.planning.sources import Source
 
 LARGE = 4  # times the default experiment; beyond it a chunk holds fewer replicates
 
 
 @dataclass(frozen=True)
 class PlanRequest:
-    """A scenario to plan for.
-
-    `bounds` is the same scenario with the least and the most variability that a pilot allows, and
-    `source` says in a sentence where the scenario came from, and `notes` say more.
-    """
+    """A scenario to plan for. A value that is not among the `sources` was left at its default."""
 
     planning: Planning
     scenario: Any
     options: PlanOptions
-    bounds: tuple[Any, ...] = ()
-    source: str = ""
+    sources: Mapping[str, Source] = field(default_factory=dict)
     notes: tuple[Note, ...] = ()
+
+    def source(self, name: str) -> Source:
+        published = name in self.planning.from_paper
+        usual = Source("paper", self.planning.paper) if published else Source("default")
+        return self.sources.get(name, usual)
+
+    def used(self) -> list[Setting]:
+        """The scenario's fields that play a part, each with its value as its `default`."""
+        values = vars(self.scenario)
+        given = {name: value for name, value in values.items() if value is not None}
+        values = {**self.planning.implied(self.scenario), **given}
+        if given.keys() & (effect := self.planning.effect):
+            values = {name: values[name] for name in values if name in given or name not in effect}
+        each = (s for s in settings(type(self.scenario)) if s.name not in self.planning.unused)
+        return [replace(s, default=values[s.name]) for s in each if s.name in values]
+
+    @property
+    def bounds(self) -> tuple[Any, ...]:
+        """The scenario with the least and the most variability that its pilot allows."""
+        ends = {name: source.ends for name, source in self.sources.items() if source.ends}
+        each = (dict(zip(ends, end, strict=True)) for end in zip(*ends.values(), strict=True))
+        return tuple(replace(self.scenario, **values) for values in each)
 
     @property
     def methods(self) -> tuple[str, ...]:
-        return tuple(method.name for method in self.planning.methods)
+        """The planned one first."""
+        others = (m.name for m in self.planning.methods if self.options.all_methods or not m.slow)
+        return tuple(dict.fromkeys([self.method, *others]))
 
     @property
     def method(self) -> str:
         """The method that the experiment is sized for."""
-        return (self.options.published and self.planning.published) or self.methods[0]
+        return (self.options.published and self.planning.published) or self.planning.methods[0].name
 
     @property
-    def customary(self) -> str | None:
-        return None if self.planning.customary == self.method else self.planning.customary
+    def simple(self) -> tuple[str, ...]:
+        return tuple(name for name in self.planning.simple if name != self.method)
 
     @property
     def by_precision(self) -> bool:
@@ -87,42 +105,8 @@ class PlanRequest:
         batch = max(int(planning.batch * min(room, 1)), 1)
         return ScenarioJob(scenario, tuple(methods), replicates, batch, stream)
 
-
-def without_pilot(request: PlanRequest) -> PlanRequest:
-    paper = request.planning.paper
-    if changed(request.scenario):
-        return replace(request, source=f"Values that were not specified follow {paper}.")
-    text = (
-        "This is the paper's scenario, which may be unlike your experiment. Give your design and "
-        f"effect as options or with {mention('scenario')}, and your variability with "
-        f"{mention('pilot')}."
-    )
-    note = Note("warning", "paper_scenario", text)
-    return replace(request, source=f"The scenario follows {paper}.", notes=(note,))
-
-
-def with_pilot(request: PlanRequest, stated: Collection[str], fitted: Sequence[Any]) -> PlanRequest:
-    """The request with what `Planning.from_pilot` fitted, except where the user stated a value."""
-    before, typical = asdict(request.scenario), asdict(fitted[0])
-    found = [name for name in before if any(getattr(s, name) != before[name] for s in fitted)]
-    taken = [name for name in found if name not in stated]
-    kept = {name: before[name] for name in found if name in stated}
-    if kept and not taken:
-        raise InputError(
-            f"The pilot would change nothing, as {listed(map(mention, kept))} are given too. "
-            f"Remove those from the options or the scenario file, or leave out {mention('pilot')}."
-        )
-    try:
-        scenario = build(type(request.scenario), typical | kept)
-        bounds = tuple(replace(bound, **kept) for bound in fitted[1:])
-    except InputError as error:
-        raise InputError(f"With the values from the pilot: {error.message}") from error
-    notes = [Note("info", "from_pilot", f"From the pilot: {listed(map(mention, taken), 30)}.")]
-    if kept:
-        text = f"Your own {listed(map(mention, kept), 30)} took the place of the pilot's."
-        notes.append(Note("warning", "pilot_overridden", text))
-    if len(set(bounds)) == 1:
-        bounds = ()
-    source = "The variability was estimated" if bounds else "Some values were taken"
-    source += " from a pilot study."
-    return replace(request, scenario=scenario, bounds=bounds, source=source, notes=tuple(notes))
+    def brief_job(
+        self, scenario: Any, methods: Sequence[str], replicates: int, *stream: int
+    ) -> ScenarioJob:
+        """A job of which only the tests are needed, if designs are judged by power."""
+        return replace(self.job(scenario, methods, replicates, *stream), assess=self.planning.test)

@@ -1,7 +1,7 @@
 """Simulate, estimate and count, in seeded chunks that give the same answer on any executor."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
 from typing import Any, Protocol
@@ -9,13 +9,12 @@ from typing import Any, Protocol
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from preclin.core.analysis import Outcome
+from preclin.core.analysis import Assess
 from preclin.core.progress import advance
 from preclin.planning.checkpoint import Checkpoint, Tallies, fingerprint
 from preclin.planning.counts import Tally
 from preclin.planning.processes import processes
 
-Assess = Callable[[Any, np.random.Generator, int, Sequence[str]], Mapping[str, Outcome]]
 TASK = "Simulating"
 AHEAD = 512  # chunks handed to an executor at a time, so that memory is bounded
 _thread_pools = cache(ThreadpoolController)
@@ -64,13 +63,17 @@ def tally(
 
 @dataclass(frozen=True)
 class ScenarioJob:
-    """Replicates of one scenario. Jobs with different `stream`s are independent."""
+    """Replicates of one scenario. Jobs with different `stream`s are independent.
+
+    `assess` takes the place of the runner's own.
+    """
 
     scenario: Any
     methods: tuple[str, ...]
     replicates: int
     batch: int
     stream: tuple[int, ...]
+    assess: Assess | None = field(default=None, repr=False)
 
 
 @dataclass
@@ -92,7 +95,7 @@ class Runner:
         keys = [fingerprint(self.seed, self.done, place, job) for place, job in enumerate(jobs)]
         starts = [self.checkpoint.done(key) for key in keys]
         calls = (
-            partial(_count, self.assess, job, self.seed, first)
+            partial(_count, job.assess or self.assess, job, self.seed, first)
             for job, start in zip(jobs, starts, strict=True)
             for first in range(start, job.replicates, job.batch)
         )

@@ -10,7 +10,7 @@ from preclin.core.mentions import mention, mention_command
 from preclin.core.progress import advance
 from preclin.inference.contrasts import ALPHA
 from preclin.planning.checkpoint import Tallies
-from preclin.planning.counts import Tally
+from preclin.planning.counts import Measure, Tally
 from preclin.planning.curve import Allotment, PowerCurve
 from preclin.planning.request import PlanRequest
 from preclin.planning.runner import TASK, Runner, ScenarioJob
@@ -19,7 +19,7 @@ from preclin.presentation.wording import percent, with_interval
 MOST_ROUNDS = 8
 DESIGN_BUDGET = 2.0  # times the replicates, shared among the designs
 INFORMATIVE = (0.15, 0.97)  # the powers at which designs can be told apart
-PRECISION_SIZES = (0.25, 0.5, 2, 4)  # over the scenario's own
+PRECISION_SIZES = (0.5, 2)  # over the scenario's own
 
 
 class Stream(IntEnum):
@@ -38,11 +38,12 @@ class DesignTally:
     name: str
     scenario: Any
     tally: Tally
+    figure: Measure  # its power, or its median width
 
 
 @dataclass(frozen=True)
 class Sizing:
-    """A method's curve; its false positives at a size near the answer; its curve at a true 5%."""
+    """A method's curve; its false positives near the answer; its curve with those held to 5%."""
 
     curve: PowerCurve
     null: Tally
@@ -54,13 +55,14 @@ class Sizing:
 class PlanEstimates:
     """All that was simulated. Tallies by method are of the scenario at its own size.
 
-    The first of `designs` is the scenario's own.
+    The first of `designs` is the scenario's own, and `better` is one that clearly beats it.
     """
 
     request: PlanRequest
     effect: Tallies
     at_bounds: Sequence[Tally]
     designs: Sequence[DesignTally] = ()
+    better: DesignTally | None = None
     # By power:
     null: Tallies = field(default_factory=dict)
     curves: Mapping[str, PowerCurve] = field(default_factory=dict)
@@ -68,6 +70,16 @@ class PlanEstimates:
     bound_curves: Sequence[PowerCurve] = ()
     # By precision:
     by_size: Mapping[int, Tally] = field(default_factory=dict)
+
+    def figure(self, method: str) -> Measure:
+        """At the scenario's size. A power is read from its curve, like every other in the report."""
+        if method in self.curves:
+            return self.curves[method].power(self.request.size)
+        return _figure(self.request, self.effect[method])
+
+
+def _figure(request: PlanRequest, tally: Tally) -> Measure:
+    return tally.median_width() if request.by_precision else tally.rejection()
 
 
 def estimate(request: PlanRequest, runner: Runner) -> PlanEstimates:
@@ -87,22 +99,25 @@ def _by_precision(request: PlanRequest, runner: Runner) -> PlanEstimates:
     jobs = [request.job(request.sized(n), [method], few, Stream.CURVE, n) for n in sizes]
     by_size = {n: tallies[method] for n, tallies in zip(sizes, runner.run(jobs), strict=True)}
     by_size[request.size] = found.effect[method]
-    designs = _designs(request, runner, request.size, found.effect[method])
-    return replace(found, designs=designs, by_size=dict(sorted(by_size.items())))
+    found = replace(found, by_size=dict(sorted(by_size.items())))
+    return _with_designs(found, runner, request.size, found.figure(method))
 
 
 def _by_power(request: PlanRequest, runner: Runner) -> PlanEstimates:
     first = _first_look(request, runner)
     found = _own_size(request, runner)
     tested = [m for m in request.methods if m == request.method or found.effect[m].tested.any()]
-    main = [m for m in (request.method, request.customary) if m in tested]
+    main = [m for m in (request.method, *request.simple) if m in tested]
     curves = [
         replace(
             first,
             method=method,
             budget=_share(request, 1 if method in main else 0.25),
-            points=first.points if method == request.method else {},
-        ).plus(request.size, found.effect[method])
+            points={
+                **(first.points if method == request.method else {}),
+                request.size: found.effect[method],
+            },
+        )
         for method in tested
     ]
     curves += [
@@ -110,18 +125,21 @@ def _by_power(request: PlanRequest, runner: Runner) -> PlanEstimates:
         for scenario, at in zip(request.bounds, found.at_bounds, strict=True)
     ]
     curves = _rounds(request, runner, curves, PowerCurve.explore)
-    curves[: len(tested)] = _rounds(request, runner, curves[: len(tested)], PowerCurve.outline, 1)
+    curves = _rounds(request, runner, curves, lambda c: c.outline() if c.method in main else [], 1)
     curves = _rounds(request, runner, curves, PowerCurve.confirm)
     by_method = dict(zip(tested, curves, strict=False))
     planned = by_method[request.method]
     _refuse_unreachable(request, planned)
-    return replace(
+    found = replace(
         found,
         curves=by_method,
         bound_curves=curves[len(tested) :],
         sizings=_sizings(request, runner, [by_method[method] for method in main], found.null),
-        designs=_designs(request, runner, *_informative_size(request, found, planned)),
     )
+    # Designs are compared at the scenario's size, unless all would do alike there.
+    alike = not INFORMATIVE[0] < planned.power(request.size).value < INFORMATIVE[1]
+    size = int(planned.needed.size) if alike and planned.needed.reached else request.size
+    return _with_designs(found, runner, size, planned.power(size))
 
 
 def _first_look(request: PlanRequest, runner: Runner) -> PowerCurve:
@@ -129,7 +147,7 @@ def _first_look(request: PlanRequest, runner: Runner) -> PowerCurve:
     scenario, method = request.scenario, request.method
     curve = PowerCurve(scenario, method, request.sizes(), request.target, request.replicates)
     few = replace(curve, budget=min(curve.budget, request.planning.replicates))
-    job = request.job(scenario, [method], few.exploratory, Stream.EXPLORATION)
+    job = request.brief_job(scenario, [method], few.exploratory, Stream.EXPLORATION)
     exploratory = runner.run([job])[0][method]
     _refuse_failures(exploratory)
     [few] = _rounds(request, runner, [few.plus(request.size, exploratory)], PowerCurve.explore)
@@ -142,7 +160,7 @@ def _own_size(request: PlanRequest, runner: Runner) -> PlanEstimates:
     """The scenario with and without its effect, and at its pilot's bounds."""
     method, few = request.method, _share(request, 0.5)
     jobs = [request.job(request.scenario, request.methods, request.replicates, Stream.EFFECT)]
-    jobs += [request.job(bound, [method], few, Stream.BOUND) for bound in request.bounds]
+    jobs += [request.brief_job(bound, [method], few, Stream.BOUND) for bound in request.bounds]
     if not request.by_precision:
         jobs.append(_null_job(request, request.size, request.methods))
     effect, *others = runner.run(jobs)
@@ -151,27 +169,35 @@ def _own_size(request: PlanRequest, runner: Runner) -> PlanEstimates:
     return PlanEstimates(request, effect, [found[method] for found in others], null=null)
 
 
-def _designs(request: PlanRequest, runner: Runner, size: int, planned: Tally) -> list[DesignTally]:
+def _with_designs(found: PlanEstimates, runner: Runner, size: int, own: Measure) -> PlanEstimates:
     """The design as planned, at this size, and then those that use as many animals."""
-    method, scenario = request.method, request.sized(size)
+    request, method = found.request, found.request.method
+    scenario = request.sized(size)
     named = request.planning.designs(scenario)
-    own = next((f"{name} (as planned)" for name in named if named[name] == scenario), "As planned")
     others = {name: design for name, design in named.items() if design != scenario}
-    few = _share(request, min(DESIGN_BUDGET / max(len(others), 1), 1))
+
+    def simulated(names: Sequence[str], replicates: int, stream: Stream) -> list[DesignTally]:
+        jobs = [request.brief_job(others[name], [method], replicates, stream) for name in names]
+        tallies = zip(names, (tallies[method] for tallies in runner.run(jobs)), strict=True)
+        return [DesignTally(n, others[n], t, _figure(request, t)) for n, t in tallies]
+
+    def beats(one: float, other: float) -> bool:
+        return one < other if request.by_precision else one > other
+
     # They share their random numbers, which steadies their differences.
-    found = runner.run([request.job(d, [method], few, Stream.DESIGN) for d in others.values()])
-    compared = (DesignTally(n, others[n], t[method]) for n, t in zip(others, found, strict=True))
-    return [DesignTally(own, scenario, planned), *compared]
-
-
-def _informative_size(
-    request: PlanRequest, found: PlanEstimates, curve: PowerCurve
-) -> tuple[int, Tally]:
-    """Where to compare designs: at the scenario's size, unless all would do alike there."""
-    own, needed = found.effect[request.method], curve.needed.size
-    if INFORMATIVE[0] < own.rejection().value < INFORMATIVE[1] or needed not in curve.points:
-        return request.size, own
-    return int(needed), curve.points[int(needed)]
+    few = _share(request, min(DESIGN_BUDGET / max(len(others), 1), 0.5))
+    designs, better = simulated(list(others), few, Stream.DESIGN), None
+    bar = own.lower if request.by_precision else own.upper
+    if ahead := [design for design in designs if beats(design.figure.value, bar)]:
+        # The best of several owes some of that to luck, so it runs again as its own plan would.
+        best = (min if request.by_precision else max)(ahead, key=lambda design: design.figure.value)
+        [again] = simulated([best.name], request.replicates, Stream.EFFECT)
+        designs = [again if design is best else design for design in designs]
+        worst = again.figure.upper if request.by_precision else again.figure.lower
+        better = again if beats(worst, bar) else None
+    name = next((f"{name} (as planned)" for name in named if name not in others), "As planned")
+    planned = DesignTally(name, scenario, found.effect[method], own)
+    return replace(found, designs=[planned, *designs], better=better)
 
 
 def _sizings(
@@ -183,9 +209,9 @@ def _sizings(
         for curve in curves
         if curve.needed.reached and not 2 / 3 <= curve.needed.size / request.size <= 3 / 2
     }
-    jobs = [_null_job(request, size, [method]) for method, size in far.items()]
-    again = dict(zip(far, runner.run(jobs), strict=True))
-    nulls = [again.get(curve.method, at_own_size)[curve.method] for curve in curves]
+    jobs = [_null_job(request, n, [m for m in far if far[m] == n]) for n in sorted({*far.values()})]
+    again = {m: tally for found in runner.run(jobs) for m, tally in found.items() if m in far}
+    nulls = [(at_own_size | again)[curve.method] for curve in curves]
     moved = [c.at_true_level(n) for c, n in zip(curves, nulls, strict=True) if not _holds_level(n)]
     moved = _rounds(request, runner, moved, PowerCurve.explore)
     moved = _rounds(request, runner, moved, PowerCurve.confirm)
@@ -197,15 +223,14 @@ def _sizings(
 
 
 def _holds_level(null: Tally) -> bool:
-    """Whether the false positives are 5%, within Monte Carlo error."""
-    rate = null.any_rejection()
-    return not (rate.lower > ALPHA or rate.upper < ALPHA)
+    """Whether the false positives are at most 5%, within Monte Carlo error."""
+    return not null.any_rejection().lower > ALPHA
 
 
 def _null_job(request: PlanRequest, size: float, methods: Sequence[str]) -> ScenarioJob:
     assert request.planning.without_effect is not None
     scenario = request.planning.without_effect(request.sized(size))
-    return request.job(scenario, methods, request.replicates, Stream.NO_EFFECT, int(size))
+    return request.brief_job(scenario, methods, request.replicates, Stream.NO_EFFECT, int(size))
 
 
 def _rounds(
@@ -228,8 +253,10 @@ def _rounds(
 
 
 def _curve_job(request: PlanRequest, curve: PowerCurve, size: int, replicates: int) -> ScenarioJob:
-    stream = (Stream.CURVE, request.methods.index(curve.method), size, curve.replicates)
-    return request.job(request.sized(size, curve.scenario), [curve.method], replicates, *stream)
+    """Methods share their random numbers, which steadies the comparison of their sizes."""
+    stream = Stream.CURVE, size, curve.points[size].replicates if size in curve.points else 0
+    scenario = request.sized(size, curve.scenario)
+    return request.brief_job(scenario, [curve.method], replicates, *stream)
 
 
 def _share(request: PlanRequest, share: float) -> int:

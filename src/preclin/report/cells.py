@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from preclin.core.result import Table
-from preclin.presentation.wording import interval, number, p_value
+from preclin.presentation.wording import interval, number, p_value, percent
 from preclin.report.stored import plain
 
 
@@ -54,6 +54,8 @@ def _text(cell: Any, style: str) -> str:
         return "yes" if cell else "no"
     if style == "p":
         return p_value(cell)
+    if style == "%":
+        return percent(cell)
     if style.isdigit():
         return number(cell, int(style))
     text = format(cell, style) if style and math.isfinite(cell) else number(cell)

@@ -25,3 +25,12 @@ def find_cages(labels: Array, experiment: Array, arm: Array) -> Array | None:
     order = np.lexsort((-mates, cell))
     fullest = order[positions(cell[order]) == 0][cell]
     return np.where((mates < 2) & (mates[fullest] > 2), cage[fullest], cage)
+
+
+def deal_cages(mice: int, most: int) -> Array:
+    """The cage of each mouse, in as few cages as hold them, filled evenly."""
+    return np.arange(mice) * -(-mice // most) // mice
+
+
+def cage_names(cage: Array) -> Array:
+    return np.array([f"C{number + 1:02}" for number in cage], dtype=object)

@@ -50,6 +50,8 @@ class Submission:
         planning, withheld = self.entry.planning, set(WITHHELD)
         if planning.without_effect is None:
             withheld.add("power")
+        if not any(method.slow for method in planning.methods):
+            withheld.add("all_methods")
         if planning.published is None:
             withheld.add("published")
         every = (*settings(self.entry.scenario), *settings(PlanOptions), *settings(ReadOptions))

@@ -105,7 +105,8 @@ def _plan(submission: Submission, done: JobResult) -> Result | None:
     entry, attached = submission.entry, submission.attached
     done.preview = Preview()
     if "scenario" in attached:
-        done.preview.defaults = read_scenario(attached["scenario"], entry.name, entry.scenario)
+        stored = read_scenario(attached["scenario"], entry.name, entry.scenario)
+        done.preview.defaults = stored.values
     chosen = flags(submission)
     if "pilot" in chosen:
         chosen["pilot"] = read_study(chosen["pilot"], entry.vocabularies, chosen)

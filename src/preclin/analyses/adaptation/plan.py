@@ -1,7 +1,7 @@
 """What the planner needs to know of an adaptation experiment. Designs are judged by precision."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -81,9 +81,9 @@ def designs(scenario: Scenario) -> dict[str, Scenario]:
 
 
 def from_pilot(
-    dataset: Dataset, scenario: Scenario, options: Options
+    dataset: Dataset, scenario: Scenario, options: Options, stated: Collection[str] = ()
 ) -> tuple[Scenario, Scenario, Scenario]:
-    """The pilot's cells and plate. Fewer founders mean more scatter, so they are what is varied."""
+    """The pilot's cells, and as many in view. Fewer mean more scatter, so that number is varied."""
     study = prepare(dataset, options)
     if study.kind != "count":
         raise InputError("A pilot must be a file of cell counts.")
@@ -102,12 +102,15 @@ def from_pilot(
         raise InputError("The pilot does not show its starting count. It needs more days.")
     extra = fit.model.wells.variation**2 - 1 / mean if isinstance(fit.model.wells, Means) else 0
     uneven = min(max(extra, 0) ** 0.5, 1.0)
-    pilot = replace(scenario, **known, seeding_cv=uneven, view_fraction=0.001)
-    usual, calm, noisy = (
-        replace(pilot, seeded_cells=max(round(1000 * mean * factor), 1))
-        for factor in (1, spread, 1 / spread)
-    )
-    return usual, calm, noisy
+    pilot = replace(scenario, **known, seeding_cv=uneven)
+
+    def showing(cells: float) -> Scenario:
+        """Counts show only the product of the two, so the one that was not stated gives way."""
+        if "seeded_cells" in stated:
+            return replace(pilot, view_fraction=min(cells / pilot.seeded_cells, 1))
+        return replace(pilot, seeded_cells=max(round(cells / pilot.view_fraction), 1))
+
+    return showing(mean), showing(mean * spread), showing(mean / spread)
 
 
 def describe(scenario: Scenario) -> str:
@@ -128,7 +131,7 @@ PLANNING = Planning(
     assess=assess,
     unplannable={"readout": ("events", "marker")},
     methods=(METHOD,),
-    customary=None,
+    simple=(),
     size="wells",
     sizes=range(4, 1001),
     unit="wells for each condition and day",
@@ -137,9 +140,29 @@ PLANNING = Planning(
     designs=designs,
     from_pilot=from_pilot,
     describe=describe,
-    replicates=20,
+    replicates=24,
     batch=1,
     total_unit="wells",
     paper="Browning et al. (2025)",
+    from_paper=(
+        "wells",
+        "days",
+        "readout",
+        "seeded_cells",
+        "view_fraction",
+        *(p.name for p in CELLS),
+    ),
+    labels={
+        **{p.name: p.label[0].lower() + p.label[1:] for p in CELLS},
+        "days": "days of counting",
+        "readout": "way of counting",
+        "seeded_cells": "number of cells seeded",
+        "view_fraction": "share of a well in view",
+        "known_start": "knowledge of the starting count",
+        "seeding_cv": "variation in seeding",
+        "miscount_share": "counting error",
+        "miscount_base": "counting error in an empty well",
+    },
+    unused=("founders", "marker_sd", "marker_skewness"),
     comparisons=lambda scenario: [f"{p.label}, {p.unit}" for p in JUDGED],
 )

@@ -1,9 +1,8 @@
 """What the planner needs to know of a competition assay."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
-from typing import Any
 
 import numpy as np
 from scipy import special
@@ -27,16 +26,26 @@ from preclin.presentation.wording import count, listed, number
 RULES: dict[str, Threshold] = {"": "calibrated", "cantelli": "cantelli", "chi_square": "chi-square"}
 VISITS = {"t_test_first": 0, "t_test": -2, "t_test_pooled": -1}
 METHODS = (
-    Method("log_odds", "The log-odds test, preclin's default"),
-    Method("log_odds_slope", "Its slope, which tells slower growth from poorer engraftment"),
-    Method("exponential", "The exponential model with the F threshold"),
-    Method("logistic", "The logistic model with the tube threshold"),
+    Method("log_odds", "A test of the change in the edited cells' log odds", "The log-odds test"),
     Method(
-        "exponential_cantelli", "The exponential model with the Cantelli threshold, as published"
+        "log_odds_slope",
+        "The slope of the log odds, which tells slower growth from poorer engraftment",
+        "The log odds' slope",
     ),
-    Method("exponential_chi_square", "The exponential model with the chi-square threshold"),
-    Method("t_test", "A paired t-test of the mice of the last day"),
-    Method("t_test_pooled", "A paired t-test of all mice"),
+    Method("exponential", "The exponential model with the F threshold", "The exponential model"),
+    Method("logistic", "The logistic model with the tube threshold", "The logistic model"),
+    Method(
+        "exponential_cantelli",
+        "The exponential model with the Cantelli threshold, as published",
+        "The published model",
+    ),
+    Method(
+        "exponential_chi_square",
+        "The exponential model with the chi-square threshold",
+        "The chi-square threshold",
+    ),
+    Method("t_test", "A paired t-test of the mice of the last day", "A t-test on the last day"),
+    Method("t_test_pooled", "A paired t-test of all mice", "A t-test of all mice"),
 )
 
 
@@ -112,7 +121,7 @@ def _schedule(scenario: Scenario) -> str:
 
 
 def from_pilot(
-    dataset: Dataset, scenario: Scenario, options: Options
+    dataset: Dataset, scenario: Scenario, options: Options, stated: Collection[str] = ()
 ) -> tuple[Scenario, Scenario, Scenario]:
     """All scatter among mice of one experiment and day is counted as noise in the readings."""
     study = prepare(dataset, options)
@@ -128,16 +137,6 @@ def from_pilot(
             f"{dataset.name} shows no scatter. A pilot needs two mice of one experiment that were "
             "killed on the same day."
         )
-    largest, mice = max((batch for _, batch in batches), key=lambda batch: batch.mice), study.mice
-    days = np.bincount(largest.visit[0], largest.day[0]) / np.bincount(largest.visit[0])
-    sizes = {"input_cells": mice.input_cells, "capacity": mice.capacity}
-    known: dict[str, Any] = {
-        k: float(np.nanmedian(v)) for k, v in sizes.items() if not np.isnan(v).all()
-    }
-    if largest.sharing[0]:
-        known["mixes"] = len(set(largest.before[0]))
-    share = float(np.median(mice.before).clip(0.001, 0.999))
-    scenario = replace(scenario, days=tuple(days.round(1).tolist()), input_share=share, **known)
     sds = np.sqrt(squares / np.array([df, *special.chdtri(df, [0.1, 0.9])])).clip(1e-4, 0.5)
     best, low, high = (replace(scenario, noise_sd=sd) for sd in sds.tolist())
     return best, low, high
@@ -146,7 +145,7 @@ def from_pilot(
 def describe(scenario: Scenario) -> str:
     effect = scenario.difference
     change = f"{number(abs(effect))} per day {'slower' if effect >= 0 else 'faster'}"
-    mixes = ""
+    mixes = " Each mouse's input is read."
     if scenario.mixes:
         mixes = f" The mice share {count(scenario.mixes, 'reading')} of the input."
     return (
@@ -161,7 +160,7 @@ def describe(scenario: Scenario) -> str:
 PLANNING = Planning(
     assess=assess,
     methods=METHODS,
-    customary="t_test",
+    simple=("t_test", "t_test_pooled"),
     size="animals",
     sizes=range(2, 201),
     unit="mice",
@@ -173,7 +172,27 @@ PLANNING = Planning(
     replicates=2000,
     batch=500,
     published="exponential_cantelli",
-    paper="Wäsche and colleagues",
+    paper="Wäsche et al.",
+    from_paper=(
+        *("animals", "days", "effect", "noise_sd", "input_share", "growth_rate", "death_rate"),
+        *("input_cells", "capacity", "saturation"),
+    ),
+    labels={
+        "animals": "number of mice",
+        "days": "days of sacrifice",
+        "effect": "difference in growth rate",
+        "doubling_ratio": "ratio of doubling times",
+        "noise_sd": "measurement error",
+        "input_share": "edited share at injection",
+        "homing_sd": "variation in engraftment",
+        "rate_sd": "variation in the effect",
+        "input_cells": "number of edited cells injected",
+        "capacity": "capacity of the marrow",
+        "saturation": "end of growth in a full marrow",
+        "process": "way in which growth is simulated",
+    },
+    implied=lambda scenario: {"effect": scenario.difference},
+    unused=("experiments",),
     comparisons=lambda _: ["Control less edited growth rate, per day"],
     effect=("effect", "doubling_ratio"),
 )

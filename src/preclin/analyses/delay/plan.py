@@ -1,7 +1,8 @@
 """What the planner needs to know of a growth-delay experiment."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from scipy import special
@@ -24,23 +25,28 @@ WITH_FACTOR = ("constant_cv", "linear")
 
 
 def assess(
-    scenario: Scenario, rng: np.random.Generator, replicates: int, methods: Sequence[str]
+    scenario: Scenario,
+    rng: np.random.Generator,
+    replicates: int,
+    methods: Sequence[str],
+    factor: bool = True,
 ) -> Mapping[str, Outcome]:
     batch = simulate(scenario, rng, replicates)
     options, outcomes = Options(draws=DRAWS, seed=int(rng.integers(2**32))), {}
     for method in methods:
-        found = _run(method, batch, options)[:, None]
+        found = _run(method, batch, options, factor)[:, None]
         truth = np.full(found.p.shape, scenario.factor if method in WITH_FACTOR else np.nan)
         failed = np.isnan(found.p[:, 0])
         outcomes[method] = Outcome(truth, found.estimate, found.lower, found.upper, found.p, failed)
     return outcomes
 
 
-def _run(method: str, batch: DelayBatch, options: Options) -> Estimates:
+def _run(method: str, batch: DelayBatch, options: Options, factor: bool) -> Estimates:
     """A method's dose-modifying factor, if it has one, with the p-value of its verdict."""
     if method == "constant_cv":
         comparison = DefaultFit.of(batch).comparison()
-        return replace(comparison.factor(), p=comparison.test().p)
+        test = comparison.test().p
+        return replace(comparison.factor(), p=test) if factor else Estimates.of(np.nan, p=test)
     if method == "linear":
         linear = LeastSquares.of(batch)
         return replace(linear.factor(1), p=linear.test().p)
@@ -59,7 +65,10 @@ def _run(method: str, batch: DelayBatch, options: Options) -> Estimates:
 def designs(scenario: Scenario) -> Mapping[str, Scenario]:
     """The same mice over one, two, three or four doses, up to the same highest dose."""
     found, each_kind = {}, scenario.animals * (len(scenario.doses) + 1)
-    steps = [tuple(max(scenario.doses) * (i + 1) / n for i in range(n)) for n in range(1, 5)]
+    steps = [
+        tuple(float(f"{max(scenario.doses) * (i + 1) / n:.3g}") for i in range(n))
+        for n in range(1, 5)
+    ]
     for doses in (tuple(sorted(scenario.doses)), *steps):
         if (animals := each_kind // (len(doses) + 1)) >= 2:
             name = f"{animals} mice at {listed(f'{dose:.3g}' for dose in (0, *doses))} Gy"
@@ -68,7 +77,7 @@ def designs(scenario: Scenario) -> Mapping[str, Scenario]:
 
 
 def from_pilot(
-    dataset: Dataset, scenario: Scenario, options: Options
+    dataset: Dataset, scenario: Scenario, options: Options, stated: Collection[str] = ()
 ) -> tuple[Scenario, Scenario, Scenario]:
     study = prepare(dataset, options)
     if not study.enough_events:
@@ -77,17 +86,13 @@ def from_pilot(
             f"Run {mention_command('delay')} on it, and give its CV with {mention('cv')}."
         )
     fit = DefaultFit.of(study)
-    line, animals = fit.straight, study.animals[fit.batch.cure[0] != 1]
-    changes: dict[str, float] = {"censoring": min(1 - float(animals.event.mean()), 0.9)}
+    line = fit.straight
+    changes: dict = {}
     if study.lines.sloped:
         for name, pick in (("control_time", study.lines.intercept), ("slope", study.lines.slope)):
             if (value := float(line.contrast(pick(0)).estimate[0])) > 0:
                 changes[name] = value
-    lost = animals.time[~animals.event]
-    ended = lost.size and lost.min() >= animals.time[animals.event].max()
-    scenario = replace(scenario, censored_by="study-end" if ended else "loss", **changes)  # type: ignore[arg-type]
-    if 0 < (doses := study.levels[study.levels > 0]).size <= 20:
-        scenario = replace(scenario, doses=tuple(doses.tolist()))
+    scenario = replace(scenario, **changes)
     df = line.fit.df[0]
     cvs = line.fit.cv[0] * np.sqrt(df / np.r_[df, special.chdtri(df, [0.1, 0.9])])
     best, low, high = (replace(scenario, cv=cv) for cv in np.clip(cvs, 0.01, 1).tolist())
@@ -112,14 +117,29 @@ def describe(scenario: Scenario) -> str:
 PLANNING = Planning(
     assess=assess,
     methods=(
-        Method("constant_cv", "The default: constant-CV lines on a common curve"),
-        Method("linear", "The paper's linear regression and its F-test"),
-        Method("cox", "Cox regression and its likelihood-ratio test"),
-        Method("welch", "Welch's test at the highest dose, of animals within 10% of it"),
-        Method("welch_any", "Welch's test at every dose, taking any that is significant"),
-        Method("monte_carlo", "The paper's Monte Carlo pairs, taking any significant difference"),
+        Method(
+            "constant_cv",
+            "A test that the two kinds share one dose response, with scatter in proportion to the time",
+            "One common curve",
+        ),
+        Method("linear", "Linear regression of time on dose, and its F-test", "Linear regression"),
+        Method("cox", "Cox regression and its likelihood-ratio test", "Cox regression"),
+        Method(
+            "welch", "Welch's test at the highest dose, of animals within 10% of it", "Welch's test"
+        ),
+        Method(
+            "welch_any",
+            "Welch's test at every dose, taking any that is significant",
+            "Welch's test at any dose",
+        ),
+        Method(
+            "monte_carlo",
+            "The paper's Monte Carlo pairs, taking any significant difference",
+            "The Monte Carlo method",
+        ),
     ),
-    customary="welch",
+    simple=("linear", "cox", "welch"),
+    test=partial(assess, factor=False),
     size="animals",
     sizes=range(2, 201),
     unit="mice of each kind at each dose",
@@ -131,6 +151,28 @@ PLANNING = Planning(
     replicates=1000,
     batch=100,
     published="linear",
-    paper="the simulation in Cancers 11:1281 (2019)",
+    paper="Cancers 11:1281 (2019)",
+    from_paper=(
+        "animals",
+        "doses",
+        "factor",
+        "slope",
+        "control_time",
+        "cv",
+        "dose_error",
+        "scatter",
+    ),
+    labels={
+        "factor": "dose-modifying factor",
+        "slope": "delay per gray",
+        "control_time": "time that an untreated tumour needs",
+        "cv": "variation between mice",
+        "dose_error": "error of the delivered dose",
+        "censoring": "share of mice that are lost",
+        "censored_by": "way in which mice are lost",
+        "scatter": "distribution of the times",
+    },
+    implied=lambda _: {"dose_error": "spread evenly"},
+    effect=("factor",),
     comparisons=lambda _: ["Dose-modifying factor"],
 )

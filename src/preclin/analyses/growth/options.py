@@ -147,7 +147,7 @@ class Options(CommonOptions):
 
 @dataclass(frozen=True)
 class Scenario:
-    """The defaults are modelled on the studies of Forrest et al. (2020)."""
+    """The defaults are our own: Forrest et al. (2020) simulated no study."""
 
     animals: int = option(8, "Mice in each arm.", least=2, most=2000)
     arms: int = option(4, "Arms, with the control.", least=2, most=40)
@@ -169,6 +169,12 @@ class Scenario:
     length: float = option(28.0, "Days from the first reading to the last.", least=2, most=365)
     visits: int = option(9, "Readings of each mouse, evenly spaced.", least=2, most=100)
     size_limit: float = option(2000.0, "The volume at which a mouse is removed.", above=0)
+    mice_per_cage: int | None = option(
+        None, "The most mice in a cage, which holds one arm.", least=2, most=5
+    )
+    cage_sd: float = option(
+        0.0, "SD of the growth rate that cage mates share, per day.", least=0, most=0.5
+    )
     shape: Literal["straight", "slowing", "dip", "late"] = option(
         "straight",
         "Steady growth; growth that slows in all arms; treated arms that dip and regrow; or an "
@@ -207,6 +213,16 @@ class Scenario:
             raise InputError(
                 f"{mention('start_volume')} must lie between {mention('limit')} and "
                 f"{mention('size_limit')}."
+            )
+        if (self.tgi_day or 0) > self.length:
+            raise InputError(
+                f"{mention('tgi_day', self.tgi_day or 0)} is after the study's last day, "
+                f"{self.length:g}. Give an earlier day, or raise {mention('length')}."
+            )
+        if self.cage_sd and not self.animals > (self.mice_per_cage or self.animals):
+            raise InputError(
+                f"With {mention('cage_sd')} each arm needs two cages or more, or treatment and cage "
+                f"cannot be told apart. Give fewer {mention('mice_per_cage')} than {mention('animals')}."
             )
         if self.visits > self.length + 1:
             raise InputError(

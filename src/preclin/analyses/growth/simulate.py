@@ -8,6 +8,7 @@ from preclin.analyses.growth.options import Scenario
 from preclin.analyses.growth.prepare import GrowthBatch
 from preclin.core.arrays import Array
 from preclin.models.growth_simulator import TumourPopulation, record
+from preclin.tumours.cages import cage_names, deal_cages
 
 DEFAULT_TGI = 50.0
 SLOWING_DAYS = 14.0
@@ -69,19 +70,28 @@ def population(scenario: Scenario) -> TumourPopulation:
 def simulate(scenario: Scenario, rng: np.random.Generator, replicates: int) -> GrowthBatch:
     days = visit_days(scenario)
     grown = population(scenario).draw(rng, replicates, scenario.animals, days)
+    cage = None
+    if scenario.mice_per_cage:
+        within = deal_cages(scenario.animals, scenario.mice_per_cage)
+        cage = within + (within[-1] + 1) * np.arange(scenario.arms)[:, None]
+        rates = rng.normal(0, scenario.cage_sd, (replicates, cage.max() + 1))
+        grown *= np.exp(rates[:, cage, None] * days)
     volume = record(grown, scenario.size_limit, scenario.limit)[:, :, :, None]
     doses = [f"Drug {10 * dose} mg/kg" for dose in range(scenario.arms - 1, 0, -1)]
-    return GrowthBatch(("Vehicle", *doses), 0, np.where(np.isfinite(volume), days, np.nan), volume)
+    day = np.where(np.isfinite(volume), days, np.nan)
+    return GrowthBatch(("Vehicle", *doses), 0, day, volume, cage=cage)
 
 
 def tabulate(study: GrowthBatch) -> Mapping[str, Array]:
     day, volume = study.day[0, :, :, 0], study.volume[0, :, :, 0]
     arm, mouse, _ = seen = np.nonzero(np.isfinite(volume))
     early = np.isnan(volume[..., -1])[arm, mouse]
+    cages = {} if study.cage is None else {"cage": cage_names(study.cage[arm, mouse])}
     return {
         "group": np.array(study.arms, dtype=object)[arm],
         "animal": np.array([f"M{n + 1:02}" for n in arm * volume.shape[1] + mouse], dtype=object),
         "day": day[seen],
         "volume": np.array([float(f"{value:.4g}") for value in volume[seen]]),
         "fate": np.where(early, "tumor_burden", "end_of_study").astype(object),
+        **cages,
     }

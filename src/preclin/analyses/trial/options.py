@@ -102,7 +102,7 @@ class Options(CommonOptions):
 
 @dataclass(frozen=True)
 class Scenario:
-    """The defaults have the design of the trial of Savel et al. (2023). Rates are per day."""
+    """The design is that of Savel et al. (2023), and the other defaults are ours. Rates are per day."""
 
     models: int = option(25, "PDX models in all.", least=2, most=1000)
     mice: int | None = option(
@@ -131,6 +131,12 @@ class Scenario:
         28.0, "The day on which growth rates change. At or after the end, they never do.", least=7
     )
     size_limit: float = option(1500.0, "The volume at which a mouse is removed.", above=0)
+    mice_per_cage: int | None = option(
+        None, "The most mice in a cage, which holds one arm of one model.", least=2, most=5
+    )
+    cage_sd: float = option(
+        0.0, "SD of the growth rate that cage mates share, per day.", least=0, most=0.5
+    )
     response: Literal["dose", "cell", "uneven"] = option(
         "dose",
         "Whether a model's own response grows with the dose, is drawn anew in each arm, or is "
@@ -174,6 +180,8 @@ class Scenario:
             raise InputError(f"Give only one of {mention('tgi')} and {mention('doubling_ratio')}.")
         if self.start_volume >= self.size_limit:
             raise InputError(f"{mention('start_volume')} must lie under {mention('size_limit')}.")
+        if self.cage_sd and not self.mice_per_cage:
+            raise InputError(f"{mention('cage_sd')} needs {mention('mice_per_cage')} too.")
         if self.models <= self.subgroups:
             raise InputError(f"{mention('models')} must be more than {mention('subgroups')}.")
         unused = [name for name in changed(self) if name not in ("design", "mice", "found_dead")]

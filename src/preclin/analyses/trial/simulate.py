@@ -9,6 +9,7 @@ from preclin.analyses.trial.prepare import TrialBatch
 from preclin.core.arrays import Array
 from preclin.models.trial_curves import WEEK, TrialLayout
 from preclin.models.trial_simulator import TrialPopulation
+from preclin.tumours.cages import cage_names, deal_cages
 
 # The paper gives the designs. These values, per week, are chosen to resemble its data: for each of
 # two subgroups and periods, the control's rate and the differences at half and at full strength.
@@ -99,6 +100,7 @@ def population(scenario: Scenario) -> TrialPopulation:
         size_limit=scenario.size_limit,
         death_rate=scenario.death_rate * WEEK,
         association=scenario.association,
+        cage_sd=scenario.cage_sd * WEEK,
     )
 
 
@@ -121,8 +123,11 @@ def _single_group(scenario: Scenario) -> TrialPopulation:
 
 def simulate(scenario: Scenario, rng: np.random.Generator, replicates: int) -> TrialBatch:
     truth = population(scenario)
-    volume, end, fate = truth.draw(rng, replicates, scenario.cell_size)
+    cage = deal_cages(scenario.cell_size, most) if (most := scenario.mice_per_cage) else None
+    volume, end, fate = truth.draw(rng, replicates, scenario.cell_size, cage)
     models, arms, mice = end.shape[1:]
+    if cage is not None:
+        cage = cage + (cage[-1] + 1) * np.arange(models * arms).reshape(models, arms, 1)
     subgroup = subgroup_of(scenario) if models > 1 else np.zeros(1, int)
     doses = [f"Drug {10 * dose} mg/kg" for dose in range(arms - 1, 0, -1)]
     return TrialBatch(
@@ -137,6 +142,7 @@ def simulate(scenario: Scenario, rng: np.random.Generator, replicates: int) -> T
         end=np.round(end * WEEK, 9),
         fate=fate,
         covariates=np.empty((models, arms, mice, 0)),
+        cage=cage,
     )
 
 
@@ -154,5 +160,7 @@ def tabulate(batch: TrialBatch) -> Mapping[str, Array]:
         "fate": batch.fate[0, model, arm, mouse].astype(object),
         "fate_day": np.ceil(10 * batch.end[0, model, arm, mouse]) / 10,
     }
+    if batch.cage is not None:
+        columns["cage"] = cage_names(batch.cage[model, arm, mouse])
     single = {"model": len(batch.models) == 1, "subgroup": len(batch.subgroups) == 1}
     return {name: column for name, column in columns.items() if not single.get(name)}

@@ -14,31 +14,29 @@ def explain(plan: PlanEstimates, title: str) -> Result:
     return Result(
         analysis="plan",
         title=f"{title}: the plan",
-        summary=f"{request.planning.describe(request.scenario)} {request.source}",
+        summary=paragraphs.described(request, request.scenario),
         verdict=verdict(plan),
         estimates=[*_figures(plan), *_sizes(plan)],
         sections=list(_sections(plan)),
         methods=paragraphs.methods(plan),
         notes=[*request.notes, *paragraphs.notes(plan)],
-        sheets=[tables.simulations(plan)],
+        sheets=[tables.entries(plan), tables.simulations(plan)],
     )
 
 
 def _sections(plan: PlanEstimates) -> Iterator[Section]:
     by_power = not plan.request.by_precision
-    if by_power:
-        yield Section("Power", [charts.power_curves(plan), tables.methods(plan)])
-    else:
-        yield Section("Precision", [charts.precision_curves(plan), tables.estimates(plan)])
+    chart = charts.power_curves(plan) if by_power else charts.precision_curves(plan)
+    yield Section("", [tables.advice(plan), chart])
     yield Section("For the ethics application", [], paragraphs.ethics(plan))
-    if plan.at_bounds:
-        curves = [charts.pilot_curves(plan)] if by_power else []
-        yield Section("The pilot's uncertainty", [*curves, tables.pilot(plan)])
-    if len(plan.designs) > 1:
-        yield Section("Other designs", [charts.designs(plan), tables.designs(plan)])
+    yield Section("Where each value came from", [tables.scenario(plan)], folded=True)
     if by_power:
-        yield Section("Bias and precision", [tables.estimates(plan)])
-    yield Section("The scenario", [tables.scenario(plan)], folded=True)
+        yield Section("Other tests", [tables.methods(plan)], folded=True)
+    if plan.at_bounds:
+        yield Section("The pilot's uncertainty", [tables.pilot(plan)], folded=True)
+    if len(plan.designs) > 1:
+        yield Section("Other designs", [tables.designs(plan)], folded=True)
+    yield Section("Bias and precision", [tables.estimates(plan)], folded=by_power)
 
 
 def _figures(plan: PlanEstimates) -> Iterator[Estimate]:
@@ -49,7 +47,7 @@ def _figures(plan: PlanEstimates) -> Iterator[Estimate]:
         labels = wording.labels(request, tally.comparisons if request.by_precision else 1)
         figures = []
         if plan.null:
-            figures.append(("power", labels[0], tally.rejection(), "share"))
+            figures.append(("power", labels[0], plan.figure(method), "share"))
             figures.append(("false_positive_rate", "", plan.null[method].any_rejection(), "share"))
         for place, label in enumerate(labels):
             figures.append(("bias", label, tally.bias(place), ""))

@@ -1,6 +1,7 @@
 """The paragraphs to paste into an ethics application and a paper, and the notes."""
 
 import math
+from typing import Any
 
 from scipy import special
 
@@ -12,22 +13,66 @@ from preclin.planning.counts import Measure
 from preclin.planning.explain import wording
 from preclin.planning.explain.verdict import saved, sizings
 from preclin.planning.explain.wording import experiment, percents, size_needed
+from preclin.planning.request import PlanRequest
 from preclin.planning.simulations import PlanEstimates
-from preclin.presentation.wording import number, paragraph, percent
+from preclin.planning.sources import USER, Source
+from preclin.presentation.wording import listed, number, paragraph, percent
 
 MANY_FAILURES = 0.02
 CHANCE = 0.002  # how often Monte Carlo error alone may raise a warning
 
 
+CREDITS = {
+    "user": "We specified the {values}.",
+    "pilot": "A pilot study ({name}) gave the {values}.",
+    "paper": "From {name} we took the {values}.",
+    "unrecorded": "An earlier plan ({name}) gave the {values}, with no record of the source.",
+}
+
+
+def described(request: PlanRequest, scenario: Any) -> str:
+    text, name = request.planning.describe(scenario), request.planning.endpoint
+    if name is None:
+        return text
+    volume = number(getattr(scenario, name))
+    if request.source(name) == USER:
+        return f"{text} A mouse is removed when its tumour reaches a volume of {volume}."
+    return (
+        f"{text} No humane endpoint was specified; the simulation assumes that readings stop at "
+        f"a volume of {volume}."
+    )
+
+
+def _credits(request: PlanRequest, computed: str) -> str:
+    """Who answers for each value, but for a `computed` one."""
+    groups: dict[Source, list[str]] = {}
+    for setting in request.used():
+        source = request.source(setting.name)._replace(ends=())
+        if setting.name != computed:
+            named = [] if setting.rare and source.kind == "default" else [setting.name]
+            groups.setdefault(source, []).extend(wording.setting(request, name) for name in named)
+    sentences = [
+        CREDITS[kind].format(name=source.name, values=listed(names, 40))
+        for kind in CREDITS
+        for source, names in groups.items()
+        if source.kind == kind
+    ]
+    if (ours := groups.get(Source("default"))) is not None:
+        among = f", among them the {listed(ours, 40)}," if ours else ""
+        every = "All other values" if sentences else "All values"
+        sentences.append(f"{every}{among} are preclin's defaults.")
+    return paragraph(*sentences)
+
+
 def ethics(plan: PlanEstimates) -> str:
     request = plan.request
-    size = request.size
+    size, computed = request.size, ""
     if not request.by_precision and (needed := plan.curves[request.method].needed).reached:
-        size = int(needed.size)
+        size, computed = int(needed.size), request.planning.size
     return paragraph(
-        request.planning.describe(request.sized(size)),
+        described(request, request.sized(size)),
         f"Planned analysis: {wording.description(request, request.method).removesuffix('.')}.",
-        request.source,
+        _credits(request, computed),
         f"We simulated the experiment and ran that analysis on each simulation (preclin "
         f"{__version__}, seed {request.options.seed}).",
         *(_by_precision(plan) if request.by_precision else _by_power(plan)),
@@ -48,7 +93,7 @@ def _by_power(plan: PlanEstimates) -> list[str]:
             f"Carlo interval {percent(power.lower)} to {percent(power.upper)})."
         ]
     else:
-        power = plan.effect[request.method].rejection()
+        power = plan.figure(request.method)
         sentences = [
             f"With {experiment(request, request.size)} the power is {percent(power.value)}; not "
             f"even {curve.sizes[-1]:,} {unit} reach {wording.target(request)}."
@@ -66,8 +111,8 @@ def _by_power(plan: PlanEstimates) -> list[str]:
     if pair and saved(plan, *pair)[1] > 0:
         ours, theirs = (size_needed(sizing.size_adjusted) for sizing in pair)
         sentences.append(
-            f"With both held to a true false-positive rate of 5%, the customary test would need "
-            f"{theirs} {unit} where this analysis needs {ours}."
+            f"With false positives held to 5%, the best of the simple tests that we simulated would "
+            f"need {theirs} {unit} where this analysis needs {ours}."
         )
     return sentences
 
@@ -100,22 +145,23 @@ def methods(plan: PlanEstimates) -> str:
         f"{text} with the effect and as often without it, and each simulation was analysed as the "
         "real experiment will be. Power is the share in which the main comparison had p ≤ 0.05, "
         "and the false-positive rate the share without an effect in which any comparison did. A "
-        "fit that failed counted as finding nothing. The size was read from local probit "
+        "fit that failed counted as finding nothing. Power and size were read from local probit "
         f"regressions of power on its square root, through "
         f"{plan.curves[request.method].replicates:,} simulations, most of them near the answer. "
-        "To compare tests, one whose false-positive rate differed from 5% by more than Monte Carlo "
+        "To compare tests, one whose false-positive rate exceeded 5% by more than Monte Carlo "
         "error had its threshold moved to make it 5%. Ranges are 95% Monte Carlo intervals."
     )
 
 
 def notes(plan: PlanEstimates) -> list[Note]:
-    request, found = plan.request, []
+    request, found = plan.request, _assumed(plan.request)
     for method in request.methods:
         tally, planned = plan.effect[method], method == request.method
+        label = wording.label(request, method)
         if tally.failed:
             serious = planned and tally.failures().value > MANY_FAILURES
             text = (
-                f"Method {method} could not analyse {tally.failed:,} of {tally.replicates:,} "
+                f"{label} could not analyse {tally.failed:,} of {tally.replicates:,} "
                 "simulated experiments. They count as finding nothing, and are left out of bias, "
                 "coverage and width."
             )
@@ -123,8 +169,8 @@ def notes(plan: PlanEstimates) -> list[Note]:
         false = plan.null[method].any_rejection() if plan.null else Measure()
         if _too_often(false.value, false.n):
             text = (
-                f"With no true effect, method {method} reports one in {percents(false, 1)} of "
-                "experiments, not 5%. Its power is flattered by that."
+                f"{label} reports an effect in {percents(false, 1)} of "
+                "experiments that have none, not 5%. Its power is flattered by that."
             )
             found.append(Note("warning" if planned else "info", "false_positives", text))
         coverage = tally.coverage()
@@ -134,6 +180,28 @@ def notes(plan: PlanEstimates) -> list[Note]:
     if request.replicates < 100:
         text = f"{request.replicates} replicates give rough figures. Raise {mention('replicates')}."
         found.append(Note("warning", "few_replicates", text))
+    return found
+
+
+def _assumed(request: PlanRequest) -> list[Note]:
+    """What the answer rests on most, if nobody chose it."""
+    planning, found = request.planning, []
+    kinds = {request.source(setting.name).kind for setting in request.used()}
+    if kinds <= {"paper", "default"}:
+        text = (
+            "This is an example, which may be unlike your experiment. Give your design and "
+            f"effect as options or with {mention('scenario')}, and your variability with "
+            f"{mention('pilot')}."
+        )
+        return [Note("warning", "paper_scenario", text)]
+    if planning.effect and USER not in map(request.source, planning.effect):
+        text = f"You have not said what effect is to be found. Give {mention(planning.effect[0])}."
+        found.append(Note("warning", "effect_assumed", text))
+    if planning.endpoint and request.source(planning.endpoint) != USER:
+        text = (
+            f"Give your humane endpoint with {mention(planning.endpoint)}, as it changes the power."
+        )
+        found.append(Note("warning", "endpoint_assumed", text))
     return found
 
 

@@ -1,4 +1,4 @@
-"""A plan's tables. The report's hold text; the workbook's `simulations` sheet holds the numbers."""
+"""A plan's tables."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -6,136 +6,158 @@ from dataclasses import replace
 from typing import Any
 
 from preclin.core.mentions import mention
-from preclin.core.options import settings
 from preclin.core.result import Table
-from preclin.planning.counts import Tally
+from preclin.planning.counts import Measure, Tally
+from preclin.planning.curve import PowerCurve
 from preclin.planning.explain import wording
-from preclin.planning.explain.wording import numbers, percents
+from preclin.planning.explain.advice import Advice, leading, of_design
 from preclin.planning.simulations import PlanEstimates
-from preclin.presentation.wording import capital, number
+from preclin.presentation.sections import Interval, of_rows
+from preclin.presentation.wording import capital
 
-RANGES = "Ranges are 95% Monte Carlo intervals."
+RANGES = "Ranges are the simulation's own error."
+FORMATS = {"Power": "%", "Coverage": "%", "False positives": ".1%", "Bias": "2", "Width": "2"}
+SOURCES = {
+    "user": "You",
+    "pilot": "The pilot {}",
+    "paper": "{}",
+    "default": "preclin's default",
+    "unrecorded": "The earlier plan {}",
+}
 
 
 def _table(key: str, title: str, rows: Sequence[dict[str, Any]], caption: str = "") -> Table:
     """Without the columns that have nothing in them."""
-    columns = [name for name in rows[0] if any(row[name] != "" for row in rows)]
+    columns = [name for name in rows[0] if any(row[name] not in ("", None) for row in rows)]
     cells = [[row[name] for name in columns] for row in rows]
-    counts = {name: ",d" for name in columns if all(isinstance(row[name], int) for row in rows)}
-    return Table(key, title, columns, cells, caption, counts)
+    formats = {name: ",d" for name in columns if all(isinstance(row[name], int) for row in rows)}
+    formats |= {name: FORMATS[name] for name in columns if name in FORMATS}
+    return of_rows(key, title, columns, cells, caption, formats)
 
 
-def _legend(plan: PlanEstimates) -> str:
-    return " ".join(
-        f"[{m.name}] {m.description.removesuffix('.')}." for m in plan.request.planning.methods
-    )
+def _cell(found: Measure) -> Interval | None:
+    if math.isinf(found.value):
+        return Interval("open")
+    return Interval(found.value, found.lower, found.upper) if found.n else None
+
+
+def _needed(plan: PlanEstimates, curve: PowerCurve | None) -> dict[str, Any]:
+    cell = curve and (Interval(*curve.needed) if curve.needed.reached else Interval("out of reach"))
+    return {f"Needed for {wording.target(plan.request)}": cell}
+
+
+def _figure(plan: PlanEstimates, found: Measure) -> dict[str, Any]:
+    return {"Width" if plan.request.by_precision else "Power": _cell(found)}
+
+
+def _designs(plan: PlanEstimates, key: str, title: str, each: Sequence[Advice]) -> Table:
+    total = f"{capital(plan.request.planning.total_unit)} in all"
+    rows = [
+        {"Design": one.name, total: one.total, **_figure(plan, one.figure), "Enter": one.entry}
+        for one in each
+    ]
+    width = "Width is the median width of the 95% interval. " if plan.request.by_precision else ""
+    return _table(key, title, rows, f"{width}{RANGES} What is not entered stays as in this plan.")
+
+
+def advice(plan: PlanEstimates) -> Table:
+    return _designs(plan, "advice", "Your choices", leading(plan))
+
+
+def designs(plan: PlanEstimates) -> Table:
+    return _designs(plan, "designs", "Each design", [of_design(plan, d) for d in plan.designs])
+
+
+def entries(plan: PlanEstimates) -> Table:
+    """For programs: a row for each value that a design needs, and for each item of a list."""
+    each = {one.name: one for one in (*leading(plan), *(of_design(plan, d) for d in plan.designs))}
+    figure = "width" if plan.request.by_precision else "power"
+    rows = [
+        [one.name, name, value, one.figure.value, one.figure.lower, one.figure.upper]
+        for one in each.values()
+        for name, values in one.changes.items()
+        for value in values
+    ]
+    columns = ["design", "setting", "value", figure, "lower", "upper"]
+    return Table("entries", "What to enter for each design", columns, rows)
 
 
 def methods(plan: PlanEstimates) -> Table:
-    request, rows = plan.request, []
-    needed = f"Needed for {wording.target(request)}"
-    for method in request.methods:
-        tally, curve = plan.effect[method], plan.curves.get(method)
-        row = {
-            "Method": method,
-            "Power": percents(tally.rejection()),
-            "False positives": percents(plan.null[method].any_rejection(), 1),
-            "Coverage": percents(tally.coverage(), 1),
-            "Failed fits": tally.failed,
-            needed: wording.size_range(curve) if curve else "",
+    request = plan.request
+    rows = [
+        {
+            "Method": wording.label(request, method),
+            "Power": _cell(plan.figure(method)),
+            "False positives": _cell(plan.null[method].any_rejection()),
+            **_needed(plan, plan.curves.get(method)),
+            "Failed fits": plan.effect[method].failed or None,
+            "What it is": wording.description(request, method),
         }
-        rows.append(row)
-    title = f"Each method with {wording.planned(request)}"
-    caption = (
-        f"{_legend(plan)} Coverage is how often the 95% interval held the truth. The last column "
-        f"is in {request.planning.unit}, at p ≤ 0.05. {RANGES}"
-    )
-    return _table("methods", title, rows, caption)
+        for method in request.methods
+    ]
+    caption = f"The size needed is in {request.planning.unit}, at p ≤ 0.05. {RANGES}"
+    if len(rows) < len(request.planning.methods):
+        caption += f" Add the slower methods with {mention('all_methods', True)}."
+    return _table("methods", f"Each method with {wording.planned(request)}", rows, caption)
 
 
 def estimates(plan: PlanEstimates) -> Table:
-    """Every comparison of every method."""
+    """Every comparison of every method whose estimate has a truth."""
     request, rows = plan.request, []
     for method in request.methods:
         tally = plan.effect[method]
         for place, label in enumerate(wording.labels(request, tally.comparisons)):
-            truth = tally.mean_truth(place)
-            row = {"Method": method, "Estimate of": capital(label)}
-            row |= {
-                "Power": percents(tally.rejection(place)) if tally.tested[place] else "",
-                "Truth": number(truth.value) if truth.n else "",
-                "Bias": numbers(tally.bias(place)),
-                "Median width": numbers(tally.median_width(place)),
-                "Coverage": percents(tally.coverage(place)),
+            power = tally.rejection(place) if place else plan.figure(method)
+            row = {
+                "Method": wording.label(request, method) if len(request.methods) > 1 else "",
+                "Estimate of": capital(label),
+                "Power": _cell(power) if tally.tested[place] else None,
+                "Truth": tally.mean_truth(place).value,
+                "Bias": _cell(tally.bias(place)),
+                "Width": _cell(tally.median_width(place)),
+                "Coverage": _cell(tally.coverage(place)),
             }
-            rows.append(row | ({"Failed fits": tally.failed} if request.by_precision else {}))
-    title = f"Each estimate with {wording.planned(request)}"
-    legend = f"{_legend(plan)} " if request.by_precision else ""
+            rows += [row] if method == request.method or tally.mean_truth(place).n else []
     caption = (
-        f"{legend}Bias is the mean estimate less the truth; width is that of the 95% interval. "
+        "Bias is the mean estimate less the truth. Width is the median width of the 95% interval, "
+        f"and coverage how often it held the truth. {RANGES}"
     )
-    return _table("accuracy", title, rows, caption + RANGES)
-
-
-def designs(plan: PlanEstimates) -> Table:
-    request = plan.request
-    rows = [
-        {
-            "Design": capital(design.name),
-            capital(request.planning.total_unit): request.planning.total(design.scenario),
-            **_performance(plan, design.tally),
-            "Failed fits": design.tally.failed,
-            "Replicates": design.tally.replicates,
-        }
-        for design in plan.designs
-    ]
-    caption = f"By method {request.method}. Widths are medians, of the 95% interval. {RANGES}"
-    return _table("designs", "Each design", rows, caption)
-
-
-def _performance(plan: PlanEstimates, tally: Tally) -> dict[str, str]:
-    if not plan.request.by_precision:
-        return {"Power": percents(tally.rejection()), "Median width": numbers(tally.median_width())}
-    first, *others = wording.labels(plan.request, tally.comparisons)
-    widths = {f"Width: {first}": numbers(tally.median_width())}
-    for place, label in enumerate(others, 1):
-        widths[capital(label)] = numbers(replace(tally.median_width(place), upper=math.inf))
-    return widths
+    return _table("accuracy", f"Each estimate with {wording.planned(request)}", rows, caption)
 
 
 def pilot(plan: PlanEstimates) -> Table:
-    request, (low, high) = plan.request, plan.at_bounds
-    names = ("Lower end", "As in the pilot", "Upper end")
-    tallies = (low, plan.effect[request.method], high)
-    rows = [
-        {"Variability": name, **_performance(plan, tally)}
-        for name, tally in zip(names, tallies, strict=True)
-    ]
-    if plan.bound_curves:
-        curves = (plan.bound_curves[0], plan.curves[request.method], plan.bound_curves[1])
-        for row, curve in zip(rows, curves, strict=True):
-            row[f"Needed for {wording.target(request)}"] = wording.size_range(curve)
+    request, rows = plan.request, []
+    curves: Sequence[PowerCurve | None] = plan.bound_curves or [None, None]
+    for name, tally, curve in zip(("Lower", "Upper"), plan.at_bounds, curves, strict=True):
+        figure = curve.power(request.size) if curve else tally.median_width()
+        rows.append({"Variability": f"{name} end", **_figure(plan, figure), **_needed(plan, curve)})
+    own = _figure(plan, plan.figure(request.method)) | _needed(
+        plan, plan.curves.get(request.method)
+    )
+    rows.insert(1, {"Variability": "As in the pilot", **own})
     title = f"With {wording.planned(request)}, over the pilot's 80% interval"
     return _table("pilot", title, rows, RANGES)
 
 
 def scenario(plan: PlanEstimates) -> Table:
+    """A list has a row for each of its items, so that they stay numbers."""
     request, rows = plan.request, []
-    for setting in settings(type(request.scenario)):
-        value = _shown(getattr(request.scenario, setting.name))
-        ends = [_shown(getattr(bound, setting.name)) for bound in request.bounds]
-        span = " to ".join(ends) if len(set(ends)) > 1 else ""
-        row = {"Setting": mention(setting.name), "Value": value, "Pilot's range": span}
-        rows.append(row | {"Meaning": setting.help})
-    return _table("scenario", "What was simulated", rows, "scenario.toml holds these values.")
-
-
-def _shown(value: Any) -> str:
-    if isinstance(value, tuple):
-        return ", ".join(map(_shown, value))
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    return "" if value is None else number(value, 4) if isinstance(value, float) else str(value)
+    for setting in request.used():
+        source, value = request.source(setting.name), setting.default
+        rows += [
+            {
+                "What": capital(wording.setting(request, setting.name)),
+                "Value": item,
+                "From": SOURCES[source.kind].format(source.name),
+                "Pilot's range": tuple(sorted(source.ends)) or None,
+                "Setting": mention(setting.name),
+            }
+            for item in (value if isinstance(value, tuple) else [value])
+        ]
+    caption = "scenario.toml holds these values, and says what each one means."
+    return replace(
+        _table("scenario", "What was simulated", rows, caption), formats={"Value": ",.10g"}
+    )
 
 
 def simulations(plan: PlanEstimates) -> Table:
@@ -157,8 +179,8 @@ def _everything(plan: PlanEstimates) -> Iterator[tuple[str, str, int, Tally]]:
         yield from ((part, name, size, tallies[name]) for name in request.methods if tallies)
     by_size = {name: curve.points for name, curve in plan.curves.items()} or {method: plan.by_size}
     for name, points in by_size.items():
-        yield from (("by size", name, n, points[n]) for n in sorted(points))
-    for design in plan.designs:
+        yield from (("by size", name, n, points[n]) for n in sorted(points) if n != size)
+    for design in plan.designs[1:]:
         own = getattr(design.scenario, request.planning.size)
         yield f"design: {design.name}", method, own, design.tally
     for end, tally in zip(("lower", "upper"), plan.at_bounds, strict=False):

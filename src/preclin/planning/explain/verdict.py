@@ -6,6 +6,7 @@ from preclin.core.result import Finding, Tone
 from preclin.inference.contrasts import ALPHA
 from preclin.planning.counts import Measure, Tally
 from preclin.planning.explain import wording
+from preclin.planning.explain.advice import of_design
 from preclin.planning.explain.wording import experiment, percents, size_needed
 from preclin.planning.simulations import PlanEstimates, Sizing
 from preclin.presentation.wording import capital, interval, number, percent
@@ -40,7 +41,7 @@ def _needed(plan: PlanEstimates) -> Finding:
 
 def _as_planned(plan: PlanEstimates) -> Finding:
     request = plan.request
-    power = plan.effect[request.method].rejection()
+    power = plan.figure(request.method)
     false = plan.null[request.method].any_rejection()
     return Finding(
         f"With {wording.planned(request)}",
@@ -51,16 +52,21 @@ def _as_planned(plan: PlanEstimates) -> Finding:
 
 
 def sizings(plan: PlanEstimates) -> tuple[Sizing, Sizing] | None:
-    """Of the planned method and the customary one, if the first can reach the target."""
-    request = plan.request
-    if request.customary is None or request.customary not in plan.sizings:
+    """Of the planned method and the best simple test, if the first can reach the target."""
+    ours = plan.sizings[plan.request.method] if plan.sizings else None
+    simple = [plan.sizings[method] for method in plan.request.simple if method in plan.sizings]
+    if not (ours and simple and ours.size_adjusted.needed.reached):
         return None
-    ours, theirs = plan.sizings[request.method], plan.sizings[request.customary]
-    return (ours, theirs) if ours.size_adjusted.needed.reached else None
+
+    def cost(sizing: Sizing) -> tuple[float, float]:
+        curve = sizing.size_adjusted
+        return curve.needed.size, -curve.power(min(curve.needed.size, curve.sizes[-1])).value
+
+    return ours, min(simple, key=cost)
 
 
 def saved(plan: PlanEstimates, ours: Sizing, theirs: Sizing) -> tuple[float, float, float]:
-    """Animals saved in all at the same true error rate, with a Monte Carlo interval."""
+    """Animals saved in all with false positives held to 5%, with a Monte Carlo interval."""
 
     def totals(sizing: Sizing) -> list[float]:
         curve = sizing.size_adjusted
@@ -81,22 +87,18 @@ def _saving(plan: PlanEstimates) -> Finding | None:
     unit, animals = request.planning.unit, request.planning.total_unit
     saving, least, most = saved(plan, ours, theirs)
     detail = (
-        f"With both held to a true false-positive rate of 5%, this method needs "
-        f"{size_needed(ours.size_adjusted)} {unit} and the customary one "
-        f"{size_needed(theirs.size_adjusted)} ({wording.description(request, theirs.curve.method)})."
+        f"{wording.label(request, theirs.curve.method)} needs {size_needed(theirs.size_adjusted)} "
+        f"{unit}, and this analysis {size_needed(ours.size_adjusted)}, with false positives held to 5%."
     )
-    if size_needed(theirs.size_adjusted) != size_needed(theirs.curve):
-        detail += (
-            f" At p ≤ 0.05 that needs {size_needed(theirs.curve)}, with "
-            f"{percent(theirs.null.any_rejection().value, 1)} false positives."
-        )
-    subject = "Against the customary test"
+    subject = "Against the best simple test"
     if math.isinf(saving):
-        return Finding(subject, "That test does not reach the power at all.", detail, "benefit")
+        return Finding(subject, "No simple test reaches the power.", detail, "benefit")
     if saving == 0:
         return Finding(subject, f"The same number of {animals}.", detail)
     if least <= 0 <= most:
         detail += " The difference is within the simulation's error."
+    elif saving < 0:
+        detail += " It was picked for this very scenario, and may do worse in another."
     share = percent(abs(saving) / request.total(theirs.size_adjusted.needed.size))
     headline = f"{abs(saving):,.0f} {'fewer' if saving > 0 else 'more'} {animals} ({share})."
     return Finding(subject, headline, detail, "benefit" if least > 0 else "neutral")
@@ -119,24 +121,18 @@ def _pilot_power(plan: PlanEstimates) -> Finding | None:
 
 def _best_design(plan: PlanEstimates) -> Finding | None:
     request, (own, *others) = plan.request, plan.designs
-    figure = Tally.median_width if request.by_precision else Tally.rejection
-    figures = {design.name: figure(design.tally) for design in others if figure(design.tally).n}
-    if not figures:
-        return None
-    name = (min if request.by_precision else max)(figures, key=lambda name: figures[name].value)
-    best, planned = figures[name], figure(own.tally)
-    if request.by_precision:
-        better, how = best.upper < planned.lower, "is clearly more precise"
-        detail = f"Its interval is typically {_wide(best)}; as planned, {_wide(planned)}."
-    else:
-        better, how = best.lower > planned.upper, "has clearly more power"
-        detail = f"It has {percents(best)} power, against {percent(planned.value)} as planned."
     subject = f"Designs with {request.planning.total(own.scenario):,} {request.planning.total_unit}"
-    if better:
-        return Finding(subject, f"Better: {name}.", detail)
-    if len(others) == 1:
-        return Finding(subject, "The other design is no better.")
-    return Finding(subject, f"None of {len(others)} others {how}.")
+    if not (best := plan.better):
+        if len(others) < 2:
+            return Finding(subject, "The other design is not clearly better.") if others else None
+        how = "is clearly more precise" if request.by_precision else "has clearly more power"
+        return Finding(subject, f"None of {len(others)} others {how}.")
+    if request.by_precision:
+        detail = f"Its interval is typically {_wide(best.figure)}; as planned, {_wide(own.figure)}."
+    else:
+        detail = f"It has {percents(best.figure)} power, against {percent(own.figure.value)}."
+    detail += f" To plan it, keep the rest and enter {of_design(plan, best).entry}"
+    return Finding(subject, f"Better: {best.name}.", detail)
 
 
 def _wide(width: Measure) -> str:

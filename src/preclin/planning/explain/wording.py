@@ -1,13 +1,12 @@
 """A plan's figures as its report writes them."""
 
-import math
 from collections.abc import Iterable
 from functools import partial
 
 from preclin.planning.counts import Measure
 from preclin.planning.curve import PowerCurve
 from preclin.planning.request import PlanRequest
-from preclin.presentation.wording import interval, number, percent, with_interval
+from preclin.presentation.wording import capital, percent, with_interval
 
 
 def percents(measure: Measure, decimals: int = 0) -> str:
@@ -15,30 +14,9 @@ def percents(measure: Measure, decimals: int = 0) -> str:
     return with_interval(measure, partial(percent, decimals=decimals))
 
 
-def numbers(measure: Measure) -> str:
-    """'0.0351 ± 0.0004', to the places that its Monte Carlo error allows."""
-    if measure.n == 0:
-        return ""
-    if math.isinf(measure.value):
-        return "open"
-    margin = (measure.upper - measure.lower) / 2
-    if not 1e-9 < margin < 1e7:
-        return number(measure.value, 2)
-    places = max(-math.floor(math.log10(margin / 2)), 0)
-    return f"{number(measure.value, decimals=places)} ± {number(margin, decimals=places)}"
-
-
 def size_needed(curve: PowerCurve) -> str:
     needed = curve.needed
     return f"{needed.size:,.0f}" if needed.reached else f"more than {curve.sizes[-1]:,}"
-
-
-def size_range(curve: PowerCurve) -> str:
-    """The size with its Monte Carlo interval, where that holds more than one size."""
-    needed = curve.needed
-    if not needed.reached or needed.lower == needed.upper:
-        return size_needed(curve)
-    return f"{size_needed(curve)} ({interval(needed.lower, needed.upper, digits=1)})"
 
 
 def size_span(curves: Iterable[PowerCurve]) -> str:
@@ -63,6 +41,21 @@ def target(request: PlanRequest) -> str:
 
 def description(request: PlanRequest, method: str) -> str:
     return next(m.description for m in request.planning.methods if m.name == method)
+
+
+def label(request: PlanRequest, method: str) -> str:
+    return next(
+        m.label or capital(m.name.replace("_", " "))
+        for m in request.planning.methods
+        if m.name == method
+    )
+
+
+def setting(request: PlanRequest, name: str) -> str:
+    """A field of the scenario in plain words."""
+    planning = request.planning
+    usual = planning.unit if name == planning.size else name.replace("_", " ")
+    return planning.labels.get(name, usual)
 
 
 def labels(request: PlanRequest, comparisons: int) -> list[str]:

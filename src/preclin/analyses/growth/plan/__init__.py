@@ -9,11 +9,10 @@ from preclin.analyses.growth.estimate.curves import Comparison, compare, fit_cur
 from preclin.analyses.growth.estimate.ratios import Ratios, leading_look
 from preclin.analyses.growth.options import Options, Scenario
 from preclin.analyses.growth.plan.pilot import from_pilot
-from preclin.analyses.growth.prepare import GrowthBatch
-from preclin.analyses.growth.simulate import effect, population, simulate
+from preclin.analyses.growth.plan.simple import SIMPLE, welch
+from preclin.analyses.growth.simulate import DEFAULT_TGI, effect, population, simulate
 from preclin.core.analysis import Method, Outcome, Planning
-from preclin.inference.contrasts import ALPHA, Family
-from preclin.inference.estimates import Estimates
+from preclin.inference.contrasts import ALPHA
 from preclin.models.growth_curves import SIMPSON
 from preclin.presentation.wording import number
 from preclin.tumours.limit import limits
@@ -34,6 +33,8 @@ def assess(
     def judged(method: str) -> Outcome:
         if method == "welch":
             return welch(study)
+        if method in SIMPLE:
+            return SIMPLE[method](study)
         options = OPTIONS[method]
         if method in ("verdict", "randomised"):
             return verdict_outcome(scenario, Ratios.of(study, options))
@@ -77,33 +78,23 @@ def outcome(scenario: Scenario, comparison: Comparison) -> Outcome:
     )
 
 
-def welch(study: GrowthBatch) -> Outcome:
-    """Welch's tests of volume, Dunnett-adjusted, on the last day before any mouse was removed."""
-    volume, mice = study.volume[:, :, :, 0], study.volume.shape[2]
-    last = np.isfinite(volume).all(axis=(1, 2)).sum(axis=1) - 1
-    final = np.take_along_axis(volume, last[:, None, None, None], axis=3)[..., 0]
-    variance = final.var(axis=2, ddof=1) / mice + 1e-300
-    each = np.eye(len(study.arms) - 1)
-    family = Family.dunnett(variance[:, :1, None] + variance[:, 1:, None] * each)
-    found = Estimates.welch(final[:, 1:], final[:, :1]).tested_together(family)
-    unknown = np.full_like(found.se, np.nan)
-    return Outcome(unknown, found.estimate, found.lower, found.upper, found.p_adjusted, last == 0)
-
-
 def without_effect(scenario: Scenario) -> Scenario:
     return replace(scenario, tgi=0.0, doubling_ratio=None)
 
 
 def designs(scenario: Scenario) -> Mapping[str, Scenario]:
-    """Shorter and longer studies, read once to three times a week, with the same drug effect."""
-    found = {}
-    for share in (0.5, 0.75, 1, 1.5):
-        length = min(max(round(share * scenario.length), 3), 365)
+    """Other lengths, read once to three times a week, with the same effect on the same day."""
+    found, day = {}, effect(scenario)[0]
+    for share in (0.75, 1, 1.5):
+        length = scenario.length if share == 1 else min(round(share * scenario.length), 365)
+        if length < max(day, 2):
+            continue
+        hope = ", if the drug goes on working" if length > scenario.length else ""
+        on = scenario.tgi_day if length == scenario.length else day
         for weekly in (1, 2, 3):
             visits = min(max(round(length * weekly / 7) + 1, 2), 100)
-            name = f"{length} days, {visits} visits"
-            day = scenario.tgi_day if length == scenario.length else effect(scenario)[0]
-            found[name] = replace(scenario, length=length, visits=visits, tgi_day=day)
+            name = f"{length:g} days, {visits} visits{hope}"
+            found[name] = replace(scenario, length=length, visits=visits, tgi_day=on)
     return found
 
 
@@ -111,25 +102,56 @@ def describe(scenario: Scenario) -> str:
     day, gap = effect(scenario)
     tgi = -100 * np.expm1(-gap)
     size = f"{number(abs(tgi))}% {'smaller' if tgi >= 0 else 'larger'}"
+    where = " in the strongest arm" if scenario.arms > 2 else ""
+    cages = f", in cages of up to {scenario.mice_per_cage}" if scenario.mice_per_cage else ""
     return (
-        f"The study has {scenario.arms} arms, including the control, whose tumours are measured "
-        f"{scenario.visits} times over {scenario.length:g} days; a mouse is removed when its tumour "
-        f"reaches a volume of {number(scenario.size_limit)}. Control tumours double every "
-        f"{number(scenario.doubling_time, 2)} days. The effect to be found is tumours {size} than the "
-        f"control's on day {day:g}, in a two-sided test at 5% that allows for the number of arms."
+        f"The study has {scenario.arms} arms, including the control{cages}. Tumours are measured "
+        f"{scenario.visits} times over {scenario.length:g} days, and the control's double every "
+        f"{number(scenario.doubling_time, 2)} days. The effect to be found{where} is tumours "
+        f"{size} than the control's on day {day:g}, in a two-sided test at 5% that "
+        "allows for the number of arms."
     )
 
 
 PLANNING = Planning(
     assess=assess,
     methods=(
-        Method("verdict", "T/C allowing for starting size, halfway and on the last day"),
-        Method("randomised", "The same for mice that are known to be randomised"),
-        Method("spline", "eGaIT from the mixed model of all readings"),
-        Method("published", "The model of Forrest et al."),
-        Method("welch", "Welch's test of the last volumes before any mouse is removed"),
+        Method(
+            "verdict",
+            "The ratio of treated to control tumour size (T/C), allowing for starting size, halfway "
+            "and on the last day",
+            "T/C",
+        ),
+        Method(
+            "randomised", "The same for mice that are known to be randomised", "T/C, randomised"
+        ),
+        Method(
+            "spline",
+            "The average growth rate (eGaIT), from a mixed model of all readings",
+            "Fitted curves",
+        ),
+        Method("published", "The growth curves of Forrest et al. (2020)", "The published model"),
+        Method(
+            "last_volume",
+            "Dunnett's test of each mouse's last log volume, adjusted for its first",
+            "A test of last volumes",
+        ),
+        Method(
+            "common_day",
+            "The same on the last day before any mouse is removed",
+            "A test on one day",
+        ),
+        Method("slopes", "Dunnett's test of each mouse's slope of log volume", "A test of slopes"),
+        Method(
+            "rates",
+            "Dunnett's test of each mouse's log fold change per day on study",
+            "A test of fold change per day",
+        ),
+        Method(
+            "welch", "Welch's test of the last volumes before any mouse is removed", "Welch's test"
+        ),
     ),
-    customary="welch",
+    simple=(*SIMPLE, "welch"),
     size="animals",
     sizes=range(3, 101),
     unit="mice per arm",
@@ -141,10 +163,32 @@ PLANNING = Planning(
     replicates=600,
     batch=50,
     published="published",
-    paper="the growth and variability of the studies in Forrest et al. (2020)",
+    labels={
+        "arms": "number of arms",
+        "tgi": "growth inhibition in percent",
+        "tgi_day": "day of the effect",
+        "doubling_ratio": "ratio of doubling times",
+        "length": "length of the study",
+        "visits": "number of visits",
+        "size_limit": "volume at removal",
+        "cage_sd": "variation between cages",
+        "shape": "shape of the curves",
+        "start_volume": "starting volume",
+        "baseline_sd": "variation in starting size",
+        "rate_sd": "variation in growth rate",
+        "baseline_correlation": "correlation of size with growth rate",
+        "walk_sd": "day-to-day variation",
+        "noise_sd": "measurement error",
+        "wander_sd": "drift in growth rate",
+        "spread": "variation under treatment over the control's",
+        "cures": "share of tumours that vanish",
+        "limit": "smallest measurable volume",
+    },
+    implied=lambda scenario: {"tgi": DEFAULT_TGI, "tgi_day": scenario.length},
+    endpoint="size_limit",
     comparisons=lambda scenario: [
-        f"Arm at {(scenario.arms - arm) / (scenario.arms - 1):.0%} of the effect (log T/C; eGaIT "
-        "per day)"
+        f"Arm at {(scenario.arms - arm) / (scenario.arms - 1):.0%} of the effect (log T/C; "
+        "for curves, per day)"
         for arm in range(1, scenario.arms)
     ],
     effect=("tgi", "doubling_ratio"),

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
+from typing import Any
 
 import numpy as np
 
@@ -18,33 +19,50 @@ from preclin.core.analysis import Method, Outcome, Planning
 from preclin.core.arrays import Array
 from preclin.core.errors import InputError
 from preclin.core.mentions import mention, mention_command
-from preclin.inference.contrasts import Family
-from preclin.inference.estimates import Estimates
+from preclin.inference.estimates import Estimates, sample_moments
 from preclin.models.trial_curves import WEEK, basis
 from preclin.presentation.wording import count, number
 from preclin.tumours.curves import empirical_rates
 
+SIMPLE = ("paired_t", "paired_slopes")
+
 
 def assess(
-    scenario: Scenario, rng: np.random.Generator, replicates: int, methods: Sequence[str]
+    scenario: Scenario,
+    rng: np.random.Generator,
+    replicates: int,
+    methods: Sequence[str],
+    change_known: bool = False,
 ) -> Mapping[str, Outcome]:
+    """As in the analysis, each trial has its change point searched for, unless it is known."""
     batch = simulate(scenario, rng, replicates)
     fitted, found = cache(partial(fit_mixed, batch)), {}
+    batch = replace(batch, cage=None) if batch.has_models else batch  # as `prepare` has it
+    known = "none" if population(scenario).change is None else str(scenario.change_point)
     for method in methods:
-        options = replace(planned_options(scenario), published=method == "published")
+        options = Options(published=method == "published")
         if method == "paired":
             found[method] = verdict(scenario, batch)
-        elif method == "paired_t":
-            found[method] = paired_t(scenario, batch)
-        else:
+        elif method in SIMPLE:
+            found[method] = paired_t(scenario, batch, by_slopes=method == "paired_slopes")
+        elif change_known:
+            options = replace(options, change_point=known)
             found[method] = outcome(scenario, fitted(options), options, method)
+        else:
+            found[method] = _searched(scenario, batch, options, method)
     return found
 
 
-def planned_options(scenario: Scenario) -> Options:
-    """For the mixed and joint models, with the change point fixed in advance."""
-    change = population(scenario).change
-    return Options(change_point="none" if change is None else str(scenario.change_point))
+def _searched(scenario: Scenario, batch: TrialBatch, options: Options, method: str) -> Outcome:
+    """The first period's effects. Trials are fitted singly, as a batch shares one change point."""
+    each = []
+    for place in range(len(batch.volume)):
+        arrays = {name: getattr(batch, name)[[place]] for name in ("volume", "end", "fate")}
+        mixed = fit_mixed(replace(batch, **arrays), options)
+        each.append(outcome(scenario, mixed, options, method, periods=1))
+    names = ("truth", "estimate", "lower", "upper", "p", "failed")
+    joined: dict = {name: np.concatenate([getattr(one, name) for one in each]) for name in names}
+    return replace(each[0], **joined)
 
 
 def verdict(scenario: Scenario, batch: TrialBatch) -> Outcome:
@@ -63,10 +81,10 @@ def verdict(scenario: Scenario, batch: TrialBatch) -> Outcome:
 
 
 def outcome(
-    scenario: Scenario, mixed: MixedFit, options: Options, method: str = "mixed"
+    scenario: Scenario, mixed: MixedFit, options: Options, method: str = "mixed", periods: int = 2
 ) -> Outcome:
     """Each arm against the control by period, subgroup and arm; or a single group's own rate."""
-    truth = true_rates(scenario) / WEEK
+    truth = true_rates(scenario)[:, :periods] / WEEK
     found = _columns(mixed.rates, truth, options.published)
     failed = ~mixed.fit.optimum.converged
     if method in EVENTS and (fitted := joint(mixed, options, method)).rates:
@@ -82,33 +100,32 @@ def outcome(
 
 def _columns(rates: ArmRates, truth: Array, published: bool) -> Array:
     single = truth.shape[-1] == 1
-    shown = rates.own if single else rates.effects
+    periods = np.s_[:, :, : truth.shape[1]]
+    shown = (rates.own if single else rates.effects)[periods]
     truth = np.broadcast_to(truth if single else truth - truth[..., :1], shown.se.shape)
-    p = shown.p if single or published else rates.dunnett.p_adjusted
+    p = shown.p if single or published else rates.dunnett.p_adjusted[periods]
     found = np.array([truth, shown.estimate, shown.lower, shown.upper, p])[..., (not single) :]
     return found.swapaxes(2, 3).reshape(*found.shape[:2], -1)
 
 
-def paired_t(scenario: Scenario, batch: TrialBatch) -> Outcome:
-    """A t-test over the first subgroup's models of log fold change, Dunnett-adjusted.
+def paired_t(scenario: Scenario, batch: TrialBatch, by_slopes: bool) -> Outcome:
+    """A t-test over each subgroup's models, with the verdict's allowance for arms and subgroups.
 
-    Each model is read on the last day up to the change point on which all its mice are left.
+    It is of growth up to the day of the effect: each mouse's slope of log volume, or its log fold
+    change until its model lost a mouse.
     """
-    y = np.log(batch.volume[:, batch.layout.subgroup == 0][..., 0, :])
-    days = batch.day.ravel()
-    last = (np.isfinite(y).all(axis=(2, 3)) & (days <= scenario.change_point)).sum(axis=2) - 1
-    change = np.take_along_axis(y, last[..., None, None, None], axis=4)[..., 0] - y[..., 0]
-    rate = change.mean(axis=3) / np.maximum(days[last], days[1])[..., None]
-    differences, models = rate[..., 1:] - rate[..., :1], y.shape[1]
-    mean = differences.mean(axis=1)
-    if models < 2 or scenario.design != "trial":
-        unknown = np.full((len(y), 1), np.nan)
-        return Outcome(unknown, unknown, unknown, unknown, unknown, np.ones(len(y), bool))
-    centred = differences - mean[:, None]
-    covariance = centred.mT @ centred / (models * (models - 1))
-    found = Estimates.mean(differences.mT).tested_together(Family.dunnett(covariance))
-    truth = np.broadcast_to(np.diff(true_rates(scenario)[0, 0]).cumsum() / WEEK, mean.shape)
-    return Outcome(truth, mean, found.lower, found.upper, found.p_adjusted, np.isnan(found.p[:, 0]))
+    y, days = batch.log_volume(Options())[1][..., 0, :], batch.day.ravel()
+    seen = np.isfinite(y) if by_slopes else np.isfinite(y).all(axis=(2, 3), keepdims=True)
+    inside = np.where(seen & (days <= scenario.change_point), 1.0, np.nan)
+    rates = empirical_rates(*np.broadcast_arrays(days * inside, y * inside))[2 if by_slopes else 1]
+    rate = sample_moments(rates)[0].mT
+    member = batch.layout.subgroup == np.arange(len(batch.subgroups))[:, None, None]
+    found = Estimates.mean(np.where(member, (rate[:, 1:] - rate[:, :1])[:, None], np.nan))
+    found = Estimates(*(a.reshape(len(y), -1) for a in vars(found).values())).adjusted("hommel")
+    first = true_rates(scenario)[:, 0] / WEEK
+    p = found.p_adjusted
+    truth = np.broadcast_to((first[:, 1:] - first[:, :1]).ravel(), p.shape)
+    return Outcome(truth, found.estimate, found.lower, found.upper, p, np.isnan(p[:, 0]))
 
 
 def without_effect(scenario: Scenario) -> Scenario:
@@ -141,26 +158,36 @@ def designs(scenario: Scenario) -> Mapping[str, Scenario]:
 
 def comparisons(scenario: Scenario) -> list[str]:
     """Arm 1 is the strongest."""
-    subgroups, periods, arms = true_rates(scenario).shape
     return [
-        f"Arm {arm} in {name}{period}" if subgroups > 1 else f"Arm {arm}{period}"
-        for period in ("", f", after day {scenario.change_point:g}")[:periods]
-        for name in subgroup_names(subgroups)
-        for arm in range(1, arms)
+        f"Arm {arm} in {name}" if scenario.subgroups > 1 else f"Arm {arm}"
+        for name in subgroup_names(scenario.subgroups)
+        for arm in range(1, scenario.arms)
     ]
+
+
+def _effect(scenario: Scenario) -> tuple[float, float]:
+    """A day, and the percent by which the strongest arm's tumours are smaller then."""
+    rates, day = true_rates(scenario)[0, 0] / WEEK, min(scenario.change_point, scenario.length)
+    return day, float(f"{-100 * np.expm1((rates[1] - rates[0]) * day):.3g}")
+
+
+def implied(scenario: Scenario) -> dict[str, Any]:
+    doubling = np.log(2) * WEEK / true_rates(scenario)[:, 0, 0]
+    usual = {"mice": scenario.cell_size, "doubling_time": tuple(doubling.round(1).tolist())}
+    return usual | {"tgi": _effect(scenario)[1]}
 
 
 def describe(scenario: Scenario) -> str:
     total(scenario)
-    rates, day = true_rates(scenario)[0, 0] / WEEK, min(scenario.change_point, scenario.length)
-    tgi = -100 * np.expm1((rates[1] - rates[0]) * day)
+    day, tgi = _effect(scenario)
+    cages = f", in cages of up to {scenario.mice_per_cage}" if scenario.mice_per_cage else ""
     where = " in the strongest arm" if scenario.arms > 2 else ""
     if scenario.subgroups > 1:
         where += f" in the first of {scenario.subgroups} subgroups"
     return (
         f"Each PDX model has {count(scenario.cell_size, 'mouse', 'mice')} in each of {scenario.arms} "
-        f"arms, including the control. Tumours are measured twice a week for {scenario.length:g} days, "
-        f"or until they reach a volume of {number(scenario.size_limit)}. The effect to be found{where} "
+        f"arms, including the control{cages}. Tumours are measured twice a week for "
+        f"{scenario.length:g} days. The effect to be found{where} "
         f"is tumours {number(abs(tgi))}% {'smaller' if tgi >= 0 else 'larger'} than the control's on "
         f"day {day:g}, averaged over models that differ in their response, in a two-sided test at 5% "
         "that allows for every arm and subgroup."
@@ -171,12 +198,32 @@ PLANNING = Planning(
     assess=assess,
     unplannable={"design": ("single", "strong")},
     methods=(
-        Method("paired", "The verdict: treated mice against the controls of their own model"),
-        Method("mixed", "The mixed model's first period, in one subgroup taken by itself"),
-        Method("published", "The nested model of Savel et al., as published"),
-        Method("paired_t", "A t-test in one subgroup of the change until a mouse is removed"),
+        Method(
+            "paired",
+            "A comparison of treated mice with the controls of their own model",
+            "Pairs within models",
+        ),
+        Method(
+            "mixed",
+            "The mixed model's growth rate before its change point, in one subgroup taken by itself",
+            "The mixed model",
+            slow=True,
+        ),
+        Method(
+            "published", "The nested model of Savel et al. (2023)", "The published model", slow=True
+        ),
+        Method(
+            "paired_t",
+            "A paired t-test over models of the fold change until a mouse is lost",
+            "A t-test of fold change",
+        ),
+        Method(
+            "paired_slopes",
+            "A paired t-test over models of each mouse's slope of log volume",
+            "A t-test of slopes",
+        ),
     ),
-    customary="paired_t",
+    simple=SIMPLE,
     size="models",
     sizes=range(6, 201),
     unit="models",
@@ -186,9 +233,32 @@ PLANNING = Planning(
     from_pilot=from_pilot,
     describe=describe,
     replicates=150,
-    batch=10,
+    batch=25,
     published="published",
     paper="Savel et al. (2023)",
+    from_paper=("models", "mice", "arms", "subgroups", "change_point"),
+    labels={
+        "models": "number of models",
+        "mice": "mice of each model in an arm",
+        "arms": "number of arms",
+        "subgroups": "number of subgroups",
+        "tgi": "growth inhibition in percent",
+        "doubling_ratio": "ratio of doubling times",
+        "response_sd": "variation in response between models",
+        "length": "length of the trial",
+        "change_point": "day on which growth changes",
+        "size_limit": "volume at removal",
+        "cage_sd": "variation between cages",
+        "response": "pattern of the models' responses",
+        "start_volume": "starting volume",
+        "model_sd": "variation in growth between models",
+        "rate_sd": "variation in growth between mice",
+        "noise_sd": "measurement error",
+        "association": "link of death with size",
+    },
+    implied=implied,
+    unused=("design", "found_dead"),
+    endpoint="size_limit",
     comparisons=comparisons,
     effect=("tgi", "doubling_ratio"),
 )

@@ -1,5 +1,6 @@
-"""A scenario with the growth, variability and losses of an earlier study."""
+"""A scenario with the growth and variability of an earlier study."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -10,17 +11,13 @@ from preclin.analyses.trial.estimate.selection import usual_structure
 from preclin.analyses.trial.estimate.summaries import Variation
 from preclin.analyses.trial.options import Options, Scenario
 from preclin.analyses.trial.prepare import TrialStudy, prepare
-from preclin.core.cohort import Fate
 from preclin.core.dataset import Dataset
 from preclin.core.errors import InputError
 from preclin.core.mentions import mention
-from preclin.models.trial_curves import WEEK
-from preclin.models.trial_simulator import HAZARD_VOLUME
-from preclin.tumours.curves import area
 
 
 def from_pilot(
-    dataset: Dataset, scenario: Scenario, options: Options
+    dataset: Dataset, scenario: Scenario, options: Options, stated: Collection[str] = ()
 ) -> tuple[Scenario, Scenario, Scenario]:
     """The pilot's scenario; then with its SDs at either end of their 80% interval.
 
@@ -36,29 +33,17 @@ def from_pilot(
             "The pilot's control tumours did not grow, so it cannot describe a trial. "
             f"Check {mention('control')}, or give the scenario with options."
         )
-    variation, cohort = Variation.of(mixed), study.cohort
-    baselines, change = mixed.fit.solution.fixed[0, : len(study.subgroups)], mixed.curves.change
-    start = np.exp(mixed.curves.centre[0] + baselines.mean())
-    length = np.clip(np.quantile(study.follow_up.last, 0.9, method="higher"), WEEK, 365)
-    risk = (cohort.value / HAZARD_VOLUME) ** max(scenario.association, 0)
-    deaths = (study.follow_up.fate == Fate.DEAD).sum()
-    found = {
-        "doubling_time": np.log(2) / rate,
-        "length": length,
-        "change_point": length if change is None else max(WEEK * change, WEEK),
-        "start_volume": start,
-        "size_limit": max(_size_limit(study), 2 * start),
-        "noise_sd": max(variation.noise, 0.001),
-        "death_rate": min(deaths / area(cohort.day, risk).sum(), 1),
-    }
+    variation = Variation.of(mixed)
+    found: dict = {"doubling_time": np.log(2) / rate, "noise_sd": max(variation.noise, 0.001)}
     sds = _rate_sds(study, variation)
     scenario = replace(scenario, response="cell") if study.has_models else scenario
-    typical = _with(scenario, found | {name: sd for name, (sd, _) in sds.items()})
+    found |= {name: sd for name, (sd, _) in sds.items()}
+    typical = replace(scenario, **found)
     low, high = (
         {name: sd * np.sqrt(df / special.chdtri(df, tail)) for name, (sd, df) in sds.items()}
         for tail in (0.1, 0.9)
     )
-    return typical, _with(typical, low), _with(typical, high)
+    return typical, replace(typical, **low), replace(typical, **high)
 
 
 def _rate_sds(study: TrialStudy, variation: Variation) -> dict[str, tuple[float, int]]:
@@ -73,16 +58,3 @@ def _rate_sds(study: TrialStudy, variation: Variation) -> dict[str, tuple[float,
     model = np.sqrt(max(variation.model[1] ** 2 - response**2 / 2, 0))
     df = len(study.models) - len(study.subgroups)
     return found | {"response_sd": (response, df), "model_sd": (model, df)}
-
-
-def _with(scenario: Scenario, values: dict) -> Scenario:
-    rounded: dict = {name: float(f"{value:.3g}") for name, value in values.items()}
-    return replace(scenario, **rounded)
-
-
-def _size_limit(study: TrialStudy) -> float:
-    """A size that few of the mice removed for size, or perhaps for it, ended under."""
-    mice = study.follow_up
-    perhaps = (mice.fate == Fate.NONE) & (mice.size > mice.size.max() / 3)
-    removed = (mice.fate == Fate.SIZE) | perhaps
-    return float(np.quantile(mice.size[removed], 0.1) if removed.any() else 1.01 * mice.size.max())
