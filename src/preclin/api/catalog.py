@@ -80,7 +80,13 @@ CATALOG = (
     ),
 )
 # They run as the analyses do, but come before or during a study, and so have no plan of their own.
-TOOLS: tuple[Entry, ...] = ()
+TOOLS: tuple[Entry, ...] = (
+    Entry(
+        "monitor",
+        "Monitor a running study",
+        "The file as it stands today: which mice are at a limit, near one, or were missed.",
+    ),
+)
 
 
 def find(name: str) -> Entry:

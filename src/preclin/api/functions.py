@@ -61,6 +61,15 @@ def adaptation(source: Source, **options: Any) -> Result:
     return _analyse("adaptation", source, options)
 
 
+@takes(kw.Monitors)
+def monitor(source: Source, **options: Any) -> Result:
+    """List the mice of a running study that need a look. It compares no arms.
+
+    For example `monitor("study.xlsx", size_limit=1500, weight_loss=20).tables["animals"]`.
+    """
+    return _analyse("monitor", source, options)
+
+
 def _analyse(analysis: str, source: Any, options: dict[str, Any]) -> Result:
     return Result(analyse(find(analysis), source, options).worded(in_python))
 

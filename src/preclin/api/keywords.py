@@ -24,6 +24,7 @@ from preclin.analyses.adaptation import options as adaptation
 from preclin.analyses.competition import options as competition
 from preclin.analyses.delay import options as delay
 from preclin.analyses.growth import options as growth
+from preclin.analyses.monitor import options as monitor
 from preclin.analyses.trial import options as trial
 from preclin.api.study import Study
 from preclin.core.display import Display, TumoursDisplay
@@ -112,6 +113,9 @@ class SimulatesAdaptation(Simulates, adaptation.Scenario): ...
 
 
 class PlansAdaptation(Plans, adaptation.Scenario): ...
+
+
+class Monitors(ReadOptions, Display, monitor.Options, _OfSource): ...
 
 
 class ByAnalysis(Protocol[G, T, D, C, A, P, R]):

@@ -109,7 +109,7 @@ def provenance(dataset: Dataset | None, options: Mapping[str, Any]) -> dict[str,
         "input_sha256": dataset.sha256 if dataset else "",
         "understood": dict(dataset.understood) if dataset else {},
         "options": options,
-        "seed": options["seed"],
+        "seed": options.get("seed"),
     }
 
 

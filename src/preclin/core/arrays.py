@@ -38,6 +38,14 @@ def group_min(values: Array, codes: Array) -> Array:
     return -group_max(-values, codes)
 
 
+def group_median(values: Array, codes: Array) -> Array:
+    """Likewise, without NaN, and the upper of two middle values; NaN for a code with none."""
+    order = np.lexsort((values, codes))
+    known = np.bincount(codes, ~np.isnan(values)).astype(np.intp)
+    middle = np.searchsorted(codes[order], np.arange(len(known))) + known // 2
+    return np.where(known > 0, values[order][middle], np.nan)
+
+
 def pad(values: Array, *index: Array, fill: float | str = np.nan) -> Array:
     """Scatter rows into a block with one axis per index, and `fill` where there is no row."""
     shape = tuple(int(axis.max()) + 1 for axis in index)

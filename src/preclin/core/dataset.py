@@ -10,6 +10,9 @@ from preclin.core.arrays import Array
 from preclin.core.errors import InputError
 from preclin.core.result import Note
 
+# Begins the name of a column that is true of the rows that a note is about; its code follows.
+FLAG = "!"
+
 
 class HeldFile:
     """A file that is held in memory, such as an upload. It stands wherever a path does."""
@@ -200,3 +203,8 @@ class Dataset:
     def text(self, role: str, absent: str = "") -> Array:
         """A text column, or `absent` in every row if the file lacks it."""
         return self.columns[role] if role in self else np.full(len(self), absent, dtype=object)
+
+    def flagged(self, *codes: str) -> Array:
+        """The rows that have any of these flags, which only a running study keeps."""
+        flags = (self.columns.get(FLAG + code, np.zeros(len(self), bool)) for code in codes)
+        return np.any([*flags], axis=0)

@@ -86,7 +86,7 @@ class Section:
 class Result:
     """A finished analysis.
 
-    The terminal shows the verdict and the first table of the sections. `sheets` are tables for the
+    The terminal shows the verdict and the first unfolded table. `sheets` are tables for the
     workbook alone. `methods` is a paragraph to paste into a paper.
     """
 

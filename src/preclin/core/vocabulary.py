@@ -28,11 +28,13 @@ class Vocabulary:
     """The roles of one kind of table.
 
     In a wide table the cells hold `value`, and each row or column of them is one `subject`.
+    The dataset of a `running` study also has any `date`, as an ordinal, and the reader's flags.
     """
 
     roles: tuple[Role, ...]
     subject: str
     value: str
+    running: bool = False
 
     @property
     def time(self) -> str | None:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from preclin.core.arrays import Array
-from preclin.core.dataset import Dataset, Outline, ReadError
+from preclin.core.dataset import FLAG, Dataset, Outline, ReadError
 from preclin.core.errors import InputError, refuse
 from preclin.core.mentions import mention, mention_command
 from preclin.core.result import Note
@@ -101,6 +101,8 @@ def _chosen_sheets(sheets: list[Sheet], options: ReadOptions) -> list[Sheet]:
 
 def _dataset(draft: Draft, files: list[File], extra: list[File], shown: Outline) -> Dataset:
     records, roles = draft.records, [role.name for role in draft.vocabulary.roles]
+    if draft.vocabulary.running:
+        roles += ["date", *(name for name in records.values if name.startswith(FLAG))]
     units, measure = units_of(draft), measure_name(draft)
     digests = "".join(file.sha256 for file in (*files, *extra))
     return Dataset(

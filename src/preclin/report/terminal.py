@@ -25,7 +25,8 @@ def summary(result: Result) -> RenderableType:
             parts.append(Padding(Text(finding.detail), (0, 0, 0, 2), expand=False))
     if len(result.verdict) > MOST_LINES:
         parts.append(Text(f"… and {len(result.verdict) - MOST_LINES} more in the report."))
-    parts += [Text(), *map(grid, result.tables[:1])]
+    unfolded = (item for part in result.sections if not part.folded for item in part.items)
+    parts += [Text(), *map(grid, [item for item in unfolded if isinstance(item, Table)][:1])]
     warnings = [note.text for note in result.notes if note.level == "warning"]
     parts += [Text.assemble(("Note: ", "yellow"), text) for text in warnings[:MOST_LINES]]
     return Group(*parts)

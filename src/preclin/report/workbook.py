@@ -22,7 +22,7 @@ def to_workbook(result: Result) -> bytes:
     return _workbook(
         [
             Table("verdict", "", ("Subject", "Verdict", "Detail"), verdict),
-            estimates_table(result),
+            *([estimates_table(result)] if result.estimates else []),
             *held_tables(result),
             Table("notes", "", ("level", "code", "text"), notes),
             Table("about", "", ("Topic", "Text"), about),

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from preclin.core.arrays import Array
-from preclin.core.dataset import Selection
+from preclin.core.dataset import FLAG, Selection
 from preclin.core.errors import InputError, refuse
 from preclin.core.result import Note
 from preclin.core.vocabulary import ReadOptions, Vocabulary
@@ -97,6 +97,10 @@ class Draft:
 
     def inform(self, code: str, text: str) -> None:
         self.notes.append(Note("info", code, text))
+
+    def flag(self, code: str, rows: Array) -> None:
+        """Mark some rows of the records, for `Dataset.flagged`."""
+        self.records.values.setdefault(FLAG + code, np.zeros(len(self.records), bool))[rows] = True
 
     def drop(self, rows: Array) -> None:
         """Leave out whole rows of the records."""

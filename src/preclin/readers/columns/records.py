@@ -16,6 +16,7 @@ SAID = "said"  # words that stood in place of a reading
 BOUND = "bound"  # words for a reading under the limit of measurement
 TAG = "tag"  # an animal's name in the file, where that has had to be lengthened
 MOUSE = "mouse"  # a number for each animal
+ROW = "row"  # a row's place in the draft's records
 ANIMAL = ("experiment", "model", "group", "animal")  # which together tell one animal from another
 _CELL_BITS = 32
 

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -71,6 +72,8 @@ def _records(tables: Sequence[RawTable], table: RawTable, order: str | None) -> 
             records.values[role.name] = _days(records, role, column, options)
         else:
             records.values[role.name] = _numbers(records, role, table)
+    if vocabulary.running and not order and "date" in table.roles and "day" in records:
+        records.values["date"] = _dates_beside_days(table.roles["date"], records["day"])
     start = records.values.pop("start_date", None)
     if start is not None and "date" in records and "day" not in records:
         records.values["day"], where["day"] = records["date"] - start, where["date"]
@@ -257,6 +260,15 @@ def _dates(records: Records, role: str, column: Cells, order: str, vocabulary: V
     odd = column.filled & np.isnan(dates)
     records.complain(odd, role, remedy, column)
     return dates
+
+
+def _dates_beside_days(column: Cells, day: Array) -> Array:
+    """In the order that keeps better step with the days; blank where that does not settle them."""
+    dmy, mdy = (each(partial(to_date, order=o), column.text, float) for o in ("dmy", "mdy"))
+    starts = [len(np.unique((d - day)[column.filled], equal_nan=False)) for d in (dmy, mdy)]
+    if starts[0] == starts[1]:
+        return np.where(dmy == mdy, dmy, np.nan)
+    return dmy if starts[0] < starts[1] else mdy
 
 
 def _check_row_lengths(records: Records, table: RawTable) -> None:

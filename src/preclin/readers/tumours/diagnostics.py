@@ -10,7 +10,7 @@ from preclin.core.mentions import mention
 from preclin.core.result import Note
 from preclin.presentation.wording import count
 from preclin.readers.columns.draft import Draft
-from preclin.readers.columns.records import ANIMAL, BOUND, MOUSE, OTHER, Records, is_given
+from preclin.readers.columns.records import ANIMAL, BOUND, MOUSE, OTHER, ROW, Records, is_given
 from preclin.readers.columns.selection import rule_for
 from preclin.readers.formats.sheet import distinct
 from preclin.readers.formats.words import time_unit, words
@@ -34,12 +34,18 @@ def warn_of_slips(draft: Draft) -> None:
             if len(records)
             else f"There are no body weights to analyse. Leave out {mention('value')}."
         )
+    records.values[ROW] = np.arange(len(records))
     rows = records.where(analysed)
     read = rows.where(rows.given("volume"))
     curve = combine(read[MOUSE], read.codes("tumor")[0]) if "tumor" in read else read[MOUSE]
-    draft.notes += _jumps(read, curve, draft.visits)
-    draft.notes += [note for rule in SLIP_RULES for note in rule(read, curve)]
-    draft.notes += [*_calipers(rows), *_weights(rows), *_bounds(rows), *_unused_columns(rows)]
+    draft.notes += _jumps(draft, read, curve)
+    draft.notes += [note for rule in SLIP_RULES for note in rule(draft, read, curve)]
+    draft.notes += [
+        *_calipers(draft, rows),
+        *_weights(draft, rows),
+        *_bounds(rows),
+        *_unused_columns(rows),
+    ]
     if "body_weight" in records:
         records["body_weight"][records["body_weight"] < 0] = np.nan
 
@@ -58,7 +64,7 @@ def times_that_number_visits(draft: Draft) -> None:
 
 
 def _note(
-    code: str, records: Records, found: Array, role: str, what: str, remedy: str
+    draft: Draft, code: str, records: Records, found: Array, role: str, what: str, remedy: str
 ) -> Iterator[Note]:
     rows = np.flatnonzero(found).tolist()
     cases = [
@@ -67,11 +73,12 @@ def _note(
         for row in rows[:SHOWN]
     ]
     if rows:
+        draft.flag(code, records[ROW][found])
         more = f"; and {len(rows) - SHOWN:,} more" if len(rows) > SHOWN else ""
         yield Note("warning", code, f"{what}: {'; '.join(cases)}{more}. {remedy}")
 
 
-def _jumps(read: Records, curve: Array, among: Records) -> Iterator[Note]:
+def _jumps(draft: Draft, read: Records, curve: Array) -> Iterator[Note]:
     value = read["volume"]
     before, after = neighbours(value, curve)
     low, high = np.minimum(before, after), np.maximum(before, after)
@@ -96,10 +103,10 @@ def _jumps(read: Records, curve: Array, among: Records) -> Iterator[Note]:
         usual = np.median(value[peers] / before[peers]) if len(peers) > 1 else 1
         found[row] = not 1.25 / jump < value[row] / before[row] / usual < 0.8 * jump
     if found.any():
-        example = mention("exclude", rule_for(read, int(found.argmax()), among))
+        example = mention("exclude", rule_for(read, int(found.argmax()), draft.visits))
         what = "A sudden jump, as from a slipped decimal point"
         remedy = f"They are analysed as they stand. Correct them, or leave one out with {example}."
-        yield from _note("jump", read, found, "volume", what, remedy)
+        yield from _note(draft, "jump", read, found, "volume", what, remedy)
 
 
 def _peers(read: Records, row: int, among: Array, alike: Sequence[str]) -> Array:
@@ -121,7 +128,7 @@ def _is_odd_start(read: Records, row: int, firsts: Array, ratio: float, jump: fl
     return bool(apart * np.log(ratio) > 0 and abs(apart) > max(np.log(jump), 4 * scatter))
 
 
-def _placeholders(read: Records, curve: Array) -> Iterator[Note]:
+def _placeholders(draft: Draft, read: Records, curve: Array) -> Iterator[Note]:
     first = np.r_[True, curve[1:] != curve[:-1]]
     day, value = read["day"][first], read["volume"][first]
     levels, counts = np.unique(value, return_counts=True)
@@ -136,7 +143,7 @@ def _placeholders(read: Records, curve: Array) -> Iterator[Note]:
         yield Note("warning", "placeholder_baseline", text)
 
 
-def _changed_arm(read: Records, curve: Array) -> Iterator[Note]:
+def _changed_arm(draft: Draft, read: Records, curve: Array) -> Iterator[Note]:
     """A tag that is reused has a curve in each arm. One with a mistyped arm has a piece in each."""
     if "group" not in read:
         return
@@ -153,10 +160,12 @@ def _changed_arm(read: Records, curve: Array) -> Iterator[Note]:
     found[np.unique(tag, return_index=True)[1]] = False
     what = "The same tag is in two arms, but never on the same day"
     remedy = "They are read as different animals. If it is one animal, give it one arm."
-    yield from _note("changed_arm", read, found & (readings == days)[tag], "volume", what, remedy)
+    yield from _note(
+        draft, "changed_arm", read, found & (readings == days)[tag], "volume", what, remedy
+    )
 
 
-def _day_out_of_order(read: Records, curve: Array) -> Iterator[Note]:
+def _day_out_of_order(draft: Draft, read: Records, curve: Array) -> Iterator[Note]:
     """A day that no other tumour has, and that the file lists out of order, as 41 for 14."""
     cell = read.cells["day"]
     falls = np.flatnonzero((np.diff(cell) < 0) & (np.diff(curve) == 0))
@@ -166,36 +175,44 @@ def _day_out_of_order(read: Records, curve: Array) -> Iterator[Note]:
     for row in np.r_[falls, falls + 1].tolist():
         found[row] = (read["day"] == read["day"][row]).sum() == 1
     what = "A day is out of order, and no other animal has it"
-    yield from _note("odd_day", read, found, "volume", what, "Correct the day if it is a slip.")
+    yield from _note(
+        draft, "odd_day", read, found, "volume", what, "Correct the day if it is a slip."
+    )
 
 
 SLIP_RULES = (_placeholders, _changed_arm, _day_out_of_order)
 
 
-def _calipers(records: Records) -> Iterator[Note]:
+def _calipers(draft: Draft, records: Records) -> Iterator[Note]:
     if "length" not in records or "width" not in records:
         return
     length, width = records["length"], records["width"]
     remedy = "Where volumes are worked out here, the longer side is taken as the length."
     yield from _note(
-        "width_above_length", records, width > length, "width", "Width is above length", remedy
+        draft,
+        "width_above_length",
+        records,
+        width > length,
+        "width",
+        "Width is above length",
+        remedy,
     )
     for role in ("length", "width"):
         unused = is_given(records[role]) & ~is_given(records["volume"])
         if unused.any():
             what = f"A {role} has no volume, as the volume's cell or another side is empty"
             remedy = f"Fill it in, or work out every volume with {mention('volume_formula')}."
-            yield from _note("no_volume", records, unused, role, what, remedy)
+            yield from _note(draft, "no_volume", records, unused, role, what, remedy)
             return
 
 
-def _weights(records: Records) -> Iterator[Note]:
+def _weights(draft: Draft, records: Records) -> Iterator[Note]:
     if "body_weight" in records and is_given(weight := records["body_weight"]).any():
         usual = np.nanmedian(weight)
         odd = (weight / 3 > usual) | (weight < usual / 3)
         what = f"A body weight is far from the usual {usual:g}"
         remedy = "Correct it; a negative one is left out."
-        yield from _note("odd_weight", records, odd, "body_weight", what, remedy)
+        yield from _note(draft, "odd_weight", records, odd, "body_weight", what, remedy)
 
 
 def _bounds(records: Records) -> Iterator[Note]:

@@ -137,6 +137,9 @@ def settle_fates(draft: Draft) -> None:
                 f"{_about(entry, source)} has two fates, {fate[animal]!r} and {entry.fate!r}. "
                 "Keep one."
             )
+    # Once the end of the study is filled in, the fates no longer show who is said to have gone.
+    gone = [m.mouse for m in said if m.fate != Fate.END and not m.day < last[m.mouse]]
+    draft.flag("removed", np.isin(mouse, gone))
     _explain_removals(draft, fate, seen)
     records.values["fate"] = fate[mouse]
     if np.isfinite(when).any():

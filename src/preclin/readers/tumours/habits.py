@@ -77,6 +77,7 @@ def _leave_out(draft: Draft, series: Series, found: Array, code: str, what: str)
         f"{series.examples(found)}. To keep them, give "
         f"{mention('as_written', True)}.",
     )
+    draft.flag(code, series.rows[series.has(found)[series.curve]])
     rows = np.zeros(len(draft.records), bool)
     rows[series.rows[found]] = True
     draft.drop(rows)

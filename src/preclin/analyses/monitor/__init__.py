@@ -1,0 +1,1 @@
+"""A running study: which mice need a look."""

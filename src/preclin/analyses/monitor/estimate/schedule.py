@@ -1,0 +1,51 @@
+"""When each curve is next due, and which visits it missed."""
+
+import numpy as np
+
+from preclin.analyses.monitor.estimate.forecast import latest
+from preclin.analyses.monitor.prepare import WEEK, Curves
+from preclin.core.arrays import Array, encode, group_median
+
+LATE = 0.6  # of its usual gap, from which a curve is expected at a visit of the other arms
+
+
+def next_gap(curves: Curves, arm: Array, study: Array) -> Array:
+    """Days to the next reading: as a week ago, or as of late. NaN while there is one visit."""
+    day = latest(curves.day, curves.row >= 0, WEEK + 1)
+    ago, gaps = day[:, -1:] - day[:, :-1], np.diff(day)
+    gap = group_median(gaps[:, -3:].ravel(), np.arange(len(day)).repeat(3))
+    gap = np.minimum(gap, 2 * gaps[:, -1])  # a long wait for the graft to take is no schedule
+    # In its first week, a study that began on Monday and was read on Thursday is next read on Monday.
+    rest = WEEK - (day[:, -1] - curves.day[:, 0])
+    gap = np.where((rest > 1) & (abs(rest - gap) <= 1), rest, gap)
+    gap = np.where((ago == WEEK).any(axis=1), np.where(ago == WEEK, gaps, 0).sum(axis=1), gap)
+    # A mouse that missed a visit a week ago is due with the others all the same.
+    together = encode(arm, day[:, -1])[0]
+    gap = group_median(gap, together)[together]
+    return np.where(np.isnan(gap), group_median(gap, study)[study], gap)
+
+
+def skipped(curves: Curves, peers: Array) -> tuple[Array, Array]:
+    """Curves and days: half of the peers that shared a curve's reading before were read, but not it."""
+    found = [(np.zeros(0, int), np.zeros(0))]
+    for group in np.flatnonzero(np.bincount(peers) > 1):
+        own = np.flatnonzero(peers == group)
+        seen = np.nonzero(curves.row[own] >= 0)
+        days, visit = np.unique(curves.day[own][seen], return_inverse=True)
+        read, visits = np.zeros((len(own), len(days))), np.arange(len(days))
+        read[seen[0], visit] = 1
+        before, both = np.maximum.accumulate(np.where(read, visits, -1), axis=1), read.T @ read
+        usual = 2 * both[before, visits] >= both[before, before]
+        curve, visit = np.nonzero(usual & (before >= 0) & (read == 0))
+        found.append((own[curve], days[visit]))
+    curve, day = map(np.concatenate, zip(*found, strict=True))
+    return curve, day
+
+
+def overtaken(curves: Curves, arm: Array, study: Array, gap: Array) -> Array:
+    """Whether the others have been read since a curve last was. Arms may have their own schedules."""
+    behind, last = np.zeros(len(arm), bool), curves.last_day
+    for peers, least in ((arm, 0 * last), (study, LATE * gap)):
+        curve, day = skipped(curves, peers)
+        behind[curve[day - last[curve] > least[curve]]] = True
+    return behind
