@@ -27,7 +27,7 @@ def shown(place):
 def undrawn(monkeypatch):
     """Each run's files are marked as its own, and cost nothing to draw."""
 
-    def files(result):
+    def files(result, **_):
         names = [
             "report.html",
             "results.xlsx",

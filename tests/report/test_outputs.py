@@ -48,7 +48,7 @@ def save(result, files, monkeypatch, tmp_path):
 
     def write(report=b"first", **more):
         contents = {**files, "report.html": report, **more}
-        monkeypatch.setattr(folder, "result_files", lambda _: contents)
+        monkeypatch.setattr(folder, "result_files", lambda _, **__: contents)
         result.save(tmp_path)
 
     return write

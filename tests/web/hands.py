@@ -34,7 +34,7 @@ def press(page, button="Analyse", then="article"):
 
 def download(page, name):
     with page.expect_download() as started:
-        page.get_by_label("Downloads").get_by_role("link", name=name).click()
+        page.locator(".downloads").get_by_text(name, exact=True).click()
     path = Path(started.value.suggested_filename)
     started.value.save_as(path)
     return path

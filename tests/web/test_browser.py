@@ -39,7 +39,7 @@ def test_each_analysis_gives_the_commands_result(page, entry, simulated, repeate
     assert ours["title"] in download(page, "Report").read_text()
     sheet = openpyxl.load_workbook(download(page, "Excel workbook"))["estimates"]
     assert sheet.max_row == len(ours["estimates"]) + 1
-    with zipfile.ZipFile(download(page, "Figures")) as figures:
+    with zipfile.ZipFile(download(page, "SVG")) as figures:
         assert len(figures.namelist()) == len(ours["charts"])
 
 

@@ -1,14 +1,16 @@
 """The arms in their owner's terms: names, order, colours and dosing days, put into the dataset."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
+from preclin.api.catalog import Entry
 from preclin.core.dataset import Dataset
-from preclin.core.display import ArmsDisplay
+from preclin.core.display import ArmsDisplay, Display
 from preclin.core.errors import InputError, each_checked
 from preclin.core.mentions import mention
 from preclin.presentation.wording import listed
@@ -27,36 +29,56 @@ class Arms:
     An arm that was excluded is still known, so that its settings need not be removed with it.
     """
 
-    def __init__(self, known: Sequence[str], display: ArmsDisplay) -> None:
+    def __init__(self, known: Sequence[str], display: Display) -> None:
+        given = defaultdict(tuple, vars(display))
         self.known, self.names = list(known), dict[str, str]()
-        self.names = dict(each_checked(self._name, display.names))
+        self.names = dict(each_checked(self._name, given["names"]))
         self._refuse_namesakes()
-        self.order = each_checked(lambda name: self._find(name, "order", name), display.order)
+        self.order = each_checked(lambda name: self._find(name, "order", name), given["order"])
         if twice := [arm for arm in self.known if self.order.count(arm) > 1]:
             raise InputError(f"{mention('order')} has {twice[0]!r} twice. Give each arm once.")
-        self.colours = dict(each_checked(self._colour, display.colours))
-        dosed = each_checked(self._dosed, getattr(display, "dosing_days", ()))
-        self.usual_days = sorted({day for arm, days in dosed if not arm for day in days})
-        self.dosing = {arm: days for arm, days in dosed if arm}
+        self.colours = dict(each_checked(self._colour, given["colours"]))
+        dosed = each_checked(self._dosed, given["dosing_days"])
+        usual = sorted({day for arm, days in dosed if not arm for day in days})
+        self.dosing = {
+            **({"": usual} if usual else {}),
+            **{arm: days for arm, days in dosed if arm},
+        }
 
     @classmethod
-    def of(cls, dataset: Dataset, display: ArmsDisplay) -> "Arms":
-        groups = [*dataset.text("group", ONLY_ARM).tolist(), *dataset.arms_left_out]
-        return cls([*filter(None, dict.fromkeys(groups))], display)
+    def of(cls, entry: Entry, dataset: Dataset, options: Any, display: Display) -> "Arms":
+        if not isinstance(display, ArmsDisplay):
+            return cls((), display)
+        kinds = entry.analysis.kinds
+        arms = [*(kinds(dataset, options) if kinds else ()), *dataset.text("group", ONLY_ARM)]
+        return cls([*filter(None, dict.fromkeys([*arms, *dataset.arms_left_out]))], display)
 
     def shown(self, arm: str) -> str:
         return self.names.get(arm, arm)
 
+    @property
+    def chosen(self) -> dict[str, Any]:
+        """The options in one form, however they were given. The arm "" stands for every arm."""
+        dosing = {arm: _days_text(days) for arm, days in self.dosing.items()}
+        found: dict[str, Any] = {
+            name: {arm: values[arm] for arm in ("", *self.known) if arm in values}
+            for name, values in (
+                ("names", self.names),
+                ("colours", self.colours),
+                ("dosing_days", dosing),
+            )
+        }
+        return {**found, "order": tuple(self.order)}
+
     def put_into(self, dataset: Dataset) -> Dataset:
         if self.names:
-            groups = [*map(self.shown, dataset.text("group", ONLY_ARM).tolist())]
-            said = "; ".join(f"{arm} is shown as {name}" for arm, name in self.names.items())
-            dataset = replace(
-                dataset,
-                columns={**dataset.columns, "group": np.array(groups, dtype=object)},
-                understood=(*dataset.understood, ("Names", said)),
+            said = "; ".join(
+                f"{arm} is shown as {name}" for arm, name in self.chosen["names"].items()
             )
-        dosing = {arm: self.dosing.get(arm, self.usual_days) for arm in self.known}
+            dataset = replace(dataset, understood=(*dataset.understood, ("Names", said)))
+            shown = np.array([*map(self.shown, dataset.text("group", ONLY_ARM))], dtype=object)
+            dataset = replace(dataset, columns={**dataset.columns, "group": shown})
+        dosing = {arm: self.dosing.get(arm, self.dosing.get("")) for arm in self.known}
         return replace(
             dataset,
             written={name: arm for arm, name in self.names.items()},
@@ -96,7 +118,7 @@ class Arms:
         return self._pair("colours", entry, hex_colour, "an arm and a colour", "navy", "#0072b2")
 
     def _dosed(self, entry: str) -> tuple[str, list[float]]:
-        if "=" not in entry and (days := _days(entry)) is not None:
+        if (days := _days(entry.removeprefix("="))) is not None:
             return "", days
         return self._pair(
             "dosing_days", entry, _days, "days, with or without an arm", "0,3,7", "0-21"
@@ -124,3 +146,14 @@ def _days(text: str) -> list[float] | None:
         elif part not in ("", "none"):
             return None
     return sorted(days)
+
+
+def _days_text(days: Sequence[float]) -> str:
+    runs: list[list[float]] = []
+    for day in days:
+        if not runs or runs[-1][-1] + 1 != day:
+            runs.append([])
+        runs[-1].append(day)
+    return (
+        ", ".join(f"{r[0]:.10g}-{r[-1]:.10g}" if r[1:] else f"{r[0]:.10g}" for r in runs) or "none"
+    )

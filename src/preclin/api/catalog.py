@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from preclin.core.display import Display, TumoursDisplay
+from preclin.core.display import ArmsDisplay, Display, TumoursDisplay
 from preclin.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -67,6 +67,7 @@ CATALOG = (
         "delay",
         "Growth delay against dose",
         "Tumours that were irradiated or dosed, with the dose that each animal really received.",
+        ArmsDisplay,
     ),
     Entry(
         "competition",

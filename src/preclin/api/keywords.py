@@ -27,7 +27,7 @@ from preclin.analyses.growth import options as growth
 from preclin.analyses.monitor import options as monitor
 from preclin.analyses.trial import options as trial
 from preclin.api.study import Study
-from preclin.core.display import Display, TumoursDisplay
+from preclin.core.display import ArmsDisplay, Display, TumoursDisplay
 from preclin.core.options import SimulationOptions
 from preclin.core.vocabulary import ReadOptions
 from preclin.planning.options import PlanOptions
@@ -88,7 +88,7 @@ class SimulatesTrial(Simulates, trial.Scenario): ...
 class PlansTrial(Plans, trial.Scenario): ...
 
 
-class AnalysesDelay(ReadOptions, Display, delay.Options, _OfSource): ...
+class AnalysesDelay(ReadOptions, ArmsDisplay, delay.Options, _OfSource): ...
 
 
 class SimulatesDelay(Simulates, delay.Scenario): ...

@@ -3,11 +3,13 @@
 import dataclasses
 import html
 import math
+from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 from preclin.core import result as core
+from preclin.core.display import Picture, Scale
 from preclin.core.errors import InputError
 from preclin.core.mentions import mention
 from preclin.report.stored import estimates_table, plain, to_json
@@ -45,7 +47,7 @@ class Result:
     def provenance(self) -> dict[str, Any]:
         return dict(self.record.provenance)
 
-    def figure(self, key: str, scale: Literal["linear", "log"] | None = None) -> "Figure":
+    def figure(self, key: str, scale: Scale | None = None) -> "Figure":
         """A new matplotlib figure of one chart, to restyle and save. `scale` is that of sizes."""
         from preclin.report.figures import figure
 
@@ -66,11 +68,20 @@ class Result:
 
         return to_html(self.record, draw_all(self.record))
 
-    def save(self, folder: str | PathLike[str]) -> Path:
-        """Write the report, workbook, JSON and figures, and return the report's path."""
+    def save(
+        self,
+        folder: str | PathLike[str],
+        *,
+        figures: Picture | Sequence[Picture] | None = None,
+        scale: Scale | None = None,
+    ) -> Path:
+        """Write the report, workbook, JSON, settings and figures, and return the report's path.
+
+        `figures` and `scale` take the place of those that the analysis was given.
+        """
         from preclin.report.folder import save
 
-        return save(self.record, Path(folder))
+        return save(self.record, Path(folder), figures=figures, scale=scale)
 
     def __repr__(self) -> str:
         from preclin.report.terminal import to_text

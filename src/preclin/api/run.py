@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Iterator, Mapping
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +11,12 @@ import numpy as np
 from preclin import __version__
 from preclin.api.arms import Arms
 from preclin.api.catalog import CATALOG, Entry, find
+from preclin.api.settings import SettingsFile, settings_text
 from preclin.api.study import Study
 from preclin.core.arrays import Array
-from preclin.core.dataset import Dataset, Selection
+from preclin.core.dataset import Dataset, HeldFile, Selection
 from preclin.core.display import ArmsDisplay, Display
+from preclin.core.errors import InputError
 from preclin.core.options import SimulationOptions, build, changed, reject_unknown
 from preclin.core.result import Result
 from preclin.core.vocabulary import ReadOptions, Vocabulary
@@ -60,28 +63,64 @@ def _vocabularies_by_analysis() -> dict[str, tuple[Vocabulary, ...]]:
 def analyse(entry: Entry, source: Any, flags: Mapping[str, Any]) -> Result:
     """The result, whose mentions of options are left for the interface to word."""
     reject_unknown(flags, entry.options, entry.display, ReadOptions)
+    data = _folder_of(source)
+    if (file := build(Display, flags).settings) is None:
+        return _analyse(entry, source, flags, data)[0]
+    flags = {name: value for name, value in flags.items() if value is not None}
+    given = SettingsFile.read(file, entry)
+    read_with = changed(source.reading) if isinstance(source, Study) else {}
+    held = {name: file for name, file in read_with.items() if isinstance(file, HeldFile)}
+    joined = given.under({**held, **flags}, data)
+    try:
+        result, stored = _analyse(entry, source, joined, data)
+    except InputError as error:
+        raise InputError(given.with_lines(error.message, flags)) from None
+    texts = {**result.own_settings, "given": given.text, "revised": given.revised(stored, flags)}
+    return dataclasses.replace(result, own_settings=texts)
+
+
+def _analyse(
+    entry: Entry, source: Any, flags: Mapping[str, Any], data: Path | None
+) -> tuple[Result, dict[str, Any]]:
+    """The result, and the options that its settings file has."""
     options, display = build(entry.options, flags), build(entry.display, flags)
     study = read_study(source, entry.vocabularies, flags)
-    analysis, dataset = entry.analysis, displayed(study.dataset, display)
+    analysis, arms = entry.analysis, Arms.of(entry, study.dataset, options, display)
+    dataset = arms.put_into(study.dataset)
     if markers := getattr(options, "markers", None):
         dataset = with_markers(dataset, markers)
     prepared = analysis.prepare(dataset, options)
     result = analysis.explain(prepared, analysis.estimate(prepared, options), options)
-    chosen = {**dataclasses.asdict(options), **changed(display), **changed(study.reading)}
+    shown = {name: value for name, value in {**vars(display), **arms.chosen}.items() if value}
+    shown.pop("settings", None)
+    stored = {**shown, **changed(options), **changed(study.reading)}
+    files = {n: flags.get(n) or file for n, file in stored.items() if hasattr(file, "read_bytes")}
     # A report is sent to others, who need not see the sender's folders.
-    chosen = {name: getattr(value, "name", value) for name, value in chosen.items()}
-    return dataclasses.replace(
-        result.on_scale(chosen.get("scale")),
+    sent = stored | {name: _file_name(file, None) for name, file in files.items()}
+    stored |= {name: _file_name(file, data) for name, file in files.items()}
+    recorded = provenance(dataset, {**vars(options), **sent})
+    result = dataclasses.replace(
+        result.on_scale(stored.get("scale")),
         methods=paragraph(result.methods, *_selection_in_words(dataset)),
         notes=(*result.notes, *dataset.notes),
-        provenance=provenance(dataset, chosen),
+        provenance=recorded | {"settings_toml": settings_text(entry, sent, arms.known)},
+        own_settings={"new": settings_text(entry, stored, arms.known)},
     )
+    return result, stored
 
 
-def displayed(dataset: Dataset, display: Display) -> Dataset:
-    if isinstance(display, ArmsDisplay) and changed(display):
-        return Arms.of(dataset, display).put_into(dataset)
-    return dataset
+def _folder_of(source: Any) -> Path | None:
+    first = source[0] if isinstance(source, list | tuple) and source else source
+    return Path(first).parent if isinstance(first, str | PathLike) else None
+
+
+def _file_name(file: Any, data: Path | None) -> str:
+    """Its path from the data's folder, if it lies in or below that; else its name alone."""
+    if not isinstance(file, str | PathLike):
+        return file.name
+    if data and data.resolve() in Path(file).resolve().parents:
+        return Path(file).resolve().relative_to(data.resolve()).as_posix()
+    return Path(file).name
 
 
 def _selection_in_words(dataset: Dataset) -> Iterator[str]:

@@ -14,6 +14,7 @@ from preclin.api.catalog import CATALOG, TOOLS, Entry
 from preclin.cli.flags import COMMON, with_flags
 from preclin.cli.output import deliver, progress_bar
 from preclin.cli.voice import in_terminal
+from preclin.core.display import Picture, Scale
 from preclin.core.options import SimulationOptions
 from preclin.core.vocabulary import ReadOptions
 from preclin.planning.options import PlanOptions
@@ -34,6 +35,10 @@ Out = Annotated[Path | None, Parameter(help="The folder for the report, workbook
 DataOut = Annotated[Path | None, Parameter(help="A CSV or xlsx file; else CSV is printed.")]
 Tidy = Annotated[Path | None, Parameter(help="Write the standard long table, as CSV or xlsx.")]
 ReadAs = Annotated[str | None, Parameter(help=f"Read it as this analysis would: {NAMES}.")]
+Figures = Annotated[
+    list[Picture] | None, Parameter(help="Also save each figure so.", consume_multiple=True)
+]
+OnScale = Annotated[Scale | None, Parameter(help="The scale of sizes in every figure.")]
 Json = Annotated[bool, Parameter(help="Print JSON, and write no report.")]
 Open = Annotated[bool, Parameter(help="Open it in the browser.")]
 Port = Annotated[int, Parameter(help="The port to use; 0 takes any free one.", show_default=True)]
@@ -149,7 +154,16 @@ def _inspect() -> Command:
     return with_flags(command, ReadOptions)
 
 
-def report(result: Saved, /, *, out: Out = None, json: Json = False, open: Open = False) -> None:
+def report(
+    result: Saved,
+    /,
+    *,
+    out: Out = None,
+    figures: Figures = None,
+    scale: OnScale = None,
+    json: Json = False,
+    open: Open = False,
+) -> None:
     """Draw the report again from a saved result.
 
     Example: preclin report study/result.json --open
@@ -158,7 +172,7 @@ def report(result: Saved, /, *, out: Out = None, json: Json = False, open: Open 
 
     file = result / "result.json" if result.is_dir() else result
     usual = file.parent if file.name == "result.json" else file.parent / f"{file.stem}-report"
-    deliver(read_result(file), out, usual, json, open, redrawn=True)
+    deliver(read_result(file), out, usual, json, open, redrawn=True, figures=figures, scale=scale)
 
 
 def serve(*, port: Port = 8642, open: Open = False) -> None:

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from preclin.cli.voice import in_terminal
 from preclin.core.errors import InputError
@@ -21,6 +21,7 @@ def deliver(
     as_json: bool,
     show: bool,
     redrawn: bool = False,
+    **drawing: Any,
 ) -> None:
     """Print the result, and save it to `out` or else to the `usual` folder."""
     from preclin.report.stored import to_json
@@ -39,7 +40,7 @@ def deliver(
         require_room(result, folder, redrawn)
         Console(width=None if sys.stdout.isatty() else 140, highlight=False).print(summary(result))
         sys.stdout.flush()  # drawing takes longer than all that came before
-        report = save(result, folder, redrawn)
+        report = save(result, folder, redrawn, **drawing)
     except InputError as error:
         raise InputError(f"{error.message} --out names the folder.") from error
     print(f"Report: {report}")

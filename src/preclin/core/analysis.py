@@ -27,6 +27,8 @@ class Analysis:
     tabulate: Callable[[Any], Mapping[str, Array]]  # a simulated study as standard columns
     preview: Callable[[Dataset], Chart]  # the raw data, before any option is chosen
     control: Callable[[Any], str] | None = None  # (study) -> the name of its reference arm
+    # (dataset, options) -> what it gathers the groups into, which users name and colour as arms
+    kinds: Callable[[Dataset, Any], Sequence[str]] | None = None
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 from preclin.core.options import option
@@ -14,8 +15,11 @@ Scale = Literal["linear", "log"]
 class Display:
     """What every report offers."""
 
+    settings: Path | str | None = option(
+        None, "The settings.toml of an earlier run. Any other option that is given wins over it."
+    )
     figures: Sequence[Picture] = option(
-        (), "Also save each figure as png (300 dpi) or pdf, beside its SVG."
+        (), "Also save each figure as png (300 dpi) or pdf, beside its SVG.", rare=True
     )
 
 
@@ -26,7 +30,6 @@ class ArmsDisplay(Display):
     names: Sequence[str] | Mapping[str, str] = option(
         (), "What the report calls an arm, as in 'G1=Vehicle'."
     )
-    order: Sequence[str] = option((), "The arms in the order to show them. Any others follow.")
     colours: Sequence[str] | Mapping[str, str] = option(
         (), "An arm's colour, by name or in hex: 'Vehicle=black', 'Drug A=#d55e00'."
     )
@@ -36,6 +39,7 @@ class ArmsDisplay(Display):
 class TumoursDisplay(ArmsDisplay):
     """For a study that follows tumours over days."""
 
+    order: Sequence[str] = option((), "The arms in the order to show them. Any others follow.")
     dosing_days: Sequence[str] | str | Iterable[float] | Mapping[str, str | Iterable[float]] = (
         option((), "Days to mark as dosed: 0 3 7, each day of 0-21, or for one arm 'Drug A=0,3,7'.")
     )

@@ -87,7 +87,9 @@ class Result:
     """A finished analysis.
 
     The terminal shows the verdict and the first unfolded table. `sheets` are tables for the
-    workbook alone. `methods` is a paragraph to paste into a paper.
+    workbook alone. `methods` is a paragraph to paste into a paper. `own_settings` are texts of
+    `settings.toml` that are not stored, as they are not for sending on: the "new" one, which may name a
+    folder; the one that was "given"; and that one "revised" by the flags.
     """
 
     analysis: str
@@ -100,6 +102,7 @@ class Result:
     notes: Sequence[Note] = ()
     sheets: Sequence[Table] = ()
     provenance: Mapping[str, Any] = field(default_factory=dict)
+    own_settings: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def tables(self) -> list[Table]:

@@ -4,37 +4,61 @@ import hashlib
 import os
 import secrets
 import shutil
-from collections.abc import Iterator, Mapping
+import tomllib
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
+from preclin.core.chart import Chart
+from preclin.core.display import TumoursDisplay
 from preclin.core.errors import InputError
+from preclin.core.mentions import mention
+from preclin.core.options import build
 from preclin.core.result import Result
+from preclin.core.toml import load_toml
 from preclin.report.stored import read_result, to_json
 
 LEDGER = ".preclin"  # the hash and name of each file that we wrote
 RESULT = "result.json"
+SETTINGS = "settings.toml"
 
 
-def result_files(result: Result, figures: Mapping[str, str] | None = None) -> dict[str, bytes]:
+def result_files(
+    result: Result, svgs: Mapping[str, str] | None = None, **drawing: Any
+) -> dict[str, bytes]:
+    """`drawing` are `figures` and `scale`, in place of those that the analysis was given."""
     from preclin.report.figures import draw_all
     from preclin.report.page import to_html
     from preclin.report.workbook import table_file, to_workbook
 
-    figures = figures or draw_all(result)
-    scenario = result.provenance.get("scenario_toml")
+    given = {name: value for name, value in drawing.items() if value is not None}
+    recorded = result.provenance.get("options", {}).get("figures")
+    display = build(TumoursDisplay, {"figures": recorded, **given})
+    shown = result.on_scale(display.scale)
+    svgs = svgs or draw_all(shown)
+    texts = {"scenario.toml": result.provenance.get("scenario_toml"), SETTINGS: _settings(result)}
     return {
-        **({"scenario.toml": scenario.encode()} if scenario else {}),
-        **{f"figures/{_file_name(key)}.svg": svg.encode() for key, svg in figures.items()},
+        **{name: text.encode() for name, text in texts.items() if text},
+        **{f"figures/{_file_name(key)}.svg": svg.encode() for key, svg in svgs.items()},
+        **{
+            f"figures/{n}": p for k in display.figures for n, p in pictures(shown.charts, k).items()
+        },
         **{
             f"{_file_name(table.key)}.{_file_name(table.file)}": table_file(table, f".{table.file}")
             for table in result.tables
             if table.file
         },
         "results.xlsx": to_workbook(result),
-        "report.html": to_html(result, figures).encode(),
+        "report.html": to_html(shown, svgs).encode(),
         RESULT: to_json(result).encode(),
     }
+
+
+def pictures(charts: Iterable[Chart], kind: str) -> dict[str, bytes]:
+    from preclin.report.figures import picture
+
+    return {f"{_file_name(chart.key)}.{kind}": picture(chart, kind) for chart in charts}
 
 
 def folder_for(result: Result, usual: Path) -> Path:
@@ -57,16 +81,22 @@ def require_room(result: Result, folder: Path, redrawn: bool = False) -> None:
             f"{folder} holds another result ({earlier.title}), which would be lost. "
             "Move it, or choose another folder."
         )
+    with suppress(OSError):  # saving meets it again, and says so
+        _users_settings(result, folder, redrawn)
 
 
-def save(result: Result, folder: Path, redrawn: bool = False) -> Path:
-    """A result that is only `redrawn` leaves its own file as it is."""
+def save(result: Result, folder: Path, redrawn: bool = False, **drawing: Any) -> Path:
+    """A result that is only `redrawn` leaves its own file, and those that it cannot make again."""
     require_room(result, folder, redrawn)
-    files = result_files(result)
+    files = result_files(result, **drawing)
     try:
         if redrawn and _held_in(folder):
-            files[RESULT] = (folder / RESULT).read_bytes()
-        _replace(folder, files)
+            kept = (name for name in _ours(folder, _ledger(folder)) if "/" not in name)
+            files |= {
+                n: (folder / n).read_bytes() for n in {*kept} - ({*files} - {SETTINGS}) | {RESULT}
+            }
+        users = _users_settings(result, folder, redrawn)
+        _replace(folder, {name: files[name] for name in files if name not in users}, users)
     except OSError as error:
         raise InputError(
             f"Cannot write to {folder}: {error.strerror}. Nothing in it was changed. Close any of "
@@ -86,6 +116,33 @@ def write_new(path: Path, content: bytes) -> None:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from error
 
 
+def _settings(result: Result) -> str:
+    return result.own_settings.get("new") or result.provenance.get("settings_toml", "")
+
+
+def _users_settings(result: Result, folder: Path, redrawn: bool) -> dict[str, bytes]:
+    """The folder's settings file as it should stand, if it has been edited. It stays the user's."""
+    file, new = folder / SETTINGS, _settings(result)
+    if not (new and file.is_file()) or _entry(SETTINGS, content := file.read_bytes()) in {
+        *_ledger(folder),
+        _entry(SETTINGS, new.encode()),
+    }:
+        return {}
+    with suppress(InputError):
+        text, values = load_toml(file)
+        given, revised = result.own_settings.get("given"), result.own_settings.get("revised", "")
+        if text == given != revised:
+            return {SETTINGS: revised.encode()}
+        if text == given or values == tomllib.loads(new):
+            return {SETTINGS: content}
+    if redrawn:
+        return {SETTINGS: content}
+    raise InputError(
+        f"{file} has been edited, and this run did not use it. Give it with "
+        f"{mention('settings', str(file))}, move it, or choose another folder."
+    )
+
+
 def _held_in(folder: Path) -> Result | None:
     with suppress(InputError):
         return read_result(folder / RESULT)
@@ -96,14 +153,28 @@ def _kind(result: Result) -> tuple[str, str | None]:
     return result.analysis, result.provenance.get("planned")
 
 
-def _replace(folder: Path, files: Mapping[str, bytes]) -> None:
-    ledger = folder / LEDGER
-    earlier = set(ledger.read_text("utf-8", "replace").splitlines()) if ledger.exists() else set()
+def _ledger(folder: Path) -> set[str]:
+    file = folder / LEDGER
+    return set(file.read_text("utf-8", "replace").splitlines()) if file.exists() else set()
+
+
+def _ours(folder: Path, entries: set[str]) -> set[str]:
+    """The files that are as the entries have them. A ledger cannot name one outside the folder."""
+    named = {entry.partition("  ")[2] for entry in entries}
+    paths = (*folder.glob("*"), *folder.glob("figures/*"))
+    present = {path.relative_to(folder).as_posix() for path in paths if path.is_file()}
+    return {
+        name for name in named & present if _entry(name, (folder / name).read_bytes()) in entries
+    }
+
+
+def _replace(folder: Path, files: Mapping[str, bytes], users: Mapping[str, bytes]) -> None:
+    """Files of the `users` are written if they change, and stay out of the ledger."""
+    ledger, earlier = folder / LEDGER, _ledger(folder)
     entries = {_entry(name, content) for name, content in files.items()}
-    figures = [path.relative_to(folder).as_posix() for path in folder.glob("figures/*.svg")]
-    present = [name for name in {*files, *figures} if (folder / name).exists()]
-    ours = {n for n in present if _entry(n, (folder / n).read_bytes()) in earlier | entries}
-    if foreign := sorted(set(present) & set(files) - ours):
+    revised = {name: new for name, new in users.items() if new != (folder / name).read_bytes()}
+    ours, files = _ours(folder, earlier | entries) | {*revised}, {**files, **revised}
+    if foreign := sorted(name for name in {*files} - ours if (folder / name).exists()):
         raise InputError(
             f"{folder / foreign[0]} was not written by preclin, or has been edited since. "
             "Move it, or choose another folder."

@@ -23,7 +23,8 @@ def held_tables(result: Result) -> list[Table]:
 
 def estimates_table(result: Result) -> Table:
     rows = [list(vars(estimate).values()) for estimate in result.estimates]
-    return Table("estimates", "Estimates", [f.name for f in dataclasses.fields(Estimate)], rows)
+    columns = [field.name for field in dataclasses.fields(Estimate)]
+    return Table("estimates", "Estimates", columns, rows, formats={"p": "p", "p_adjusted": "p"})
 
 
 def plain(value: Any) -> Any:
@@ -45,6 +46,7 @@ def to_json(result: Result) -> str:
     sections = [{**vars(s), "items": [item.key for item in s.items]} for s in result.sections]
     stored = {"format": FORMAT, **vars(result), "sections": sections}
     del stored["sheets"]  # they are the tables that no section names
+    del stored["own_settings"]
     stored |= {"tables": held_tables(result), "charts": result.charts}
     return json.dumps(plain(stored), allow_nan=False, separators=(",", ":"))
 
@@ -63,6 +65,10 @@ def read_result(path: Path) -> Result:
             f"{path} is not a whole result of preclin. Give the result.json that an analysis wrote."
         ) from error
     raise InputError(f"{path} has format {version!r}. Upgrade preclin to open it.")
+
+
+def from_json(content: bytes) -> Result:
+    return _result(json.loads(content))
 
 
 def _result(stored: dict[str, Any]) -> Result:

@@ -3,31 +3,53 @@
 import csv
 import io
 import math
+import re
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 from typing import Any
 
 from preclin.core.arrays import Array
 from preclin.core.result import Result, Table
+from preclin.report.prism import to_pzfx
 from preclin.report.stored import estimates_table, held_tables, plain
+
+MOST_BESIDE = 100
 
 
 def to_workbook(result: Result) -> bytes:
     verdict = [[f.subject, f.headline, f.detail] for f in result.verdict]
     notes = [[note.level, note.code, note.text] for note in result.notes]
-    about = [["summary", result.summary], ["methods", result.methods]]
+    about: list[list[Any]] = [["summary", result.summary], ["methods", result.methods]]
     about += [[table.key, f"{table.title}. {table.caption}".strip()] for table in result.tables]
     for topic, value in plain(result.provenance).items():
         entries = value.items() if isinstance(value, dict) else [(topic, value)]
-        about += [[key, str(item)] for key, item in entries if item is not None]
+        about += [
+            [k, *_cells(item)] for k, item in entries if item is not None and "_toml" not in k
+        ]
+    width = max(map(len, about))
     return _workbook(
         [
             Table("verdict", "", ("Subject", "Verdict", "Detail"), verdict),
             *([estimates_table(result)] if result.estimates else []),
             *held_tables(result),
             Table("notes", "", ("level", "code", "text"), notes),
-            Table("about", "", ("Topic", "Text"), about),
+            Table(
+                "about",
+                "",
+                ("Topic", "Value", *[""] * (width - 2)),
+                [row + [None] * (width - len(row)) for row in about],
+            ),
         ]
     )
+
+
+def _cells(value: Any) -> list[Any]:
+    """An option's values side by side, so that each number is one."""
+    if isinstance(value, dict):
+        return ["; ".join(f"{key or 'all'}: {item}" for key, item in value.items())]
+    items = value if isinstance(value, list) else [value]
+    numbers = len(items) < MOST_BESIDE and all(isinstance(item, int | float) for item in items)
+    return items if numbers else ["; ".join(map(str, items))]
 
 
 def data_file(columns: Mapping[str, Array], suffix: str) -> bytes:
@@ -36,7 +58,9 @@ def data_file(columns: Mapping[str, Array], suffix: str) -> bytes:
 
 
 def table_file(table: Table, suffix: str) -> bytes:
-    """As xlsx, TSV or (for any other suffix) CSV."""
+    """As xlsx, TSV, Prism or (for any other suffix) CSV."""
+    if table.file == "pzfx":
+        return to_pzfx(table)
     if suffix.lower() == ".xlsx":
         return _workbook([table])
     text = io.StringIO()
@@ -63,7 +87,7 @@ def _workbook(tables: Iterable[Table]) -> bytes:
     settings = {"in_memory": True, "strings_to_formulas": False, "strings_to_urls": False}
     with xlsxwriter.Workbook(content, settings) as book:
         header = book.add_format({"bold": True, "bottom": 1})
-        percent = book.add_format({"num_format": "0.0%"})
+        styles = cache(lambda code: book.add_format({"num_format": code}))
         for table in tables:
             sheet = book.add_worksheet(table.key[:31])
             sheet.add_write_handler(str, _write_text)
@@ -74,9 +98,24 @@ def _workbook(tables: Iterable[Table]) -> bytes:
                 sheet.write_row(place, 0, row)
             for place, name in enumerate(table.columns):
                 width = _width([name, *(row[place] for row in rows[:200])])
-                style = percent if table.formats.get(name, "").endswith("%") else None
-                sheet.set_column(place, place, width, style)
+                code = _number_format(
+                    table.formats.get(name, ""), [row[place] for row in rows[:200]]
+                )
+                sheet.set_column(place, place, width, styles(code))
     return content.getvalue()
+
+
+def _number_format(style: str, cells: Sequence[Any]) -> str:
+    """As the report rounds, or else to three figures of a typical cell. The value stays whole."""
+    if style == "p":
+        return "[<0.001]0.0E+00;0.000"
+    if fixed := re.search(r"\.(\d)([f%])", style):
+        return f"{0:.{fixed[1]}f}" + "%" * (fixed[2] == "%")
+    sizes = sorted(abs(cell) for cell in cells if isinstance(cell, float) and cell % 1)
+    # A column of unlike quantities has no one number of decimals.
+    if not sizes or sizes[0] < max(sizes[len(sizes) // 2] / 30, 1e-4):
+        return "General"
+    return f"{0:.{max(1, 2 - math.floor(math.log10(sizes[len(sizes) // 2])))}f}"
 
 
 def _write_text(sheet: Any, row: int, column: int, text: str, style: Any = None) -> int:

@@ -1,12 +1,11 @@
 """The addresses of the page, and what each does."""
 
-import io
 import mimetypes
-import zipfile
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from importlib import resources
+from typing import get_args
 from urllib.parse import quote
 
 from starlette.applications import Starlette
@@ -18,12 +17,13 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
 from preclin.api.catalog import CATALOG, Entry, find
+from preclin.core.display import Picture, Scale
 from preclin.core.errors import InputError
 from preclin.web import pages
 from preclin.web.entries import chosen_analysis, submitted, updated
 from preclin.web.guard import Guard
 from preclin.web.jobs import Job, Jobs
-from preclin.web.submissions import Preview, Submission
+from preclin.web.submissions import SETTINGS, Preview, Submission
 
 PATIENCE = 1.5  # seconds to wait for a result before its progress is shown
 # Windows takes these from its registry, where a wrong one stops the browser from using the file.
@@ -98,7 +98,11 @@ async def resubmit(request: Request) -> Response:
     entry = _entry(request, analysis or submission.entry.name)
     if entry != submission.entry:  # its options have yet to be seen
         submission = replace(submission.for_reading, entry=entry)
-    known = not submission.only_read and submission.for_reading == job.submission.for_reading
+    # What a settings file holds may change how the files are read.
+    known = (
+        not (submission.only_read or SETTINGS in submission.attached)
+        and submission.for_reading == job.submission.for_reading
+    )
     return await _begin(request, submission, job.result.preview if known else None)
 
 
@@ -127,20 +131,21 @@ async def cancel(request: Request) -> Response:
 
 
 async def report_file(request: Request) -> Response:
-    files, name = _job(request).result.report, request.path_params["name"]
-    if name not in files:
+    job, name = _job(request), request.path_params["name"]
+    if name not in job.result.report:
         raise HTTPException(404)
-    return _download(name.rpartition("/")[2], files[name])
+    return _download(job.submission.download(name.rpartition("/")[2]), job.result.report[name])
 
 
 async def figures(request: Request) -> Response:
-    files, content = _job(request).result.report, io.BytesIO()
-    if not files:
+    job, asked = _job(request), request.query_params
+    kind, scale = asked.get("kind", "svg"), asked.get("scale") or None
+    known = kind in ("svg", *get_args(Picture)) and scale in (None, *get_args(Scale))
+    if not (job.result.report and known):
         raise HTTPException(404)
-    with zipfile.ZipFile(content, "w") as archive:
-        for name in (name for name in files if name.startswith("figures/")):
-            archive.writestr(name, files[name], zipfile.ZIP_DEFLATED)
-    return _download("figures.zip", content.getvalue())
+    name = "-".join(filter(None, ["figures", kind, scale]))
+    content = await request.state.jobs.figures(job, kind, scale)
+    return _download(job.submission.download(f"{name}.zip"), content)
 
 
 async def data_file(request: Request) -> Response:

@@ -14,11 +14,13 @@ from starlette.datastructures import FormData, UploadFile
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 
+from preclin.api.settings import SettingsFile
 from preclin.core.dataset import HeldFile
 from preclin.core.errors import InputError, each_checked
 from preclin.core.mentions import mention
 from preclin.core.options import Setting, flag
-from preclin.web.submissions import MOST_UPLOAD, PASTED, Submission
+from preclin.web import arms
+from preclin.web.submissions import MOST_UPLOAD, PASTED, SETTINGS, Submission
 from preclin.web.wording import ROLE
 
 ROLES_OPTION = "column"  # the option that the menus of roles stand for
@@ -60,7 +62,9 @@ async def submitted(request: Request) -> AsyncIterator[FormData]:
 
 async def updated(submission: Submission, form: FormData) -> Submission:
     """The submission with the form's entries. It keeps its files unless the form brings others."""
-    files = await _files(form, "data")
+    dropped = await _files(form, "data")
+    stored = [file for file in dropped if file.name.lower().endswith(".toml")]
+    files = tuple(file for file in dropped if file not in stored)
     cells = "".join(_texts(form, "cells"))
     if not files and cells.strip() and cells != submission.pasted:
         files = (HeldFile(PASTED, cells.encode()),)
@@ -68,14 +72,19 @@ async def updated(submission: Submission, form: FormData) -> Submission:
     attached = {k: v for k, v in submission.attached.items() if k not in form.getlist("remove")}
     for setting in submission.settings:
         if setting.type is Path:
-            if chosen := await _files(form, setting.name):
+            if chosen := await _files(form, setting.name) or stored * (setting.name == SETTINGS):
                 attached[setting.name] = chosen[0]
         elif not is_tick(setting, submission):
             entered[setting.name] = _entries(setting, _texts(form, setting.name))
         # A box that is not ticked is not sent, so it counts only on a form that shows the options.
         elif "options" in form and (setting.name in form) != setting.default:
             entered[setting.name] = ("no" if setting.default else "yes",)
+    if shown := _texts(form, arms.ROW):
+        entered |= arms.entries(shown, {name: _texts(form, name) for name in arms.COLUMNS})
     entered = {name: texts for name, texts in entered.items() if "".join(texts).strip()}
+    if attached.get(SETTINGS) not in (None, submission.attached.get(SETTINGS)):
+        # A new file takes the place of earlier entries, and only those made with it win over it.
+        entered = {n: texts for n, texts in entered.items() if texts != submission.entered.get(n)}
     files = files or submission.files
     submission = replace(submission, files=files, entered=entered, attached=attached)
     for name in (name for name in form if name.startswith(f"{ANSWER}-")):
@@ -86,6 +95,27 @@ async def updated(submission: Submission, form: FormData) -> Submission:
     return replace(submission, only_read=form.get("goal") == "check" or ANSWER in form)
 
 
+def filled_from(stored: SettingsFile, submission: Submission) -> Submission:
+    """With the file's values as its entries. A file that they name may be among those dropped."""
+    attached = {name: file for name, file in submission.attached.items() if name != SETTINGS}
+    dropped = {file.name: file for file in submission.files}
+    for name, path in stored.values.items():
+        if isinstance(path, Path) and path.name in dropped:
+            attached.setdefault(name, dropped[path.name])
+    submission = replace(submission, attached=attached)
+    own = {name: value for name, value in flags(submission).items() if name != ROLES_OPTION}
+    entered, defaults = dict(submission.entered), {s.name: s.default for s in submission.settings}
+    for name, value in stored.under(own, None).items():
+        if name not in attached and value != defaults[name]:
+            entered[name] = tuple(map(_entry, value if isinstance(value, tuple) else [value]))
+    files = tuple(file for file in submission.files if file not in attached.values())
+    return replace(submission, files=files, entered=entered)
+
+
+def _entry(value: Any) -> str:
+    return ("yes" if value else "no") if isinstance(value, bool) else as_text(value)
+
+
 def chosen_analysis(form: FormData) -> str:
     name, _, value = "".join(_texts(form, ANSWER)).partition("\t")
     return value if name == ANALYSIS else "".join(_texts(form, ANALYSIS))
@@ -93,8 +123,7 @@ def chosen_analysis(form: FormData) -> str:
 
 def answer_text(name: str, values: Iterable[Any]) -> str:
     """What a message's button sends: an option, and its values as they would be entered."""
-    texts = (("yes" if v else "no") if isinstance(v, bool) else as_text(v) for v in values)
-    return "\t".join([name, *texts])
+    return "\t".join([name, *map(_entry, values)])
 
 
 def answered(submission: Submission, answer: str) -> Submission:

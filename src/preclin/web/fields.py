@@ -6,12 +6,13 @@ from typing import Literal, get_args, get_origin
 
 from preclin.core.options import Setting
 from preclin.core.vocabulary import ReadOptions
+from preclin.web import arms
 from preclin.web.entries import NO_COLUMN, as_text, is_list, is_tick, item_type
-from preclin.web.submissions import Preview, SheetView, Submission
+from preclin.web.submissions import SETTINGS, Preview, SheetView, Submission
 from preclin.web.wording import HELP, PARTS, ROLE, label, words
 
 # What the file decides comes first, and the choice of method last.
-PLACES = {"control": -2, "start_day": -1, "published": 1}
+PLACES = {SETTINGS: -3, "control": -2, "start_day": -1, "published": 1}
 SHEETS_OPTION = "holds"  # the option that the sheets' menus stand for
 Choices = tuple[tuple[str, str], ...]  # the value and the text of each
 
@@ -38,6 +39,8 @@ class Form:
     reading: list[Field]
     roles: list[Field]
     sheets: list[Field]  # a menu of what each holds
+    arms: list[Field]  # with a value for each row of the table of arms
+    report: list[Field]  # beneath that table
 
     @property
     def fields(self) -> list[Field]:
@@ -50,7 +53,9 @@ def form(submission: Submission, preview: Preview) -> Form:
     roles = dict.fromkeys((*preview.roles, *chosen))
     held = submission.entered.get(SHEETS_OPTION, ())
     sheets = [_sheet(sheet, held) for sheet in preview.sheets]
-    parts = Form([], [], [], [], [_role(role, submission, preview) for role in roles], sheets)
+    parts = Form(
+        [], [], [], [], [_role(role, submission, preview) for role in roles], sheets, [], []
+    )
     # What a sheet's own menu offers is not repeated in the field for typing it.
     offered = {value for menu in sheets for value, _ in menu.choices}
     entered = {**submission.entered, SHEETS_OPTION: tuple(t for t in held if t not in offered)}
@@ -61,10 +66,16 @@ def form(submission: Submission, preview: Preview) -> Form:
         name = setting.name
         given = bool(entered.get(name)) or name in submission.attached
         idle = name in PLACES and preview.menus.get(name) == ()  # the file has no such column
+        if name in arms.COLUMNS and preview.arms and not planning:
+            cells = tuple(row.get(name, "") for row in arms.rows(preview.arms, entered).values())
+            parts.arms.append(Field(name, words(name.removesuffix("s")), "text", cells))
+            continue
         if hasattr(ReadOptions, name):
             part = parts.common if name in places and not idle else parts.reading
         elif setting.rare or idle:
             part = parts.rare
+        elif name != SETTINGS and hasattr(submission.entry.display, name) and preview.arms:
+            part = parts.report
         elif planning and hasattr(submission.entry.scenario, name):
             part = parts.scenario
         else:
@@ -116,11 +127,13 @@ def _choices(setting: Setting, preview: Preview) -> Choices:
     if setting.type is bool:
         default = {None: "Automatic", True: "Yes (default)", False: "No (default)"}[setting.default]
         return ("", default), ("yes", "Yes"), ("no", "No")
-    if get_origin(setting.type) is Literal:
+    if get_origin(item_type(setting)) is Literal:
         default = (
             "Automatic" if setting.default is None else f"{words(str(setting.default))} (default)"
         )
-        others = (str(choice) for choice in get_args(setting.type) if choice != setting.default)
+        others = (
+            str(choice) for choice in get_args(item_type(setting)) if choice != setting.default
+        )
         return ("", default), *((choice, words(choice)) for choice in others)
     if found := preview.menus.get(setting.name):
         guessed = setting.name == "control" and preview.control

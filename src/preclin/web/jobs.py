@@ -112,12 +112,22 @@ class Jobs:
         job.seen = time.monotonic()
         return job
 
+    async def figures(self, job: Job, kind: str, scale: str | None) -> bytes:
+        stored, folder = job.result.report["result.json"], job.submission.download("figures")
+        try:
+            work = partial(_task, "zipped_figures", stored, kind, scale, folder)
+            return await self._workers.run(work, lambda *_: None)
+        except WorkerError as error:
+            raise HTTPException(500, f"preclin could not draw the figures. {error}") from error
+
     async def close(self) -> None:
         await asyncio.gather(*(job.cancel() for job in self._held.values()))
         self._workers.close()
 
     async def _run(self, job: Job) -> None:
-        work = partial(_carry_out, job.submission, job.result.preview, f"{job.address}/form")
+        work = partial(
+            _task, "carry_out", job.submission, job.result.preview, f"{job.address}/form"
+        )
         try:
             async with nullcontext() if job.submission.only_read else self._long_work:
                 job.listen("Getting ready", 0, 0)
@@ -125,6 +135,7 @@ class Jobs:
         except WorkerError as error:
             problem = f"preclin itself failed, which is no fault of your file. {error}"
             job.result = replace(job.result, problem=problem)
+        job.submission = job.result.filled or job.submission
         if job.result.example:
             job.submission = replace(job.submission, files=(job.result.example,))
 
@@ -153,6 +164,6 @@ def _warm_up() -> None:
     _ = CATALOG[0].analysis
 
 
-def _carry_out(*work: Any) -> JobResult:
+def _task(name: str, *work: Any) -> Any:
     # The server itself need not wait for the analyses and matplotlib.
-    return import_module("preclin.web.tasks").carry_out(*work)
+    return getattr(import_module("preclin.web.tasks"), name)(*work)

@@ -8,6 +8,7 @@ from starlette.responses import HTMLResponse
 
 from preclin.api.catalog import CATALOG, TOOLS, Entry
 from preclin.presentation.wording import count, listed
+from preclin.web import arms
 from preclin.web.entries import command
 from preclin.web.fields import form
 from preclin.web.jobs import Job
@@ -47,6 +48,7 @@ def options(submission: Submission, job: Job | None = None) -> HTMLResponse:
         job=job,
         preview=preview,
         form=shown,
+        arms=arms.rows(preview.arms, submission.entered),
         pasted=submission.pasted,
         problems=problems,
         notes=notes,
@@ -73,7 +75,8 @@ def refusal(code: int, text: str) -> HTMLResponse:
 
 def _about(submission: Submission) -> dict[str, Any]:
     names = listed((file.name for file in submission.files), most=3)
-    return {"entry": submission.entry, "planning": submission.planning, "names": names}
+    about = {"entry": submission.entry, "planning": submission.planning, "names": names}
+    return {**about, "study": submission.study or submission.entry.title}
 
 
 def _page(template: str, code: int = 200, /, **context: Any) -> HTMLResponse:

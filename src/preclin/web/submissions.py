@@ -1,5 +1,6 @@
 """What the server sends to a worker, and what comes back."""
 
+import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -13,6 +14,7 @@ from preclin.planning.options import PlanOptions
 
 MOST_UPLOAD = 50_000_000  # bytes in one form
 PASTED = "pasted.tsv"
+SETTINGS = "settings"  # the option whose file is turned into entries
 # Where and how work runs is for the server to say: it contacts no address and writes no file.
 WITHHELD = frozenset({"scheduler", "workers", "resume"})
 
@@ -43,10 +45,27 @@ class Submission:
         return self.files[0].read_bytes().decode(errors="replace") if names == [PASTED] else ""
 
     @property
+    def study(self) -> str:
+        """What its tabs and downloads are called."""
+        if not self.uploads:
+            return ""
+        first = self.uploads[0]
+        mark = f"-{hashlib.sha256(first.content).hexdigest()[:4]}" if first.name == PASTED else ""
+        return (first.name.rpartition(".")[0] or first.name) + mark
+
+    def download(self, name: str) -> str:
+        parts = self.study, self.entry.name, "plan" * self.planning, name
+        return "-".join(filter(None, parts))
+
+    @property
     def settings(self) -> tuple[Setting, ...]:
         """All that the page offers for this submission."""
         if not self.planning:
-            return (*settings(self.entry.options), *settings(ReadOptions))
+            return (
+                *settings(self.entry.options),
+                *settings(self.entry.display),
+                *settings(ReadOptions),
+            )
         planning, withheld = self.entry.planning, set(WITHHELD)
         if planning.without_effect is None:
             withheld.add("power")
@@ -69,7 +88,8 @@ class Submission:
     @property
     def for_reading(self) -> "Submission":
         """The part of an analysis's submission that decides how its files are read."""
-        own = {setting.name for setting in settings(self.entry.options)}
+        own = {s.name for cls in (self.entry.options, self.entry.display) for s in settings(cls)}
+        own -= {SETTINGS, "names"}  # a rule for leaving out rows may call an arm by its new name
         entered = {name: texts for name, texts in self.entered.items() if name not in own}
         attached = {name: file for name, file in self.attached.items() if name not in own}
         return replace(self, entered=entered, attached=attached, only_read=True)
@@ -109,6 +129,7 @@ class Preview:
     understood: tuple[tuple[str, str], ...] = ()
     notes: tuple[Note, ...] = ()
     menus: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by option
+    arms: tuple[str, ...] = ()  # that can be named
     control: str = ""  # the arm that the analysis takes by itself
     defaults: Mapping[str, Any] = field(default_factory=dict)  # what a scenario file gives
     sheets: tuple[SheetView, ...] = ()
@@ -127,6 +148,8 @@ class JobResult:
     article: str = ""  # the report as the page shows it, with links to the form
     problem: str = ""
     example: HeldFile | None = None
+    filled: Submission | None = None  # with a settings file's values as its entries
+    has_sizes: bool = False  # whether any figure can change its scale
     cancelled: bool = False
 
     @property

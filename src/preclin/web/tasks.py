@@ -1,27 +1,33 @@
 """What a worker does with a submission. It calls what the command calls, and nothing else."""
 
+import io
+import zipfile
 from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
+from preclin.api.arms import Arms
 from preclin.api.planning import planned
 from preclin.api.run import analyse, read_study, simulate_columns
+from preclin.api.settings import SettingsFile
 from preclin.api.study import Study
 from preclin.core.dataset import Dataset, HeldFile, Outline, ReadError
+from preclin.core.display import Scale
 from preclin.core.errors import InputError
 from preclin.core.options import DEFAULT_SEED, build
 from preclin.core.progress import advance
 from preclin.core.result import Result
 from preclin.planning.scenarios import read_scenario
 from preclin.report.figures import draw, draw_all
-from preclin.report.folder import result_files
+from preclin.report.folder import pictures, result_files
 from preclin.report.page import to_html
+from preclin.report.stored import from_json
 from preclin.report.workbook import data_file
-from preclin.web.entries import as_text, flags
+from preclin.web.entries import as_text, filled_from, flags
 from preclin.web.fields import form
 from preclin.web.sheets import with_sheets
-from preclin.web.submissions import JobResult, Preview, Submission
+from preclin.web.submissions import SETTINGS, JobResult, Preview, Submission
 from preclin.web.voice import PageVoice
 
 # Options that are menus of a column's values, and the columns in which to look for those.
@@ -38,8 +44,12 @@ MOST_CHOICES = 400
 def carry_out(submission: Submission, preview: Preview | None, form_address: str) -> JobResult:
     """`preview` is given if the same files have been shown before."""
     done = JobResult(preview)  # a problem is shown beside as much as is known by then
-    result = outline = None
+    result = outline = stored = None
+    typed = submission.entered
     try:
+        if SETTINGS in submission.attached:
+            stored = SettingsFile.read(submission.attached[SETTINGS], submission.entry)
+            done.filled = submission = filled_from(stored, submission)
         if submission.planning:
             result = _plan(submission, done)
         else:
@@ -47,7 +57,9 @@ def carry_out(submission: Submission, preview: Preview | None, form_address: str
             outline = study.dataset.outline
             result = _analysis(submission, study, done)
     except InputError as error:
-        done.problem = error.message
+        done.problem = (
+            stored.with_lines(error.message, typed) if stored and done.filled else error.message
+        )
         if isinstance(error, ReadError):
             outline, done.preview = error.outline, _outlined(error.outline)
     shown = done.preview or Preview()
@@ -57,10 +69,23 @@ def carry_out(submission: Submission, preview: Preview | None, form_address: str
     if result is not None:
         voice = PageVoice(form(submission, shown), form_address)
         done.report, done.article = _drawn(result, voice)
-        done.tables = {f"{t.key}.{t.file}": t.title for t in result.tables if t.file}
+        own = (table for table in result.tables if table.file)
+        done.tables = {
+            f"{t.key}.{t.file}": "Prism file" if t.file == "pzfx" else t.title for t in own
+        }
+        done.has_sizes = any(chart.x.of_size or chart.y.of_size for chart in result.charts)
         if (seed := result.provenance["seed"]) != DEFAULT_SEED:
             done.drawn = {"seed": seed}
     return done
+
+
+def zipped_figures(stored: bytes, kind: str, scale: Scale | None, folder: str) -> bytes:
+    """Drawn again from a result's JSON."""
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, picture in pictures(from_json(stored).on_scale(scale).charts, kind).items():
+            archive.writestr(f"{folder}/{name}", picture)
+    return content.getvalue()
 
 
 def _drawn(result: Result, voice: PageVoice) -> tuple[dict[str, bytes], str]:
@@ -88,6 +113,10 @@ def _analysis(submission: Submission, study: Study, done: JobResult) -> Result |
         done.preview = _described(study.dataset)
         # These use the default options. What those cannot settle, the user's may.
         with suppress(InputError):
+            done.preview.arms = tuple(
+                Arms.of(entry, study.dataset, entry.options(), entry.display()).known
+            )
+        with suppress(InputError):
             chart = entry.analysis.preview(study.dataset)
             done.preview.title, done.preview.caption = chart.title, chart.caption
             done.preview.svg = "".join(draw(chart).partition("<svg")[1:])
@@ -95,7 +124,9 @@ def _analysis(submission: Submission, study: Study, done: JobResult) -> Result |
                 prepared = entry.analysis.prepare(study.dataset, entry.options())
                 done.preview.control = control(prepared)
     if submission.only_read:
-        entry.analysis.prepare(study.dataset, build(entry.options, flags(submission)))
+        options, display = (build(cls, flags(submission)) for cls in (entry.options, entry.display))
+        arms = Arms.of(entry, study.dataset, options, display)
+        entry.analysis.prepare(arms.put_into(study.dataset), options)
         return None
     advance("Fitting", 0, 0)
     return analyse(entry, study, flags(submission))

@@ -17,6 +17,7 @@ LABELS = {
     "factor": "Dose-modifying factor",
     "fate_meaning": "Meaning of fates",
     "fates": "Table of fates",
+    "figures": "Figures that the command saves",
     "fold": "Endpoint multiple",
     "hold": "Known parameters",
     "holds": "What sheets hold",
@@ -31,6 +32,8 @@ LABELS = {
     "randomised": "Randomised on the first day",
     "replicates": "Simulations",
     "scenario": "Scenario file",
+    "scale": "Scale of sizes",
+    "settings": "Settings of an earlier run",
     "sheet": "Sheets",
     "show": "Experiments to draw",
     "value": "Column to analyse",
@@ -39,6 +42,8 @@ LABELS = {
 }
 # Where the command's help would puzzle someone who has only the page.
 HELP = {
+    "settings": "Its values fill this form, where you can change them.",
+    "figures": "Beside SVG. The page offers every kind whatever you choose here.",
     "value": "Something to analyse in place of the usual readings, such as body weight.",
     "decimal": "Whether 1,250 is just over one, with a comma, or over a thousand.",
     "scenario": "From an earlier plan. Its values are shown in grey, and what you type overrides them.",
@@ -67,7 +72,7 @@ WORDS = {
     "mdy": "month first",
     "facts": "facts about the animals",
     "tumor": "tumour",
-    **{w.lower(): w for w in ("TGI", "SD", "CV", "PDX", "REML", "ML", "CR2", "BH")},
+    **{w.lower(): w for w in ("TGI", "SD", "CV", "PDX", "REML", "ML", "CR2", "BH", "PNG", "PDF")},
 }
 ROLE = "role-"  # begins the name of each menu that gives a column its role
 

@@ -81,7 +81,8 @@ def _sheet(name: str, title: str, times: Subcolumn, sets: list[list[Subcolumn]])
             arm = f"{arm} (data set {letter(place)})"
             renamed.append(arm)
         for number, column in enumerate(columns, start=1):
-            head = [arm, column.animal or str(number)] if named else [arm]
+            # A subcolumn that only pads its arm is no animal.
+            head = [arm, column.animal or str(number) * any(column.values)] if named else [arm]
             lines.append([*head, *column.values])
             struck.append(column.struck)
     text = f"Data sets that have the same title are read as different arms: {listed(renamed)}."

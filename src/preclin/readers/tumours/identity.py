@@ -31,6 +31,7 @@ _SIDES = "l|r|lt|rt|lf|rf|left|right|li|re|links|rechts"
 _SIDED = re.compile(
     rf"(?P<mouse>.*?\d|.+?(?=[ _.(-]))[ _.(-]*(?P<side>{_SIDES}|t[12])(?: flank)?\)?", re.I
 )
+_SPELLED_OUT = re.compile(r"(?P<mouse>.+) \(tumou?r (?P<side>.+)\)", re.I)
 _SIDE_FIRST = re.compile(rf"(?P<side>{_SIDES})[ _.-]+(?P<mouse>.+)", re.I)
 
 
@@ -172,11 +173,12 @@ def flanks_in_tags(draft: Draft) -> None:
     tags = {pair for t in tables for pair in zip(_arms(t), t.roles["animal"].text, strict=True)}
     parts = [(arm, _sided(tag)) for arm, tag in tags if tag]
     sides = Counter((arm, found["mouse"]) for arm, found in parts if found)
-    if not all(found for _, found in parts) or 2 * list(sides.values()).count(2) < len(sides):
+    paired = 2 * list(sides.values()).count(2) >= len(sides)
+    if not all(found and (paired or found.re is _SPELLED_OUT) for _, found in parts):
         return
     if any(map(_weighs_two, tables)):
         return
-    text = f"Tags such as {_first_tag(tables[0])} are read as one of a mouse's two tumours."
+    text = f"Tags such as {_first_tag(tables[0])} are read as one of a mouse's tumours."
     for table in (table for table in draft.used if "animal" in table.roles):
         tagged = table.roles["animal"]
         table.roles["animal"] = tagged.holding(each(_mouse_of, tagged.text))
@@ -193,7 +195,7 @@ def _first_tag(table: RawTable) -> str:
 
 
 def _sided(tag: str) -> re.Match[str] | None:
-    return _SIDED.fullmatch(tag) or _SIDE_FIRST.fullmatch(tag)
+    return _SPELLED_OUT.fullmatch(tag) or _SIDED.fullmatch(tag) or _SIDE_FIRST.fullmatch(tag)
 
 
 def _arms(table: RawTable) -> Array:
@@ -205,6 +207,8 @@ def _mouse_of(tag: str) -> str:
 
 
 def _side_of(tag: str) -> str:
+    if found := _SPELLED_OUT.fullmatch(tag):
+        return found["side"]
     side = found["side"].lower() if (found := _sided(tag)) else ""
     return {"l": "left", "r": "right"}.get(side[:1], side.upper())
 

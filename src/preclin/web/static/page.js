@@ -43,6 +43,24 @@ if (prefill) {
   document.getElementById("scenario").addEventListener("change", () => prefill.click());
 }
 
+const refill = document.getElementById("refill");
+document.getElementById("settings")?.addEventListener("change", () => refill.click());
+
+// A picker cannot be empty, so it only writes into the field beside it.
+for (const picker of document.querySelectorAll("[type=color]")) {
+  const typed = picker.previousElementSibling;
+  const show = () => {
+    const pen = document.createElement("canvas").getContext("2d");
+    pen.fillStyle = "#ffffff";
+    pen.fillStyle = typed.value.replaceAll(" ", "");
+    picker.value = pen.fillStyle;
+  };
+  picker.hidden = false;
+  picker.addEventListener("input", () => (typed.value = picker.value));
+  typed.addEventListener("input", show);
+  show();
+}
+
 async function follow(address) {
   const [bar, step] = [document.querySelector("progress"), document.getElementById("step")];
   let cancelling = false;

@@ -7,7 +7,7 @@ import numpy as np
 
 from preclin.analyses.delay.options import Options
 from preclin.analyses.delay.prepare.animals import DosedAnimals, read_animals
-from preclin.analyses.delay.prepare.kinds import LEFT_OUT, find_kinds
+from preclin.analyses.delay.prepare.kinds import LEFT_OUT, find_kinds, kind_names
 from preclin.analyses.delay.prepare.lines import SAME_DOSE, Lines
 from preclin.analyses.delay.prepare.slips import find_slips
 from preclin.core.arrays import Array
@@ -156,7 +156,13 @@ def prepare(dataset: Dataset, options: Options) -> DelayStudy:
             f"The file has {groups} groups, and at most {MOST_GROUPS} can be analysed. Check the "
             f"group column with {mention_command('inspect')}."
         )
-    kinds = find_kinds(animals, options)
+    kinds = find_kinds(animals, options, dataset.written)
+    of_kinds = {
+        group: dataset.colours[kinds.names[kind]]
+        for group, kind in zip(animals.group, kinds.kind, strict=True)
+        if kind >= 0 and kinds.names[kind] in dataset.colours
+    }
+    dataset = replace(dataset, colours={**of_kinds, **dataset.colours})
     if len(kinds.names) > MOST_KINDS:
         raise InputError(
             f"The file has {len(kinds.names)} kinds of treatment ({listed(kinds.names, 3)}), and at "
@@ -181,6 +187,11 @@ def prepare(dataset: Dataset, options: Options) -> DelayStudy:
     needless = _needless_options(study, dataset, options)
     refuse([f"{mention(option)} does not apply, as {reason}." for option, reason in needless])
     return study
+
+
+def kinds_in(dataset: Dataset, options: Options) -> list[str]:
+    animals = read_animals(dataset, options.fold)[0]
+    return kind_names(animals, options) if len(set(animals.group)) <= MOST_GROUPS else []
 
 
 def _needless_options(

@@ -5,7 +5,8 @@ A group may be a kind with all its doses, one dose of a kind ("Linac 6 Gy"), or 
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -17,7 +18,16 @@ from preclin.core.errors import InputError
 from preclin.core.mentions import mention
 from preclin.core.result import Note
 from preclin.presentation.wording import listed
-from preclin.tumours.arms import CONTROL_WORDS, PLAIN_WORDS, find_arm, plain_controls
+from preclin.tumours.arms import (
+    CONTROL_WORDS,
+    PLAIN_WORDS,
+    UNNAMED,
+    Written,
+    as_written,
+    find_arm,
+    plain_controls,
+    plain_name,
+)
 from preclin.tumours.cohort import ONLY_ARM
 
 LEFT_OUT = -2
@@ -50,26 +60,46 @@ class Kinds:
     notes: list[Note]
 
 
-def find_kinds(animals: DosedAnimals, options: Options) -> Kinds:
+def kind_names(animals: DosedAnimals, options: Options) -> list[str]:
+    return [*_kinds_of_groups(animals, options)[-1].values()]
+
+
+def _kinds_of_groups(
+    animals: DosedAnimals, options: Options
+) -> tuple[dict[str, Array], dict[str, tuple[str, float]], dict[str, str]]:
+    """By group: its doses; its name without the dose, and that dose; and its kind."""
     doses = {g: animals.dose[animals.group == g] for g in dict.fromkeys(animals.group.tolist())}
     dosed = {group: own for group, own in doses.items() if own.any()}
     if not dosed:
         raise InputError("Every dose is 0, so there is no dose to judge. Check the dose column.")
     in_name = {group: _dose_in_name(group, own) for group, own in dosed.items()}
     kind_of = _merge(dosed, {group: stem for group, (stem, _) in in_name.items()})
-    if options.one_kind:
-        kind_of = dict.fromkeys(doses, ONLY_KIND)
+    return doses, in_name, dict.fromkeys(doses, ONLY_KIND) if options.one_kind else kind_of
+
+
+def find_kinds(animals: DosedAnimals, options: Options, written: Written = UNNAMED) -> Kinds:
+    """The file's names decide, and the kinds then take the names that the user gave them."""
+    shown = {name: own for own, name in written.items()}
+    animals = replace(animals, group=np.array(as_written(animals.group.tolist(), written), object))
+    control = {plain_name(own): name for own, name in written.items()}.get(
+        plain_name(options.control or "")
+    )
+    options = replace(options, control=control or options.control)
+    doses, in_name, kind_of = _kinds_of_groups(animals, options)
+    dosed = {group: doses[group] for group in in_name}
     notes = _merge_notes(kind_of, dosed)
     untreated = [group for group in doses if group not in kind_of]
     kind_of |= {g: kind for g in untreated if (kind := _owner(g, set(kind_of.values())))}
     names = list(dict.fromkeys(kind_of[group] for group in doses if group in kind_of))
     controlled = {kind for group, kind in kind_of.items() if not doses[group].all()}
     rest = [group for group in untreated if group not in kind_of]
-    shared = _shared(rest, options) if len(controlled) < len(names) or len(names) == 1 else []
+    shared = (
+        _shared(rest, options, shown) if len(controlled) < len(names) or len(names) == 1 else []
+    )
     served = [name for name in names if name not in controlled]
     # An untreated group that is the control of one kind alone stands for that kind.
     meant = kind_of | dict.fromkeys(shared if len(served) == 1 else (), "".join(served))
-    reference = _reference(names, doses, meant, options.control)
+    reference = _reference(names, doses, meant, options.control, shown)
     names.sort(key=lambda name: name != reference)
     place = dict.fromkeys(rest, LEFT_OUT) | dict.fromkeys(shared, SHARED if len(names) > 1 else 0)
     place |= {group: names.index(kind) for group, kind in kind_of.items()}
@@ -80,14 +110,22 @@ def find_kinds(animals: DosedAnimals, options: Options) -> Kinds:
         text = f"{listed(shared)} served as the untreated control of {listed(served)}."
         notes.append(Note("info", "shared_control", text))
     named = [in_name[group][1] if group in in_name else np.nan for group in animals.group]
+    names = [shown.get(name, name) for name in names]
     return Kinds(tuple(names), np.array([place[g] for g in animals.group]), np.array(named), notes)
 
 
 def _reference(
-    names: list[str], doses: Mapping[str, Array], kind_of: Mapping[str, str], control: str | None
+    names: list[str],
+    doses: Mapping[str, Array],
+    kind_of: Mapping[str, str],
+    control: str | None,
+    shown: Mapping[str, str],
 ) -> str:
     if control is None:
-        return _conventional(names)
+        with suppress(InputError):
+            return _conventional(names)
+        own = [shown.get(name, name) for name in names]
+        return names[own.index(_conventional(own))]
     known = [name for name in dict.fromkeys([*names, *doses]) if name != ONLY_ARM]
     chosen = known[find_arm(known, control, "control")]
     if chosen in names:
@@ -182,12 +220,17 @@ def _words(name: str) -> set[str]:
     return set(re.findall(r"[^\W\d_]+|\d+", name.casefold()))
 
 
-def _shared(untreated: list[str], options: Options) -> list[str]:
+def _shared(untreated: list[str], options: Options, shown: Mapping[str, str]) -> list[str]:
     """Those of the untreated groups that stand for no treatment at all."""
     if len(untreated) < 2:
         return untreated
     named = [group for group in untreated if group.casefold() == (options.control or "").casefold()]
-    if found := named or plain_controls(untreated):
+    plain = plain_controls([shown.get(group, group) for group in untreated])
+    if (
+        found := named
+        or plain_controls(untreated)
+        or [g for g in untreated if shown.get(g) in plain]
+    ):
         return found
     raise InputError(
         f"{listed(map(repr, untreated))} all have a dose of 0, and none is plainly the untreated "

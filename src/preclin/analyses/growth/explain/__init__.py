@@ -12,6 +12,7 @@ from preclin.analyses.growth.explain.combination import combination_finding, syn
 from preclin.analyses.growth.explain.diagnostics import diagnostics
 from preclin.analyses.growth.explain.endpoints import customary
 from preclin.analyses.growth.explain.endpoints.part import Endpoints
+from preclin.analyses.growth.explain.endpoints.sheets import prism_file
 from preclin.analyses.growth.explain.methods import model_methods, verdict_methods
 from preclin.analyses.growth.explain.outline import CHECKS, EFFECTS, FITTED, LEAD, MICE, arranged
 from preclin.analyses.growth.explain.plateau import gompertz_part
@@ -35,7 +36,10 @@ def explain(study: GrowthStudy, estimates: GrowthEstimates, options: Options) ->
     combined = [combination_finding(found, verdict.lines) for found in combinations]
     readings = gather(study.dataset, keep=usable_rows(study.dataset))
     means, measure = means_table(study.dataset, readings), study.dataset.measure
-    parts = Endpoints([Section(EFFECTS, _effects(verdict))], sheets=[means])
+    parts = Endpoints(
+        [Section(EFFECTS, _effects(verdict))],
+        sheets=[means, prism_file(study.dataset, study.cohort)],
+    )
     if estimates.model is None:
         first = ratios.single_readings(study)
     else:
