@@ -51,7 +51,7 @@ def pzfx(result):
         lambda: study(cures=0.4).assign(day=lambda t: t.day / 3),
         lambda: study().assign(
             animal=lambda t: t.groupby("group").animal.rank("dense").astype(int)
-        ),
+        )[5:],
         lambda: study().query("day == 14"),
     ],
 )

@@ -4,7 +4,7 @@ import csv
 import io
 import json
 import zipfile
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Any
@@ -86,7 +86,12 @@ def _sheet(name: str, title: str, times: Subcolumn, sets: list[list[Subcolumn]])
             lines.append([*head, *column.values])
             struck.append(column.struck)
     text = f"Data sets that have the same title are read as different arms: {listed(renamed)}."
-    cells, _ = grid(name, zip_longest(*lines, fillvalue=""))
+    rows: Iterable[Sequence[str]] = zip_longest(*lines, fillvalue="")
+    if named and len(times.values) == 1 and max(map(len, lines)) == 3 and not any(struck):
+        # The readings of one day make no curves, and are plain only as a list.
+        readings = ([*line[:2], times.values[0], line[2]] for line in lines[1:] if any(line[2:]))
+        rows = [["Group", "Animal", times.title, "Volume"], *readings]
+    cells, _ = grid(name, rows)
     return Sheet(
         name,
         title,
