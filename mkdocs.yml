@@ -10,6 +10,7 @@ nav:
   - Planning: planning.md
   - The page: page.md
   - Your files: files.md
+  - Names and settings: settings.md
   - Reading the report: report.md
   - Methods:
       - The growth verdict: methods/verdict.md

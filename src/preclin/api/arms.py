@@ -32,7 +32,8 @@ class Arms:
     def __init__(self, known: Sequence[str], display: Display) -> None:
         given = defaultdict(tuple, vars(display))
         self.known, self.names = list(known), dict[str, str]()
-        self.names = dict(each_checked(self._name, given["names"]))
+        named = dict(each_checked(self._name, given["names"]))
+        self.names = {arm: name for arm, name in named.items() if name != arm}
         self._refuse_namesakes()
         self.order = each_checked(lambda name: self._find(name, "order", name), given["order"])
         if twice := [arm for arm in self.known if self.order.count(arm) > 1]:

@@ -13,6 +13,7 @@ from preclin.web.wording import HELP, PARTS, ROLE, label, words
 
 # What the file decides comes first, and the choice of method last.
 PLACES = {SETTINGS: -3, "control": -2, "start_day": -1, "published": 1}
+BENEATH_ARMS = ("dosing_days", "scale", "exclude")
 SHEETS_OPTION = "holds"  # the option that the sheets' menus stand for
 Choices = tuple[tuple[str, str], ...]  # the value and the text of each
 
@@ -70,12 +71,12 @@ def form(submission: Submission, preview: Preview) -> Form:
             cells = tuple(row.get(name, "") for row in arms.rows(preview.arms, entered).values())
             parts.arms.append(Field(name, words(name.removesuffix("s")), "text", cells))
             continue
-        if hasattr(ReadOptions, name):
+        if name in BENEATH_ARMS and preview.arms and not planning:
+            part = parts.report
+        elif hasattr(ReadOptions, name):
             part = parts.common if name in places and not idle else parts.reading
         elif setting.rare or idle:
             part = parts.rare
-        elif name != SETTINGS and hasattr(submission.entry.display, name) and preview.arms:
-            part = parts.report
         elif planning and hasattr(submission.entry.scenario, name):
             part = parts.scenario
         else:
