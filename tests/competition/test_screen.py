@@ -96,5 +96,5 @@ def test_a_simulated_file_gives_a_report(command):
     command("simulate", "competition", "--out", "assay.csv")
     status, out, _ = command("competition", "assay.csv", "--out", "out")
     page = Path("out/report.html").read_text()
-    assert status == 0 and "log-odds test" in out
+    assert status == 0 and "Growth difference" in out
     assert "Logistic model" in page and ">nan" not in page.lower()

@@ -141,7 +141,7 @@ def test_one_dose_each_cannot_tell_a_bend_from_a_difference():
 def test_cures_are_counted_by_dose_and_left_out_of_the_lines():
     table = one_study(CURES, 2)
     result = delay(table)
-    counted = result.tables["reached"].query("Kind == 'Protons'").Cured
+    counted = result.tables["reached"].query("Treatment == 'Protons'").Cured
     protons = table.query("group == 'Protons'")
     assert counted.tolist() == (1 - protons.event).groupby(protons.dose).sum().tolist()
     assert result.verdict[0].headline == "More delay or cure for the same dose."

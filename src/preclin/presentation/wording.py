@@ -81,8 +81,10 @@ def p_equals(p: float) -> str:
     return f"p {text}" if text.startswith("<") else f"p = {text}"
 
 
-def count(n: int, noun: str, plural: str = "") -> str:
-    return f"{n:,} {noun if n == 1 else plural or noun + 's'}"
+def count(n: float, noun: str, plural: str = "", digits: int = 3) -> str:
+    """A number with its noun. One that is not whole is written to about `digits` figures."""
+    shown = number(n, digits) if n % 1 else f"{n:,.0f}".replace("-", "−")
+    return f"{shown} {noun if shown == '1' else plural or noun + 's'}"
 
 
 def listed(names: Iterable[object], most: int = 12) -> str:

@@ -14,7 +14,7 @@ from preclin.report.cells import Column, shown_columns
 from preclin.report.stored import plain
 
 MOST_ROWS = 200
-HALF_WIDTH = 76  # letters
+HALF_WIDTH = 68  # letters
 
 
 @dataclass(frozen=True)

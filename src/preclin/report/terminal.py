@@ -10,6 +10,7 @@ from rich.table import Table as Grid
 from rich.text import Text
 
 from preclin.core.result import Result, Table
+from preclin.presentation.wording import count
 from preclin.report.cells import shown_columns
 
 MOST_LINES = 30
@@ -34,7 +35,7 @@ def summary(result: Result) -> RenderableType:
 
 def grid(table: Table) -> Grid:
     more = len(table.rows) - MOST_LINES
-    caption = Text(f"… and {more} more rows in the workbook.") if more > 0 else None
+    caption = Text(f"… and {count(more, 'more row')} in the workbook.") if more > 0 else None
     shown = Grid(
         title=Text(table.title), caption=caption, title_justify="left", box=box.SIMPLE_HEAD
     )

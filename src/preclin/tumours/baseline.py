@@ -55,7 +55,8 @@ def from_own_start(dataset: Dataset) -> tuple[Dataset, list[Note]]:
         shift = shift + delay
         text = (
             f"{count(len(set(cohort.mouse[delay > 0])), 'mouse was', 'mice were')} first read up to "
-            f"{delay.max():g} days after the others, at the size at which those began. They were taken "
+            f"{count(delay.max(), 'day')} after the others, at the size at which those began. "
+            "They were taken "
             "to be enrolled later, so their days count from their own first reading. "
             f"{mention('start_day')} keeps the file's days."
         )

@@ -18,7 +18,7 @@ from preclin.core.errors import InputError
 from preclin.core.mentions import mention
 from preclin.core.result import Estimate
 from preclin.models.branching.likelihoods import Means
-from preclin.presentation.wording import listed
+from preclin.presentation.wording import count, listed
 
 METHOD = Method(
     "maximum_likelihood",
@@ -115,15 +115,18 @@ def from_pilot(
 
 def describe(scenario: Scenario) -> str:
     days = listed(f"{day:g}" for day in sorted(scenario.days))
+    wells = count(scenario.wells, "well of each is", "wells of each are")
+    cells = count(round(scenario.seeded_cells * scenario.view_fraction), "cell")
+    halfway = count(math.log(2) / scenario.adaptation_speed, "day", digits=2)
     reading = (
-        f"{scenario.wells} wells of each are counted on each of days {days}, and then discarded"
+        f"{wells} counted on each of days {days}, and then discarded"
         if scenario.readout == "end_point"
-        else f"the same {scenario.wells} wells of each are counted on days {days}"
+        else f"the same {wells} counted on days {days}"
     )
     return (
         f"Sensitive and resistant cells are grown on and off the drug, with about "
-        f"{scenario.seeded_cells * scenario.view_fraction:,.0f} cells in view at the start; {reading}. "
-        f"Cells are assumed to be halfway adapted in {math.log(2) / scenario.adaptation_speed:.2g} days."
+        f"{cells} in view at the start; {reading}. "
+        f"Cells are assumed to be halfway adapted in {halfway}."
     )
 
 

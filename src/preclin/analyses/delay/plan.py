@@ -18,7 +18,7 @@ from preclin.core.dataset import Dataset
 from preclin.core.errors import InputError
 from preclin.core.mentions import mention, mention_command
 from preclin.inference.estimates import Estimates
-from preclin.presentation.wording import listed, number, percent
+from preclin.presentation.wording import count, listed, number, percent
 
 DRAWS = 1000  # Monte Carlo draws in each simulated experiment
 WITH_FACTOR = ("constant_cv", "linear")
@@ -107,8 +107,8 @@ def describe(scenario: Scenario) -> str:
     return (
         f"Two kinds of radiation are compared at {listed(f'{d:.3g}' for d in (0, *scenario.doses))} Gy, "
         f"and the test beam's delivered dose {delivery}. Untreated tumours reach the endpoint in "
-        f"{number(scenario.control_time)} days, and each gray of the reference beam adds "
-        f"{number(scenario.slope)} days, with a coefficient of variation of {percent(scenario.cv)}"
+        f"{count(scenario.control_time, 'day')}, and each gray of the reference beam adds "
+        f"{count(scenario.slope, 'day')}, with a coefficient of variation of {percent(scenario.cv)}"
         f"{lost}. The effect to be found is a dose-modifying factor of "
         f"{number(scenario.factor)}, in one test at 5% that the two dose responses coincide."
     )

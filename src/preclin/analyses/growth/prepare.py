@@ -14,7 +14,7 @@ from preclin.core.mentions import mention, mention_command
 from preclin.core.options import changed
 from preclin.core.result import Note
 from preclin.inference.contrasts import pairs
-from preclin.presentation.wording import listed
+from preclin.presentation.wording import count, listed
 from preclin.tumours.arms import UNNAMED, Written, find_control
 from preclin.tumours.baseline import from_own_start, from_treatment
 from preclin.tumours.cages import find_cages
@@ -131,8 +131,8 @@ def prepare(dataset: Dataset, options: Options) -> GrowthStudy:
     readings = (index[2].max() + 1) * cohort.day.shape[1]
     if len(arms) > MOST_ARMS or len(arms) * cohort.animals.max() * readings**2 > MOST_CELLS:
         raise InputError(
-            f"The study is too large for one analysis: {len(arms)} arms of up to "
-            f"{cohort.animals.max()} animals with up to {readings} readings each. "
+            f"The study is too large for one analysis: {count(len(arms), 'arm')} of up to "
+            f"{count(cohort.animals.max(), 'animal')} with up to {count(readings, 'reading')} each. "
             f"Analyse fewer arms at a time, or fewer days with {mention('days')}."
         )
     day, volume = (pad(values, *index)[None] for values in (cohort.day, cohort.value))

@@ -11,6 +11,7 @@ import numpy as np
 from preclin.core.arrays import Array, encode
 from preclin.core.errors import InputError
 from preclin.core.result import Note
+from preclin.presentation.wording import count
 from preclin.readers.formats.cells import MISSING, NUMBER, as_text, decimal_marks, kind_of
 
 MOST_BYTES = 200_000_000
@@ -161,7 +162,7 @@ def _tidy(text: str) -> str:
 def check_size(name: str, rows: int, columns: int) -> None:
     if rows * columns > MOST_CELLS:
         raise InputError(
-            f"{name} spans {rows:,} rows and {columns:,} columns, beyond the limit of "
+            f"{name} spans {count(rows, 'row')} and {count(columns, 'column')}, beyond the limit of "
             f"{MOST_CELLS:,} cells. Delete any stray cells far from the table, or split the file."
         )
 

@@ -4,11 +4,11 @@ import numpy as np
 
 from preclin.analyses.adaptation.estimate import AdaptationEstimates
 from preclin.analyses.adaptation.estimate.model import CellModel
-from preclin.analyses.adaptation.estimate.parameters import STARTS
+from preclin.analyses.adaptation.estimate.parameters import ALL, STARTS, held_values
 from preclin.analyses.adaptation.estimate.subclone import LEAD
 from preclin.analyses.adaptation.explain import charts, tables
 from preclin.analyses.adaptation.explain.diagnostics import diagnostics
-from preclin.analyses.adaptation.explain.verdict import verdict
+from preclin.analyses.adaptation.explain.verdict import ALARMS, verdict
 from preclin.analyses.adaptation.options import Options
 from preclin.analyses.adaptation.prepare.study import AdaptationStudy
 from preclin.core.chart import Chart
@@ -23,20 +23,29 @@ def explain(study: AdaptationStudy, found: AdaptationEstimates, options: Options
     over_time = charts.over_time(fit, rng)
     first = over_time.pop(0) if study.kind == "event" else charts.fitted(fit, options, rng)
     last_day, every_day, predicted = tables.predicted(found, options)
-    schedules: list[Chart | Table] = [charts.schedules(found.predictions, rng), last_day]
+    lead: list[Chart | Table] = [tables.parameters(found), first]
+    notes, schedules = [*diagnostics(found), *study.notes], list[Chart | Table]()
+    doubted = any(note.code in ALARMS for note in notes) or (
+        fit.subclone and fit.subclone.favours_subclone
+    )
+    if found.predictions:  # those of a model in doubt are kept off the first page
+        (schedules if doubted else lead).append(charts.schedules(found.predictions, rng))
+        schedules.append(last_day)
     others: list[Chart | Table] = [*tables.choices(found)]
+    sheets = [*tables.posterior(fit), *([every_day] if found.predictions else [])]
     if found.shapes is not None:
-        others += [charts.shapes(found.shapes), tables.shapes(found.shapes)]
+        others.append(charts.shapes(found.shapes))
+        sheets.append(tables.shapes(found.shapes))
     details: list[Chart | Table] = [tables.likelihood(fit), charts.profiles(fit)]
     sections = [
-        Section("Readings and fit", [first]),
-        Section("Parameters", [tables.parameters(found), *charts.posteriors(fit)]),
-        Section("How the cells change", over_time),
-        Section("Schedules", schedules if found.predictions else []),
-        Section("Other models", others, folded=True),
-        Section("Details of the fit", [*details, *tables.posterior(fit)], folded=True),
+        Section("", lead),
+        Section("Predictions", schedules, folded=bool(doubted)),
+        Section("How the cells change", over_time, folded=True),
+        Section("Other explanations", others, folded=True),
+        Section(
+            "How well the data fix each number", [*details, *charts.posteriors(fit)], folded=True
+        ),
     ]
-    notes = [*diagnostics(found), *study.notes]
     rows = [*fit.rows("posterior").values(), *fit.rows("maximum_likelihood").values()]
     rows += [row for row in found.shown.values() if row.method == "exact_law"]
     return Result(
@@ -48,7 +57,7 @@ def explain(study: AdaptationStudy, found: AdaptationEstimates, options: Options
         sections=[section for section in sections if section.items],
         methods=_methods(found, options),
         notes=notes,
-        sheets=[every_day] if found.predictions else [],
+        sheets=sheets,
     )
 
 
@@ -79,11 +88,12 @@ def _methods(found: AdaptationEstimates, options: Options) -> str:
         sentences.append("The starting count was Poisson, with a mean estimated for each line.")
     elif options.seeded_cells is not None and model.study.kind == "count":
         sentences.append(
-            f"Each of {options.seeded_cells:,} seeded cells was in view with probability "
+            f"Each of {count(options.seeded_cells, 'seeded cell')} was in view with probability "
             f"{options.view_fraction:.3g}."
         )
-    if options.hold:
-        sentences.append(f"These were held fixed: {listed(options.hold)}.")
+    given = held_values(options)
+    if held := [f"{p.label.lower()} at {given[p.name]:g}" for p in ALL if p.name in given]:
+        sentences.append(f"Held fixed: {listed(held)}.")
     if model.inflation > 1:
         sentences.append(
             f"The log-likelihood was divided by a dispersion of {model.inflation:.2f}."

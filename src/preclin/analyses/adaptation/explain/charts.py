@@ -19,9 +19,10 @@ from preclin.models.branching.markers import add_noise
 from preclin.models.branching.schedule import Schedule
 
 DAY = Axis("Day")
+RESISTANCE = Axis("Resistance (1 is full)")
 MOST_POINTS = 400  # in a panel
 MOST_PANELS = 10
-SIMPLE_SHAPES = {"acd": (0, "Slowing (b alone)"), "bcd": (1, "Steady pace (a alone)")}
+SIMPLE_SHAPES = {"acd": (0, "Slowing, as in this report"), "bcd": (1, "Steady pace")}
 
 
 def preview(dataset: Dataset) -> Chart:
@@ -84,15 +85,16 @@ def fitted(fit: AdaptationFit, options: Options, rng: np.random.Generator) -> Ch
         whiskers = np.repeat(read, 3), np.column_stack([quartiles[:, ::2], gap]).ravel()
         marks = [
             band(days, draws, 0)[0],
-            *band(days, draws, 0, "Model: median, 50% and 95%", 0.5),
+            *band(days, draws, 0, "Model", 0.5),
             _points(study.day[here], value[here], "Readings"),
             Mark("line", *whiskers, colour=1),
-            Mark("points", read, quartiles[:, 1], colour=1, label="Their median and quartiles"),
+            Mark("points", read, quartiles[:, 1], colour=1, label="Median and quartiles"),
         ]
         panels.append(Panel(marks, condition.name))
-    title = "Counts" if counted else "Markers"
+    title, each = ("Counts", "wells") if counted else ("Markers", "cells")
+    caption = f"The line is the model's median. Its bands should hold 50% and 95% of the {each}."
     label = "Cells in view" if counted else "Marker (0 sensitive, 1 resistant)"
-    return Chart("fit", f"{title} over the model's quantiles", panels, DAY, Axis(label))
+    return Chart("fit", f"{title}, and what the model expects", panels, DAY, Axis(label), caption)
 
 
 def over_time(fit: AdaptationFit, rng: np.random.Generator) -> list[Chart]:
@@ -108,13 +110,13 @@ def over_time(fit: AdaptationFit, rng: np.random.Generator) -> list[Chart]:
         rates.append(Panel(marks, condition.name))
         if named.SPEED.name in named.reached(condition, days[-1]):
             paths += band(days, phenotype, len(paths) // 2, condition.name)
-    caption = "Bands are 95% intervals." if fit.posterior else "At the maximum of the likelihood."
+    caption = "Bands are 95% intervals." if fit.posterior else "At the best fit."
     charts = []
     if study.kind != "marker":
         axis = Axis("Per cell and day")
         charts.append(Chart("rates", "Division and death over time", rates, DAY, axis, caption))
     if paths:
-        title, axis = "The path of adaptation", Axis("Mean phenotype (0 sensitive, 1 resistant)")
+        title, axis = "The path of adaptation", RESISTANCE
         charts.append(Chart("phenotype", title, [Panel(paths)], DAY, axis, caption))
     return charts
 
@@ -157,9 +159,12 @@ def posteriors(fit: AdaptationFit) -> list[Chart]:
     if fit.posterior is None:
         return []
     panels = list(map(posterior_panel, fit.model.parameters, fit.posterior.draws.T, fit.best.x))
-    caption = "A posterior that stays level out to the edge of its prior leaves that side open."
-    title = "Posteriors over their priors"
-    chart = Chart("posteriors", title, panels, y=Axis("Relative density"), caption=caption)
+    caption = (
+        "How plausible each value is before the data (the prior) and after them (the posterior). "
+        "Where the posterior stays level to the edge, the data set no bound."
+    )
+    title = "Plausible values"
+    chart = Chart("posteriors", title, panels, y=Axis("Plausibility"), caption=caption)
     if named.NOISE.name not in fit.model.names:
         return [chart]
     joint = joint_posterior(fit, fit.posterior.draws)
@@ -175,11 +180,11 @@ def joint_posterior(fit: AdaptationFit, draws: Array) -> Chart:
         if other.name not in (named.NOISE.name, *(start.name for start in named.STARTS)):
             drawn, peak = ((x[named.NOISE.name], x[other.name]) for x in (values, best))
             marks = [
-                Mark("points", *drawn, colour=0, style="faint", label="Posterior draws"),
+                Mark("points", *drawn, colour=0, style="faint", label="Plausible values"),
                 Mark("points", *peak, colour=1, symbol="square", label="Best fit"),
             ]
             panels.append(Panel(marks, other.label, y=Axis(other.unit.capitalize(), other.log)))
-    title, axis = "The posterior jointly with phenotypic noise", Axis("Phenotypic noise", log=True)
+    title, axis = "Plausible values, against phenotypic noise", Axis("Phenotypic noise", log=True)
     caption = "Where a cloud bends, that parameter's value depends on how much the cells differ."
     return Chart("joint_posterior", title, panels, axis, caption=caption)
 
@@ -201,9 +206,12 @@ def profiles(fit: AdaptationFit) -> Chart:
         line = Mark("line", parameter.natural(x), root, colour=0)
         marks = [line, Mark("rule", y=[CHI_SQUARE**0.5], style="dashed")]
         panels.append(Panel(marks, parameter.label, _axis(parameter, x[0], x[-1])))
-    caption = "Values below the dashed line are in the 95% interval."
-    axis = Axis("√(likelihood-ratio statistic)", limits=(0, 3))
-    return Chart("profiles", "Profiles of the likelihood", panels, y=axis, caption=caption)
+    caption = "Values below the dashed line are in the 95% interval. The loss is the root of the"
+    caption += " likelihood-ratio statistic."
+    axis = Axis("Loss of fit", limits=(0, 3))
+    return Chart(
+        "profiles", "How the fit worsens away from the best", panels, y=axis, caption=caption
+    )
 
 
 def schedules(predictions: list[Prediction], rng: np.random.Generator) -> Chart:
@@ -213,18 +221,18 @@ def schedules(predictions: list[Prediction], rng: np.random.Generator) -> Chart:
         wells = np.hstack([found.days, np.nan, found.days]), np.hstack([lower, np.nan, upper])
         marks = [
             on_drug(found.condition.schedule, found.days[-1]),
-            *band(found.days, found.mean.clip(0.01), 0, "Mean count, with its 95% interval"),
+            *band(found.days, found.mean.clip(0.01), 0, "Mean, with 95% interval"),
             Mark("line", *wells, colour=0, style="dashed", label="95% of wells"),
         ]
         panels.append(Panel(marks, found.label))
     caption = "Growth is unchecked by crowding. An empty well is drawn at half a cell."
     axis = Axis("Cells in view", log=True)
-    return Chart("schedules", "Predicted counts", panels, DAY, axis, caption)
+    return Chart("schedules", "Predicted counts under each schedule", panels, DAY, axis, caption)
 
 
 def shapes(found: Shapes) -> Chart:
     days = np.linspace(0, found.model.study.day.max(), 29)
-    labels = "Phenotype (0 sensitive, 1 resistant)", "Mean count for each founder"
+    labels = RESISTANCE.label, "Cells for each one seeded"
     panels = [
         Panel(shape_marks(found, days, curves), y=Axis(label))
         for curves, label in zip(found.curves(days), labels, strict=True)

@@ -3,14 +3,17 @@
 import math
 from collections.abc import Collection, Iterator
 
+import numpy as np
+
 from preclin.analyses.adaptation.estimate import AdaptationEstimates
 from preclin.analyses.adaptation.estimate.parameters import CELLS, NOISE, RATES, rate_name
+from preclin.core.arrays import encode
 from preclin.core.mentions import mention
 from preclin.core.result import Note
 from preclin.inference.mcmc import LEAST_EFFECTIVE, MOST_R_HAT
 from preclin.models.branching.likelihoods import Means
 from preclin.models.branching.plates import Plates
-from preclin.presentation.wording import listed, number, percent
+from preclin.presentation.wording import count, listed, number, percent
 
 
 def diagnostics(found: AdaptationEstimates) -> list[Note]:
@@ -31,10 +34,10 @@ def _convergence(found: AdaptationEstimates) -> Iterator[Note]:
     posterior = found.fit.posterior
     if posterior is not None and not posterior.converged:
         text = (
-            f"The sampler did not converge in {posterior.steps:,} steps: R-hat reached "
-            f"{posterior.r_hat.max():.3f} (it should be under {MOST_R_HAT}), with "
-            f"{posterior.effective.min():.0f} effective draws (it needs {LEAST_EFFECTIVE}). "
-            f"The likelihood's intervals do not depend on it. {mention('steps')} lets it run longer."
+            f"The random sampling behind the predictions did not converge in {posterior.steps:,} "
+            f"steps, so they are rough. {mention('steps')} lets it run longer. (Its check, R-hat, is "
+            f"{posterior.r_hat.max():.3f} and should be under {MOST_R_HAT}; its effective draws "
+            f"number {posterior.effective.min():.0f} and should reach {LEAST_EFFECTIVE}.)"
         )
         yield Note("warning", "not_converged", text)
 
@@ -43,18 +46,36 @@ def _misfit(found: AdaptationEstimates) -> Iterator[Note]:
     if starts := found.contradicting_starts:
         text = (
             f"{mention('seeded_cells')} and {mention('view_fraction')} give "
-            f"{number(found.fit.best.values[next(iter(starts))])} cells in view on day 0, but the "
+            f"{count(found.fit.best.values[next(iter(starts))], 'cell')} in view on day 0, but the "
             f"counts point to {listed(map(number, starts.values()))}. The rates are then biased. "
             "Drop both to have the starting count estimated."
         )
         yield Note("warning", "start_disagrees", text)
     if found.misses_means:
         text = (
-            "The model's curves miss the mean counts by more than chance; see the first figure. "
+            f"The model misses the mean counts by more than chance, most of all in {_worst(found)}. "
             "Crowding, a lag after seeding, cells that move, or plates that differ can do this. "
             "The rates then describe the nearest fit, and the predictions should not be trusted."
         )
         yield Note("warning", "poor_fit", text)
+
+
+def _worst(found: AdaptationEstimates) -> str:
+    """The wells of the two conditions and days that lie furthest from the fit."""
+    best, study, places = found.fit.best, found.fit.model.study, []
+    (error, variance, _), (group, first) = (
+        best.model.residuals(best.x),
+        encode(study.condition, study.day),
+    )
+    distance = np.bincount(group, error) / np.sqrt(np.bincount(group, variance) + 1e-9)
+    for one in np.argsort(-abs(distance))[:2]:
+        wells, name = (
+            count((group == one).sum(), "well"),
+            study.conditions[study.condition[first[one]]].name,
+        )
+        side = "more" if distance[one] > 0 else "fewer"
+        places.append(f"{wells} on day {study.day[first[one]]:.3g} ({name}: {side} than expected)")
+    return listed(places)
 
 
 def _decline(found: AdaptationEstimates) -> Iterator[Note]:
@@ -80,7 +101,7 @@ def _dispersion(found: AdaptationEstimates) -> Iterator[Note]:
         )
         text = (
             f"{cause} So only the model's means were fitted, and the intervals rest on the scatter "
-            f"seen between wells (a CV of {model.wells.variation:.0%} beyond Poisson)."
+            f"seen between wells ({model.wells.variation:.0%} of their mean, beyond chance)."
         )
         yield Note("info", "extra_scatter", text)
     elif model.inflation > 1:
@@ -121,12 +142,12 @@ def _independence(found: AdaptationEstimates) -> Iterator[Note]:
     if (check := found.exact) is None:
         return
     text = (
-        "The likelihood takes related cells to be independent. At the largest noise that it "
-        f"allows ({number(check.largest_noise, 2)}), the exact branching process's variance is up to "
-        f"{number(check.variance_ratio)} times as large, so that likelihood overstates the noise. "
+        "Related cells are alike, which the main fit ignores. At the largest phenotypic noise that it "
+        f"allows ({number(check.largest_noise, 2)}), that raises the counts' variance up to "
+        f"{number(check.variance_ratio)} times, so it overstates the noise. "
     )
     if check.noise is not None:
-        yield Note("info", "exact_law", text + "The verdict gives the noise by the exact process.")
+        yield Note("info", "exact_law", text + "The first table's noise is corrected for this.")
     else:
         text += "Read its upper bound as safe, and any estimate as too high."
         estimated = math.isfinite(found.shown[NOISE.name].lower)
@@ -137,7 +158,9 @@ def _priors(found: AdaptationEstimates) -> Iterator[Note]:
     rates = {rate.name for rate in RATES}
     limit = max((p.upper for p in found.fit.model.parameters if p.name in rates), default=1)
     if limit > 1:
-        text = f"The paper's prior for rates, ±1 per day, was too narrow and was widened to ±{limit:g}."
+        text = (
+            f"Cells grew or died so fast that rates up to ±{limit:g} per day were searched, not ±1."
+        )
         yield Note("info", "wider_prior", text)
 
 

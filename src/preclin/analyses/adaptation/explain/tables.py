@@ -1,60 +1,58 @@
 """The results as tables."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from preclin.analyses.adaptation.estimate import AdaptationEstimates
 from preclin.analyses.adaptation.estimate.fit import AdaptationFit
-from preclin.analyses.adaptation.estimate.parameters import ALL
+from preclin.analyses.adaptation.estimate.parameters import ALL, NOISE, RATES, SPEED, STARTS
 from preclin.analyses.adaptation.estimate.subclone import DECISIVE, LEAD
 from preclin.analyses.adaptation.estimate.velocity import ZEROED, Shapes
+from preclin.analyses.adaptation.explain.verdict import STATES
 from preclin.analyses.adaptation.options import Options
 from preclin.core.result import Estimate, Table
 from preclin.inference.estimates import Estimates
-from preclin.presentation.wording import bounds, interval, number
+from preclin.presentation.sections import of_rows
+from preclin.presentation.wording import number, paragraph
 
 LEVELS = (0.025, 0.25, 0.5, 0.75, 0.975)
-STATUS = ("not identified", "bounded on one side", "identified")
-
-
-def identifiability(row: Estimate) -> str:
-    return STATUS[math.isfinite(row.lower) + math.isfinite(row.upper)]
+STATUS = ("the data cannot tell", "only a bound is known", "")
+MEANINGS = {
+    RATES: "A growth of 0.1 per day doubles the cells in a week, and −0.1 halves them.",
+    (SPEED,): "At a speed of 0.1 per day, cells get halfway to resistance in a week.",
+    (NOISE,): "Phenotypic noise is how quickly cells come to differ in their resistance.",
+}
 
 
 def parameters(found: AdaptationEstimates) -> Table:
+    """The starting counts are of no interest in themselves, and stand with the fit's details."""
     model, lines = found.fit.model, list[list[Any]]()
-    for p in ALL:
+    for p in (p for p in ALL if p not in STARTS):
         if (row := found.shown.get(p.name)) is not None:
-            status = identifiability(row)
-            estimate = row.estimate if status == "identified" else None
-            lines.append([p.label, estimate, bounds(row), p.unit, status])
-        elif p.name in found.left_out:
-            lines.append([p.label, None, "", "", "left out"])
-        elif p.name in model.fixed:
-            lines.append([p.label, model.fixed[p.name], "", p.unit, "given"])
-    caption = "Estimates are by maximum likelihood, with profile intervals."
-    if any(row.method == "posterior" for row in found.shown.values()):
-        caption = "Estimates are posterior medians."
-    if any(row.method == "exact_law" for row in found.shown.values()):
-        caption += " The noise is profiled under the exact branching process."
-    caption += " A parameter is identified if the data rule out both ends of its prior."
-    columns = ["Parameter", "Estimate", "95% interval", "Unit", "Status"]
-    return Table("parameters", "Parameters", columns, lines, caption)
+            status = STATUS[math.isfinite(row.lower) + math.isfinite(row.upper)]
+            lines.append(
+                [p.label, replace(row, estimate=math.nan) if status else row, p.unit, status]
+            )
+        elif p.name in model.fixed and p.name not in found.left_out:
+            lines.append([p.label, model.fixed[p.name], p.unit, "given"])
+    caption = (text for own, text in MEANINGS.items() if any(p.name in found.shown for p in own))
+    columns = ["Parameter", "Estimate", "Unit", "Remark"][: 3 + any(line[3] for line in lines)]
+    return of_rows("parameters", "Growth and adaptation", columns, lines, paragraph(*caption))
 
 
 def likelihood(fit: AdaptationFit) -> Table:
-    lines = [
-        [p.label, row.estimate, bounds(row), interval(p.natural(p.lower), p.natural(p.upper), 2)]
-        for p, row in zip(
-            fit.model.parameters, fit.rows("maximum_likelihood").values(), strict=True
-        )
-    ]
-    columns = ["Parameter", "Maximum", "95% profile interval", "Range of the prior"]
+    rows = zip(fit.model.parameters, fit.rows("maximum_likelihood").values(), strict=True)
+    lines = [[p.label, row, (p.natural(p.lower), p.natural(p.upper))] for p, row in rows]
+    columns = ["Parameter", "Best fit", "Range searched"]
     kind = "log-likelihood" if fit.model.trusts_scatter else "quasi-log-likelihood"
-    caption = f"The {kind} at the maximum is {number(fit.best.log_likelihood, decimals=3)}."
-    return Table("likelihood", "Maximum likelihood", columns, lines, caption)
+    caption = (
+        "An interval is open where the data do not rule out that end of the range. "
+        f"The {kind} of the best fit is {number(fit.best.log_likelihood, decimals=3)}."
+    )
+    return of_rows("likelihood", "The best fit", columns, lines, caption, {columns[2]: "2"})
 
 
 def posterior(fit: AdaptationFit) -> list[Table]:
@@ -65,8 +63,8 @@ def posterior(fit: AdaptationFit) -> list[Table]:
     lines = [[p.label, *line] for p, line in zip(fit.model.parameters, numbers, strict=True)]
     columns = ["Parameter", *(f"{100 * level:g}%" for level in LEVELS), "R-hat", "Effective draws"]
     caption = (
-        f"{len(found.chains)} chains of {found.steps:,} steps. Where a parameter is not identified, "
-        "its quantiles depend on the prior."
+        f"{len(found.chains)} chains of {found.steps:,} steps. Where the data do not bound a "
+        "parameter, its quantiles depend on the prior."
     )
     formats = {"R-hat": ".3f", "Effective draws": ",.0f"}
     return [Table("posterior", "Posterior quantiles", columns, lines, caption, formats)]
@@ -83,17 +81,18 @@ def choices(found: AdaptationEstimates) -> list[Table]:
         answer = "cells differ" if test.p < 0.05 else "these data cannot tell"
         lines.append(["Cells that differ, against cells all alike", test.estimate, test.p, answer])
     if (states := found.states) is not None:
-        answer = states.favoured or "these data cannot tell"
-        lines.append(["Two states, against a continuous range", states.gain, None, answer])
+        answer = STATES.get(states.favoured or "", "these data cannot tell")
+        lines.append(["A jump, against a change by degrees", states.gain, None, answer])
     columns = ["Comparison", "Gain in log-likelihood", "p", "Answer"]
     caption = (
-        f"Models that are not nested have no p-value. Adaptation needs a gain of {LEAD:g} over a "
-        f"subclone, which needs {DECISIVE:g} over it. Two states or a range need 3."
+        "The gain is how much better the first explanation fits than the second. Adaptation needs "
+        f"{LEAD:g} over a subclone, and a subclone {DECISIVE:g} over adaptation. A jump or a "
+        "change by degrees needs 3."
     )
     if states is not None and states.obstacle:
         caption += f" {states.obstacle}"
     formats = {"p": "p", columns[1]: ".2f"}
-    table = Table("model_choice", "Kinds of cell", columns, lines, caption, formats)
+    table = Table("model_choice", "Which explanation fits better", columns, lines, caption, formats)
     return [table] if lines else []
 
 
@@ -124,8 +123,9 @@ def predicted(found: AdaptationEstimates, options: Options) -> tuple[Table, Tabl
         mean = Estimates.of(means[0, -1], lower=means[1, -1], upper=means[2, -1])
         row = mean.row("predicted_count", options.method, day, one.label, unit="cells")
         estimates.append(row)
-        last.append([one.label, row.estimate, bounds(row), interval(*wells[:, -1])])
-    columns = ["Schedule", "Mean", "Its 95% interval", "95% of wells"]
-    table = Table("schedules", f"Cells in view on {day}", columns, last)
+        last.append([one.label, row, tuple(wells[:, -1])])
+    table = of_rows(
+        "schedules", f"Cells in view on {day}", ["Schedule", "Mean", "95% of wells"], last
+    )
     columns = ["Schedule", "Day", "Mean", "Lower", "Upper", "Well, lower", "Well, upper"]
     return table, Table("predictions", "Predicted counts", columns, every), estimates

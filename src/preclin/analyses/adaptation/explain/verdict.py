@@ -12,15 +12,17 @@ from preclin.analyses.adaptation.estimate.parameters import NOISE, SPEED, rate_n
 from preclin.analyses.adaptation.estimate.predict import Prediction
 from preclin.analyses.adaptation.estimate.subclone import LEAD
 from preclin.analyses.adaptation.prepare.study import LINES
+from preclin.core.mentions import mention
 from preclin.core.result import Estimate, Finding, Note
-from preclin.presentation.wording import interval, number, p_equals, paragraph, percent
+from preclin.presentation.wording import count, interval, number, p_equals, paragraph, percent
 
 ALARMS = {
     "start_disagrees": ("Starting count", "The counts contradict the plate that was given."),
     "poor_fit": ("Fit", "The model does not describe these counts well."),
     "no_resistance": ("Resistance", "The change on drug is a decline, not a gain."),
-    "not_converged": ("Posterior", "The sampler did not converge."),
+    "not_converged": ("Predictions", "Their calculation did not settle."),
 }
+STATES = {"continuous": "a change by degrees", "two-state": "a jump between two states"}
 
 
 def verdict(found: AdaptationEstimates, notes: Sequence[Note]) -> list[Finding]:
@@ -31,12 +33,9 @@ def verdict(found: AdaptationEstimates, notes: Sequence[Note]) -> list[Finding]:
     if test is not None and test.favours_subclone:  # all else presumes cells that adapt
         findings.insert(0, adaptation(found.fit, found.shown))
     else:
-        findings += [
-            adaptation(found.fit, found.shown) or _unmeasured(found),
-            _noise(found),
-            _states(found),
-        ]
+        findings.append(adaptation(found.fit, found.shown) or _unmeasured(found))
         findings += [_schedule(found, other) for other in found.predictions[1:]]
+        findings += [_noise(found), _states(found)]
     return alarms + [finding for finding in findings if finding is not None]
 
 
@@ -52,7 +51,7 @@ def value(row: Estimate, unit: str = "") -> str:
         return f"{number(row.estimate, digits)}{unit} (95% interval {bounds})"
     if math.isfinite(row.lower):
         return f"at least {number(row.lower, 2)}{unit}"
-    return f"at most {number(row.upper, 2)}{unit}" if math.isfinite(row.upper) else "not identified"
+    return f"at most {number(row.upper, 2)}{unit}" if math.isfinite(row.upper) else "unknown"
 
 
 def _line(found: AdaptationEstimates, line: int) -> Finding | None:
@@ -64,11 +63,25 @@ def _line(found: AdaptationEstimates, line: int) -> Finding | None:
         f"{'grow' if row.lower > 0 else 'die' if row.upper < 0 else 'no clear trend'} {state} drug"
         for state, row in rows.items()
     ]
-    detail = "; ".join(f"{state} drug, {value(row)}" for state, row in rows.items())
+    # Cells that are switched start to adapt, so their rate holds only at first.
+    since = {"on": "" if line else " at first", "off": " at first" if line else ""}
+    detail = (f"{state.title()} drug{since[state]}, {_pace(row)}." for state, row in rows.items())
     headline = "; ".join(trends).capitalize() + "."
     seeded = line in found.fit.model.study.start
     subject = f"{LINES[line].capitalize()} cells" if seeded or not line else "Cells long on drug"
-    return Finding(subject, headline, f"Net growth per day: {detail}.")
+    return Finding(subject, headline, paragraph(*detail))
+
+
+def _pace(row: Estimate) -> str:
+    if not is_identified(row) or row.lower <= 0 <= row.upper:
+        return f"net growth {value(row, ' per day')}"
+    return f"{'doubling' if row.estimate > 0 else 'halving'} every {_half_time(row)}"
+
+
+def _half_time(row: Estimate) -> str:
+    soonest, latest = sorted(math.log(2) / abs(end) for end in (row.lower, row.upper))
+    days = count(math.log(2) / abs(row.estimate), "day", digits=2)
+    return f"{days} (95% interval {interval(soonest, latest, 2)})"
 
 
 def _unmeasured(found: AdaptationEstimates) -> Finding | None:
@@ -86,14 +99,12 @@ def adaptation(fit: AdaptationFit, shown: Mapping[str, Estimate]) -> Finding | N
         share = f"It is about {percent(test.share)} of the line." if test.share > 0 else ""
         detail = paragraph(
             share,
-            f"It leads by {-min(test.lead, test.lead_over_slower):.1f} in log-likelihood. Single cells "
-            "that turn resistant at once can look the same. The rest of this report takes all cells "
-            "to adapt, so do not rely on its speed or its schedules.",
+            "Single cells that turn resistant at once can look the same. The rest of this report "
+            "takes all cells to adapt, so do not rely on its speed or its schedules.",
         )
         headline = "Not shown: a subclone that was resistant from the start fits better."
         return Finding("Adaptation", headline, detail, "doubt")
     if_adapting = replace(fit, subclone=None).rows("maximum_likelihood")[SPEED.name]
-    lead = f"{number(test.lead, decimals=1)} in log-likelihood"
     if not math.isfinite(if_adapting.lower):
         return _speed(if_adapting)
     if not test.recovers:
@@ -101,13 +112,13 @@ def adaptation(fit: AdaptationFit, shown: Mapping[str, Estimate]) -> Finding | N
         return Finding("Adaptation", "Not shown: growth on drug does not rise.", detail, "doubt")
     if not test.favours_adaptation:
         detail = (
-            f"If cells adapt, their speed is {value(if_adapting, ' per day')}. Adaptation's lead is "
-            f"{lead}, and needs {LEAD:g}. More wells of few cells, read again and again, part the two."
+            f"If cells adapt, their speed is {value(if_adapting, ' per day')}. More wells of few "
+            "cells, read again and again, would part the two."
         )
         headline = "These data cannot tell it from a subclone that was resistant from the start."
         return Finding("Adaptation", headline, detail, "doubt")
     finding = _speed(if_adapting)
-    detail = f"{finding.detail} A subclone that was resistant from the start fits worse, by {lead}"
+    detail = paragraph(finding.detail, "A subclone that was resistant from the start fits worse")
     if test.lead_over_slower <= LEAD:
         detail += ", unless it grows more slowly on drug than the resistant line"
     return replace(finding, detail=detail + ".")
@@ -117,14 +128,13 @@ def _speed(row: Estimate) -> Finding:
     soonest, latest = (math.log(2) / end for end in (row.upper, row.lower))
     detail = f"Speed: {value(row, ' per day')}."
     if is_identified(row):
-        headline = f"Cells are halfway adapted in {number(math.log(2) / row.estimate, 2)} days"
-        return Finding("Adaptation", f"{headline} ({interval(soonest, latest, 2)}).", detail)
+        return Finding("Adaptation", f"Cells are halfway adapted in {_half_time(row)}.")
     if math.isfinite(row.lower):
-        headline = f"Cells are halfway adapted within {number(latest, 2)} days."
+        headline = f"Cells are halfway adapted within {count(latest, 'day', digits=2)}."
         detail += " Earlier readings would show how much sooner."
         return Finding("Adaptation", headline, detail)
     if math.isfinite(row.upper):
-        headline = f"If cells adapt, halfway takes at least {number(soonest, 2)} days."
+        headline = f"If cells adapt, halfway takes at least {count(soonest, 'day', digits=2)}."
         detail += " Cells may hardly adapt at all. More wells or later readings would say more."
         return Finding("Adaptation", headline, detail, "doubt")
     detail = "Slow and quick adaptation fit alike, as they also do when cells do not adapt at all."
@@ -134,32 +144,30 @@ def _speed(row: Estimate) -> Finding:
 def _noise(found: AdaptationEstimates) -> Finding | None:
     if (row := found.shown.get(NOISE.name)) is None:
         return None
-    subject, detail = "Differences between cells", f"Phenotypic noise: {value(row)}."
+    subject, detail = "Differences between cells", ""
     test = found.heterogeneity
     if math.isfinite(row.lower):
         detail += f" Against cells that are all alike, {p_equals(test.p)}." if test else ""
         if found.fit.model.study.kind != "marker":
-            detail += " Death that has nothing to do with the phenotype would look the same."
-        return Finding(subject, "The cells differ in phenotype.", detail)
+            detail += " Death that has nothing to do with resistance would look the same."
+        return Finding(subject, "Cells differ in their resistance.", detail.strip())
     if found.fit.model.study.kind != "event":
-        detail += " Times of divisions and deaths can show it."
-    return Finding(subject, "These data cannot tell them from none.", detail)
+        detail += "Times of divisions and deaths can show them."
+    return Finding(subject, "These data cannot tell.", detail)
 
 
 def _states(found: AdaptationEstimates) -> Finding | None:
-    states, subject = found.states, "A range of phenotypes, or two states"
+    states, subject = found.states, "By degrees, or in a jump"
     if states is None or found.fit.model.study.kind != "count":
         return None
     if states.obstacle:
         return Finding(subject, "These data cannot tell.", states.obstacle)
-    better = "two-state" if states.gain > 0 else "continuous"
-    detail = f"The {better} model is ahead by {abs(states.gain):.1f} in log-likelihood; 3"
     if states.favoured is None:
-        return Finding(subject, "These data cannot tell.", f"{detail} would decide.")
-    headline, detail = f"The counts favour the {better} model.", f"{detail} decides."
+        return Finding(subject, "These data cannot tell.", "Both fit about as well.")
+    headline = f"The counts favour {STATES[states.favoured]}."
     if states.favoured == "continuous":
-        return Finding(subject, headline, detail)
-    detail += " Uneven seeding can mimic this. The other results are for the continuous model."
+        return Finding(subject, headline, "Cells that turn resistant all at once fit worse.")
+    detail = "Uneven seeding can mimic this. The other results take cells to adapt by degrees."
     return Finding(subject, headline, detail, "doubt")
 
 
@@ -167,16 +175,16 @@ def _schedule(found: AdaptationEstimates, other: Prediction) -> Finding:
     """Against the first schedule, on the last day."""
     first, last_read = found.predictions[0], found.fit.model.study.day.max()
     lower, middle, upper = np.quantile(other.mean[:, -1] / first.mean[:, -1], [0.025, 0.5, 0.975])
-    detail = f"On day {other.days[-1]:g}, {number(middle, 2)} times as many"
+    detail = f"On day {other.days[-1]:g}, {number(middle, 2)} times as many cells"
     if found.fit.posterior is None:
         trend = "Best fit against"
-        detail += ", with no interval as no posterior was sampled."
+        detail += f". Leave out {mention('method', 'maximum-likelihood')} for an interval."
     else:
         clear = "More cells than" if lower > 1 else "Fewer cells than"
         trend = "No clear difference from" if lower <= 1 <= upper else clear
         detail += f" (95% interval {interval(lower, upper, 2)})."
     if other.days[-1] > last_read:
-        detail += f" This extrapolates from {last_read:g} days of readings."
+        detail += f" This extrapolates from {count(last_read, 'day')} of readings."
     finding = Finding(f"Schedule {other.label!r}", f"{trend} {first.label!r}.", detail)
     if found.fit.subclone is None or found.fit.subclone.favours_adaptation:
         return finding

@@ -18,9 +18,11 @@ from preclin.core.result import Estimate, Result, Section, Table
 from preclin.models.populations import DIFFERENCE, RATE
 
 # How many experiments each part draws, so that a large screen's report stays small.
+MOST_LEADING = 12
 MOST_RANKED = 50
-MOST_CURVES = 45
-MOST_PROFILES = 12
+MOST_CURVES = 24
+MOST_IN_GRID = 20
+MOST_PROFILES = 10
 
 
 def explain(study: CompetitionStudy, found: CompetitionEstimates, options: Options) -> Result:
@@ -31,22 +33,24 @@ def explain(study: CompetitionStudy, found: CompetitionEstimates, options: Optio
         caption += f" {mention('show')} adds others."
         return strongest(experiments, most, options), caption if len(experiments) > most else ""
 
-    ranked, caption = drawn(MOST_RANKED)
-    effects: list[Chart | Table] = [tables.overview(experiments, study.mice.engrafted)]
+    effects = tables.overview(experiments, study.mice.engrafted)
+    lead: list[Chart | Table] = [effects, charts.readings(study.mice, *drawn(MOST_CURVES))]
     if len(experiments) > 1 or experiments[0].guides:
-        effects.insert(0, charts.ranked_effects(ranked, caption))
-    if len(experiments) > MOST_RANKED:
-        effects.insert(0, charts.whole_screen(experiments))
-    if study.skipped:
-        effects.append(tables.skipped(study))
-    curves = charts.readings(study.mice, *drawn(MOST_CURVES))
-    sections = [Section("Effects", effects), Section("Readings", [curves])]
+        lead.insert(1, charts.ranked_effects(*drawn(MOST_RANKED)))
+    sections = [Section("", lead)]
+    if len(experiments) > MOST_LEADING:
+        first = tables.overview(drawn(MOST_LEADING)[0], study.mice.engrafted)
+        first = replace(first, key="strongest", title=f"The {MOST_LEADING} strongest effects")
+        sections = [
+            Section("", [first, charts.whole_screen(experiments)]),
+            Section("Every experiment", [*lead[1:], effects], folded=not options.show),
+        ]
     if any(experiment.guides for experiment in experiments):
-        sections.append(Section("Guides", [tables.guides(experiments)], folded=True))
-    tests = [tables.methods(experiments), tables.t_tests(experiments)]
+        agreed = not any(e.guides_disagree for e in experiments) or len(experiments) > MOST_LEADING
+        sections.append(Section("Each guide", [tables.guides(experiments)], folded=agreed))
+    others: list[Chart | Table] = [charts.grid(*drawn(MOST_IN_GRID)), tables.methods(experiments)]
     sections += [
-        Section("Other methods", [charts.grid(ranked)]),
-        Section("All tests", tests, folded=True),
+        Section("Other methods", others, "The workbook has the paired t-tests.", folded=True),
         profiles.profile_section(found, *drawn(MOST_PROFILES)),
     ]
     if options.bootstrap:
@@ -60,7 +64,12 @@ def explain(study: CompetitionStudy, found: CompetitionEstimates, options: Optio
         sections=sections,
         methods=methods(study, experiments, options),
         notes=[*study.notes, *diagnostics(study, experiments, options)],
-        sheets=[tables.parameters(found, starts=True), tables.readings(study)],
+        sheets=[
+            tables.t_tests(experiments),
+            *(tables.parameters(found, starts) for starts in (False, True)),
+            *([tables.skipped(study)] if study.skipped else []),
+            tables.readings(study),
+        ],
     )
 
 

@@ -44,8 +44,9 @@ CALL_COLOURS: dict[Call, int] = {
     "unclear": NEUTRAL,
 }
 MODEL_COLOURS = {"exponential": 0, "logistic": 1}
+CURVES = {"exponential": "If growth is steady", "logistic": "If the marrow fills"}
 GUIDE_SYMBOLS: tuple[Any, ...] = ("dot", "triangle", "square", "cross", "plus")
-DIFFERENCE_AXIS = "Control less edited, per day (above 0: edited cells are lost)"
+DIFFERENCE_AXIS = "Growth difference per day"
 SHARE_AXIS = Axis("Edited share, %")
 DAY_AXIS = Axis("Days after injection")
 MOST_PREVIEWED = 10
@@ -66,7 +67,7 @@ def ranked_effects(experiments: Sequence[Experiment], caption: str) -> Chart:
         marks.append(Mark("points", x, y, style="faint", label="One guide"))
     names = [f"{e.name} *" if e.guides_disagree else e.name for e in experiments]
     starred = "* The guides disagree." if any(e.guides_disagree for e in experiments) else ""
-    caption = paragraph("With 95% intervals.", caption, starred)
+    caption = paragraph("With 95% intervals. Above 0, edited cells are lost.", caption, starred)
     axis = Axis(DIFFERENCE_AXIS, limits=_limits(experiments))
     return forest("forest", "Ranked effects", axis, names, [Panel(marks)], caption)
 
@@ -90,8 +91,10 @@ def whole_screen(experiments: Sequence[Experiment]) -> Chart:
     heights = np.array([e.verdict.estimate for e in shown])
     marks = waterfall(heights, np.array([CALL_COLOURS[e.call] for e in shown]), looks)
     x = Axis("Rank" if len(shown) == len(experiments) else f"{MOST_BARS} evenly spaced ranks")
-    y = Axis("Control less edited, per day")
-    return Chart("screen", "The whole screen", [Panel(marks)], x, y)
+    y = Axis(DIFFERENCE_AXIS)
+    return Chart(
+        "screen", "The whole screen", [Panel(marks)], x, y, "Above 0, edited cells are lost."
+    )
 
 
 def _calls(experiment: Experiment) -> dict[tuple[str, str], int]:
@@ -107,10 +110,10 @@ def _calls(experiment: Experiment) -> dict[tuple[str, str], int]:
             calls["Paired t-test", days] = direction(test)
     for name, fit in experiment.fits.items():
         row, family = experiment.differences[name], NAMES[name].capitalize()
-        for threshold in (CHI_SQUARE, CANTELLI):
-            calls[family, f"{threshold:.2f}"] = np.sign(row.estimate) * (fit.statistic > threshold)
+        for rule, threshold in (("χ²", CHI_SQUARE), ("Cantelli", CANTELLI)):
+            calls[family, rule] = np.sign(row.estimate) * (fit.statistic > threshold)
         if calibrated:
-            calls[family, "calibrated"] = direction(row)
+            calls[family, "default"] = direction(row)
     return calls
 
 
@@ -127,7 +130,7 @@ def _grid_panel(family: str, calls: Sequence[dict[tuple[str, str], int]]) -> Pan
     return Panel(marks, family, Axis(categories=tuple(columns)))
 
 
-def grid(experiments: Sequence[Experiment]) -> Chart:
+def grid(experiments: Sequence[Experiment], caption: str) -> Chart:
     calls = [_calls(experiment) for experiment in experiments]
     families = dict.fromkeys(f for own in sorted(calls, key=len, reverse=True) for f, _ in own)
     return Chart(
@@ -135,8 +138,9 @@ def grid(experiments: Sequence[Experiment]) -> Chart:
         "Which method found what",
         [_grid_panel(family, calls) for family in families],
         y=Axis(categories=tuple(e.name for e in experiments)),
-        caption="At 5%, without adjustment. The thresholds 3.84 (chi-square) and 7.16 (Cantelli) "
-        "find too much. A gap means too few mice or days.",
+        caption="At 5%, without adjustment. Each growth model is judged by three thresholds: the "
+        "textbook's (χ²) and the published method's (Cantelli) both find too much. A gap means too "
+        f"few mice or days. {caption}".strip(),
     )
 
 
@@ -156,7 +160,7 @@ def _curve(name: str, fit: ModelFit, baseline: float) -> Mark:
     days = np.linspace(1e-3, 1, 30) * each.model.day.max()
     model = replace(each.model, day=np.broadcast_to(days, each.model.day.shape))
     share = model.expected(each.x[STARTS:], each.x[DIFFERENCE] * model.clock(each.x))[1]
-    colour, label = MODEL_COLOURS[name], NAMES[name].capitalize()
+    colour, label = MODEL_COLOURS[name], CURVES[name]
     return Mark("line", baseline + days, 100 * share.mean(axis=0), colour=colour, label=label)
 
 
@@ -167,7 +171,9 @@ def readings(mice: Pairs, experiments: Sequence[Experiment], caption: str) -> Ch
         panels.append(Panel([*_paired(mice, e.mice), *curves], e.name))
     symbols = "Each guide has its own symbol." if any(e.guides for e in experiments) else ""
     caption = paragraph("A thin line joins each mouse's readings.", symbols, caption)
-    return Chart("readings", "Readings and fitted curves", panels, DAY_AXIS, SHARE_AXIS, caption)
+    return Chart(
+        "readings", "Each mouse, under the fitted curves", panels, DAY_AXIS, SHARE_AXIS, caption
+    )
 
 
 def preview(dataset: Dataset) -> Chart:

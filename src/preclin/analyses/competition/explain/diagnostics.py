@@ -10,20 +10,20 @@ from preclin.analyses.competition.explain.verdict import MOST_FINDINGS
 from preclin.analyses.competition.options import Options
 from preclin.analyses.competition.prepare import CompetitionStudy
 from preclin.analyses.competition.prepare.batch import at_background
-from preclin.analyses.competition.prepare.mice import title
-from preclin.core.arrays import encode
+from preclin.analyses.competition.prepare.mice import Pairs, title
+from preclin.core.arrays import Array, encode
 from preclin.core.mentions import mention
 from preclin.core.result import Note
-from preclin.presentation.wording import count, listed
+from preclin.presentation.wording import count, listed, number
 
 
 def diagnostics(
     study: CompetitionStudy, experiments: Sequence[Experiment], options: Options
 ) -> Iterator[Note]:
     yield from _method(study, options)
-    if names := [e.name for e in experiments if e.guides_disagree]:
+    if names := [_extremes(e) for e in experiments if e.guides_disagree]:
         text = (
-            f"The guides disagree in {listed(names)}. One may cut poorly or off target, and the "
+            f"The guides disagree in {listed(names, 6)}. One may cut poorly or off target, and the "
             "pooled effect is their average."
         )
         if len(experiments) > MOST_FINDINGS and not options.published:
@@ -41,22 +41,47 @@ def diagnostics(
     yield from _odd_inputs(study)
 
 
+def _days(days: Array) -> str:
+    named = [f"{day:g}" for day in np.unique(days)]
+    return f"{'days' if named[1:] else 'day'} {listed(named, 4)}"
+
+
+def _named(mice: Pairs, own: Array) -> str:
+    """Some mice of one experiment, with the days of their last readings."""
+    experiment = mice.names[mice.experiment[own[0]]]
+    when = _days(mice.day[own] + mice.baseline[own])
+    return f"{listed(sorted(mice.animal[own]), 4)} ({experiment and experiment + ', '}{when})"
+
+
+def _extremes(experiment: Experiment) -> str:
+    guides = sorted(experiment.guides, key=lambda guide: guide.verdict.estimate)
+    ends = [f"{g.verdict.group}: {number(g.verdict.estimate, 2)}" for g in guides[-1:] + guides[:1]]
+    return f"{experiment.name} ({'; '.join(ends)} per day)" if guides[1:] else experiment.name
+
+
+def _places(places: list[str]) -> str:
+    more = f"; and in {count(len(places) - 4, 'more experiment')}" if places[4:] else ""
+    return "; ".join(places[:4]) + more
+
+
 def _method(study: CompetitionStudy, options: Options) -> Iterator[Note]:
     default = options.rule == "calibrated"
     if not default:
         text = (
-            f"With a start for each mouse, the {options.rule.title()} threshold finds effects that "
-            f"are not there more often than 5% of the time. {mention('bootstrap', 500)} measures how "
-            "often, for this design."
+            f"The {options.rule.title()} threshold finds effects that "
+            f"are not there more often than 5% of the time."
         )
+        if not options.bootstrap:
+            text += f" {mention('bootstrap', 500)} measures how often, for this design."
         yield Note("warning", "threshold", text)
     if not (default or study.mice.engrafted):
-        text = "Edited cells that engraft less well look like slower growth to the paper's method."
+        text = "Edited cells that engraft less well look like slower growth to this method."
         yield Note("info", "homing", f"{text} The default tells them apart where it can.")
-    if between := int((study.mice.days[:, :-1] > 0).sum()):
+    earlier = study.mice.days[:, :-1]
+    if (between := (earlier + study.mice.baseline[:, None])[earlier > 0]).size:
         text = (
             "The growth models and paired t-tests take each mouse's baseline and last reading, and "
-            f"leave out {count(between, 'reading')} in between."
+            f"leave out {count(len(between), 'reading')} in between ({_days(between)})."
         )
         if default:
             yield Note("info", "readings_between", f"The verdict uses every reading. {text}")
@@ -65,13 +90,14 @@ def _method(study: CompetitionStudy, options: Options) -> Iterator[Note]:
 
 
 def _background(study: CompetitionStudy, options: Options) -> Iterator[Note]:
-    names = []
+    places = []
     for assays, batch in study.batches:
-        faint = at_background(batch.after, batch.background[:, None]).mean(axis=1) >= VANISHED
-        names += [title(assays[i].experiment) for i in np.flatnonzero(faint) if not assays[i].guide]
-    if names:
+        faint = at_background(batch.after, batch.background[:, None])
+        for i in np.flatnonzero(faint.mean(axis=1) >= VANISHED):
+            places += [] if assays[i].guide else [_named(study.mice, assays[i].mice[faint[i]])]
+    if places:
         text = (
-            f"In some mice of {listed(names)}, one kind of cell fell to what the assay may read where "
+            f"In {_places(places)}, one kind of cell fell to what the assay may read where "
             "there is none, so the effect may be larger than its estimate. An earlier reading would "
             "measure it."
         )

@@ -1,5 +1,6 @@
 """The report's sections on profile likelihoods and on the bootstrap."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -9,7 +10,6 @@ import numpy as np
 from preclin.analyses.competition.estimate import CompetitionEstimates
 from preclin.analyses.competition.estimate.experiments import Experiment
 from preclin.analyses.competition.estimate.parameters import QUANTITIES, Bootstrap, Parameter
-from preclin.analyses.competition.explain import tables
 from preclin.analyses.competition.explain.charts import MODEL_COLOURS
 from preclin.analyses.competition.explain.verdict import NAMES
 from preclin.core.arrays import Array
@@ -18,11 +18,11 @@ from preclin.core.mentions import mention
 from preclin.core.result import Section, Table
 from preclin.inference.contrasts import ALPHA
 from preclin.models.populations import DIFFERENCE, NOISE, STARTS
-from preclin.presentation.wording import paragraph
+from preclin.presentation.wording import count, paragraph
 
 HEIGHT = 2.2  # of a panel, in thresholds
-STATISTIC = "Likelihood-ratio statistic"
-READING = "A value is in the 95% set where its curve is under the dashed line of its colour."
+STATISTIC = "Loss of fit"
+READING = "A value is in the 95% interval where its curve is under the dashed line of its colour."
 MOST_PP_LINES = 60
 Bootstraps = Mapping[tuple[str, str], Bootstrap]
 
@@ -72,7 +72,10 @@ def _panel(group: Sequence[Parameter], heading: str) -> Panel:
 
 def profile_section(found: CompetitionEstimates, drawn: list[Experiment], caption: str) -> Section:
     items: list[Chart | Table] = []
-    text = "A profile shows how much worse the best fit is with one parameter held at each value."
+    text = (
+        "A profile shows how much worse the best fit is (the likelihood-ratio statistic) with one "
+        "parameter held at each value. The workbook has the estimates."
+    )
     if len(found.detailed) < len(found.experiments):
         panels = [_panel([fit.difference for fit in e.fits.values()], e.name) for e in drawn]
         title = "Profiles of the growth difference"
@@ -83,14 +86,13 @@ def profile_section(found: CompetitionEstimates, drawn: list[Experiment], captio
         kinds = sorted({parameter.kind for parameter in own})
         panels = [_panel([p for p in own if p.kind == kind], "") for kind in kinds]
         items.append(Chart(f"profiles_{place}", title, panels, caption=READING))
-    items.append(tables.parameters(found, starts=False))
-    return Section("Profile likelihoods", items, text, folded=len(found.experiments) > 1)
+    return Section("How well the data fix the growth models", items, text, folded=True)
 
 
 def bootstrap_section(checks: Bootstraps, simulations: int) -> Section:
     plots = [_pp_plots(model, checks) for model in sorted({model for _, model in checks})]
-    text = f"Each fit was simulated {simulations} times and refitted."
-    return Section("Are the thresholds right?", [*plots, _coverage(checks), _classes(checks)], text)
+    text = f"Each fit was simulated {count(simulations, 'time')} and refitted."
+    return Section("Are the thresholds right?", [_coverage(checks), *plots, _classes(checks)], text)
 
 
 def _pp_plots(model: str, checks: Bootstraps) -> Chart:
@@ -98,7 +100,7 @@ def _pp_plots(model: str, checks: Bootstraps) -> Chart:
     plots, grid = own[0].plots, np.linspace(0, 1, 41)
     kept = np.linspace(0, len(plots.empirical) - 1, 40).astype(int)
     margin = plots.tolerance(grid)
-    band = Mark("band", grid, lower=grid - margin, upper=grid + margin, label="Consensus")
+    band = Mark("band", grid, lower=grid - margin, upper=grid + margin, label="Agreement")
     panels = []
     for kind, (_, label, _) in QUANTITIES.items():
         lines = [
@@ -115,34 +117,33 @@ def _pp_plots(model: str, checks: Bootstraps) -> Chart:
     y = Axis("Share of simulations", limits=(0, 1))
     caption = "Under the band, chi-square intervals are too narrow."
     caption += f" At most {MOST_PP_LINES} lines a panel."
-    return Chart(f"pp_{model}", f"Pp-plots of the {NAMES[model]}", panels, x, y, caption)
+    return Chart(
+        f"pp_{model}",
+        f"Simulations against theory (pp-plots): {NAMES[model]}",
+        panels,
+        x,
+        y,
+        caption,
+    )
 
 
 def _classes(checks: Bootstraps) -> Table:
     rows = []
     for (name, model), check in checks.items():
-        kinds = np.minimum(check.rows, STARTS)
-        overall, at_level = check.plots.classes(), check.plots.classes(1 - ALPHA)
-        rows += [
-            [name, model.capitalize(), QUANTITIES[kind][1]]
-            + [_tallied(found[kinds == kind].tolist()) for found in (overall, at_level)]
-            for kind in np.unique(kinds).tolist()
-        ]
-    columns = ["Experiment", "Model", "Parameter", "Class", "Class at 95%"]
-    caption = "Anti-conservative means that chi-square intervals are too narrow."
+        labels = [QUANTITIES[min(row, STARTS)][1] for row in check.rows]
+        classes = check.plots.classes().tolist(), check.plots.classes(1 - ALPHA).tolist()
+        tally = Counter(zip(labels, *classes, strict=True))
+        rows += [[name, model.capitalize(), *alike, many] for alike, many in tally.items()]
+    columns = ["Experiment", "Model", "Parameter", "Class", "Class at 95%", "How many"]
+    caption = "Chi-square intervals are too narrow (anti-conservative), too wide (conservative),"
+    caption += " right (consensus), or each in turn (alternating)."
     return Table("pp_classes", "Classes of the pp-plots", columns, rows, caption)
-
-
-def _tallied(found: list[str]) -> str:
-    if len(set(found)) == 1:
-        return found[0]
-    return ", ".join(f"{found.count(name)} {name}" for name in sorted(set(found)))
 
 
 def _coverage(checks: Bootstraps) -> Table:
     rules = ["Chi-square", "Cantelli", "Calibrated"]
     rows = [[name, model.capitalize(), *check.coverage] for (name, model), check in checks.items()]
-    title = "How often each threshold's set held the true growth difference"
+    title = "How often each threshold's interval held the true growth difference"
     caption = "In simulations from each fit. It should be 95%."
     formats = dict.fromkeys(rules, ".0%")
     return Table("coverage", title, ["Experiment", "Model", *rules], rows, caption, formats)

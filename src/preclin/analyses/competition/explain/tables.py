@@ -7,37 +7,41 @@ import numpy as np
 
 from preclin.analyses.competition.estimate import CompetitionEstimates
 from preclin.analyses.competition.estimate.experiments import SLOPE, Experiment
-from preclin.analyses.competition.estimate.parameters import QUANTITIES, Parameter
+from preclin.analyses.competition.estimate.parameters import QUANTITIES
 from preclin.analyses.competition.explain.verdict import LABELS, NAMES
 from preclin.analyses.competition.prepare import CompetitionStudy
 from preclin.analyses.competition.prepare.mice import title
-from preclin.core.result import Estimate, Table
-from preclin.presentation.wording import capital, interval, listed
+from preclin.core.result import Table
+from preclin.presentation.sections import Interval, of_rows
+from preclin.presentation.wording import capital, listed
 
-EFFECT = ("Difference per day", "95% interval", "p")
+EFFECT = ("Growth difference per day", "p")
 GUIDE_T = "p of paired t-test"
 FORMATS = dict.fromkeys(["p", "Adjusted p", "p that guides agree", GUIDE_T], "p")
-MEANING = "The difference is the control's growth rate less the edited cells'."
-
-
-def _cells(row: Estimate) -> list[float | str]:
-    return [row.estimate, interval(row.lower, row.upper), row.p]
+FORMATS[EFFECT[0]] = "2"
+BOUNDS = {
+    "bounded on one side": "The data give one bound",
+    "not identified": "The data give no bound",
+}
 
 
 def overview(experiments: Sequence[Experiment], engrafted: bool) -> Table:
-    columns, caption = ["Experiment", "Mice", *EFFECT, "Verdict"], MEANING
-    rows = [[e.name, len(e.mice), *_cells(e.verdict), _call(e)] for e in experiments]
+    columns = ["Experiment", "Mice", *EFFECT, "Verdict"]
+    rows = [[e.name, len(e.mice), e.verdict, e.verdict.p, _call(e)] for e in experiments]
+    caption = (
+        "The growth difference is the control cells' growth rate less the edited cells'. At 0.05, "
+        "the ratio of edited to control cells halves every 14 days."
+    )
+    if any(e.method == "log_odds" for e in experiments) and not engrafted:
+        caption += " It includes any difference in engraftment."
+    if by_slope := [e.name for e in experiments if e.method == SLOPE]:
+        caption += f" For {listed(by_slope)} it is of growth alone, after engraftment."
     if len(experiments) > 1:
         columns.insert(-1, "Adjusted p")
-        caption += " Intervals go with p; the verdict goes with the adjusted p."
+        caption += " The verdict follows the adjusted p, which allows for testing many experiments."
         for row, experiment in zip(rows, experiments, strict=True):
             row.insert(-1, experiment.verdict.p_adjusted)
-    if any(e.method == "log_odds" for e in experiments) and not engrafted:
-        caption += " The log-odds test counts any difference in engraftment too."
-    if by_slope := [e.name for e in experiments if e.method == SLOPE]:
-        caption += f" The slope after engraftment is given for {listed(by_slope)}."
-    method = " or ".join(dict.fromkeys(NAMES[e.method] for e in experiments))
-    return Table("effects", f"Effects, by the {method}", columns, rows, caption, FORMATS)
+    return of_rows("effects", "Edited against control cells", columns, rows, caption, FORMATS)
 
 
 def _call(experiment: Experiment) -> str:
@@ -50,51 +54,41 @@ def guides(experiments: Sequence[Experiment]) -> Table:
     rows = []
     for e in sorted(experiments, key=lambda e: not e.guides_disagree):
         for guide in e.guides:
-            about = [e.name, guide.verdict.group, len(guide.mice)]
-            rows.append([*about, *_cells(guide.verdict), e.guides_p, guide.t_tests[0].p])
+            row, paired = guide.verdict, guide.t_tests[0]
+            rows.append([e.name, row.group, len(guide.mice), row, row.p, e.guides_p, paired.p])
     caption = "Experiments whose guides disagree come first. A guide needs two mice for a row,"
     caption += " and two on its last day for the paired t-test."
-    return Table("guides", "Each guide on its own", columns, rows, caption, FORMATS)
+    return of_rows("guides", "Each guide on its own", columns, rows, caption, FORMATS)
 
 
 def methods(experiments: Sequence[Experiment]) -> Table:
     rows = []
     for e in experiments:
         for method, row in e.differences.items():
-            name, cells = capital(NAMES[method]), _cells(row)
-            if method in e.fits:
-                cells[1] = _difference_set(row, e.fits[method].difference)
-            rows.append([e.name, f"{name} (the verdict)" if row is e.verdict else name, *cells])
-    columns = ["Experiment", "Method", *EFFECT]
+            name = capital(NAMES[method]) + (" (the verdict)" if row is e.verdict else "")
+            remark = BOUNDS.get(e.fits[method].difference.verdict) if method in e.fits else None
+            rows.append([e.name, name, row, row.p, remark])
+    columns = ["Experiment", "Method", *EFFECT, "Remark"]
     caption = (
-        "The logistic model gives the difference before the marrow fills. The others average it, so "
-        "they are smaller if growth stopped before the last day. Only the slope leaves out engraftment."
+        "The log-odds test follows the ratio of edited to control cells in each mouse. The exponential "
+        "model takes growth to be steady. The logistic model lets the marrow fill, and gives the "
+        "difference before it does, which is larger. Only the slope leaves out engraftment."
     )
-    return Table("methods", "The growth difference by each method", columns, rows, caption, FORMATS)
-
-
-def _difference_set(row: Estimate, sets: Parameter) -> str:
-    if sets.verdict != "identified":
-        return f"{_set(sets)} ({sets.verdict})"
-    # Shares at the background may have opened an interval that the model itself closes.
-    return interval(row.lower, row.upper) if math.isinf(row.upper - row.lower) else _set(sets)
+    return of_rows(
+        "methods", "The growth difference by each method", columns, rows, caption, FORMATS
+    )
 
 
 def t_tests(experiments: Sequence[Experiment]) -> Table:
     rows = [
-        [e.name, capital(row.group) or "All", round(row.df) + 1, row.estimate]
-        + (["", None] if math.isnan(row.p) else _cells(row)[1:])
+        [e.name, capital(row.group) or "All", round(row.df) + 1, row, row.p]
         for e in experiments
         for row in e.t_tests
         if not math.isnan(row.df) and (row.group or len(e.t_tests) > 2)
     ]
-    columns = ["Experiment", "Sacrifice", "Mice", "Input less output share", "95% interval", "p"]
+    columns = ["Experiment", "Sacrifice", "Mice", "Input less output share", "p"]
     caption = "Not adjusted. A test needs two mice whose changes differ."
-    return Table("t_tests", "Paired t-tests", columns, rows, caption, FORMATS)
-
-
-def _set(parameter: Parameter) -> str:
-    return ", and ".join(interval(lower, upper) for lower, upper in parameter.pieces)
+    return of_rows("t_tests", "Paired t-tests", columns, rows, caption, FORMATS)
 
 
 def parameters(found: CompetitionEstimates, starts: bool) -> Table:
@@ -102,13 +96,15 @@ def parameters(found: CompetitionEstimates, starts: bool) -> Table:
     rows = []
     for p in (p for own in found.parameters.values() for p in own if bool(p.animal) == starts):
         name = ", ".join(filter(None, [QUANTITIES[p.kind][1], p.animal]))
-        rows.append([p.experiment, capital(p.model), name, p.estimate, _set(p), capital(p.verdict)])
-    columns = ["Experiment", "Model", "Parameter", "Estimate", "95% set", "Identifiability"]
-    caption = "Where a set is open, other values fit about as well as the estimate."
-    if starts:
-        return Table("starts", "Starts", columns, rows, caption)
-    caption += " The workbook has each mouse's start."
-    return Table("parameters", "Parameters", columns, rows, caption)
+        about = p.experiment, capital(p.model), name
+        rows += [[*about, Interval(p.estimate, *ends), capital(p.verdict)] for ends in p.pieces]
+    columns = ["Experiment", "Model", "Parameter", "Estimate", "Identifiability"]
+    caption = (
+        "A parameter is identified if the data bound it on both sides; a blank bound is open. If the "
+        "values that fit lie in separate ranges, each has a row."
+    )
+    key = "starts" if starts else "parameters"
+    return of_rows(key, f"The growth models' {key}", columns, rows, caption)
 
 
 def skipped(study: CompetitionStudy) -> Table:

@@ -11,6 +11,7 @@ from preclin.analyses.competition.prepare import CompetitionStudy
 from preclin.analyses.competition.prepare.batch import SAME_VISIT
 from preclin.analyses.competition.prepare.mice import Pairs, title
 from preclin.core.result import Estimate, Finding, Tone
+from preclin.inference.contrasts import ALPHA
 from preclin.presentation.wording import (
     capital,
     count,
@@ -91,11 +92,9 @@ def _finding(experiment: Experiment, mice: Pairs, tests: int) -> Finding:
         sentences = [_shares(mice, experiment), *sentences, CAUSES.get(call, "")]
     steady = mice.engrafted or experiment.method in (SLOPE, "exponential")
     if call in ("slows", "speeds") and steady:
-        days = number(math.log(2) / abs(experiment.verdict.estimate), 2)
+        days = count(math.log(2) / abs(experiment.verdict.estimate), "day", digits=2)
         change = "halves" if call == "slows" else "doubles"
-        sentences.append(
-            f"At that rate the ratio of edited to control cells {change} in {days} days."
-        )
+        sentences.append(f"At that rate the ratio of edited to control cells {change} in {days}.")
     if experiment.guides_disagree:
         headline += "; the guides disagree" if call == "unclear" else ", but the guides disagree"
     return Finding(experiment.name, headline + ".", paragraph(*sentences), tone)
@@ -105,8 +104,8 @@ def _rates(experiment: Experiment, mice: Pairs, tests: int) -> list[str]:
     rows, own = experiment.differences, experiment.mice
     if mice.engrafted or "log_odds" not in rows:
         since = f" after day {mice.baseline[own].min():g}" if mice.engrafted else ""
-        return [f"Control less edited growth rate{since}: {_rate(experiment.verdict, tests)}."]
-    average = f"Control less edited rate, with engraftment: {_rate(rows['log_odds'], tests)}."
+        return [f"Growth difference{since}: {_rate(experiment.verdict, tests)}."]
+    average = f"Growth difference: {_rate(rows['log_odds'], tests)}."
     asked = experiment.serial or experiment.call not in ("suggestive", "unclear")
     if SLOPE not in rows or not asked:
         return [average]
@@ -115,7 +114,9 @@ def _rates(experiment: Experiment, mice: Pairs, tests: int) -> list[str]:
 
 
 def _rate(row: Estimate, tests: int) -> str:
-    p = p_equals(row.p) if tests == 1 else f"{p_equals(row.p)}; adjusted {p_equals(row.p_adjusted)}"
+    p = p_equals(row.p) if tests == 1 else f"adjusted {p_equals(row.p_adjusted)}"
+    if tests > 1 and row.p < ALPHA <= row.p_adjusted:  # the interval then leaves out 0
+        p = f"{p_equals(row.p)}; {p}"
     size = f"{number(row.estimate, 2)} per day"
     if direction(row) and math.isinf(row.upper - row.lower):
         size += " or more" if row.estimate > 0 else " or less"
@@ -145,13 +146,16 @@ def _by_call(study: CompetitionStudy, experiments: Sequence[Experiment]) -> Iter
 
 def summary(study: CompetitionStudy, experiments: Sequence[Experiment], options: Options) -> str:
     own = np.concatenate([e.mice for e in experiments])
-    mice = count(int((study.mice.days[own] > 0).sum()), "output reading")
+    days = (study.mice.days + study.mice.baseline[:, None])[own][study.mice.days[own] > 0]
+    first, last = days.min(), days.max()
+    mice = count(len(days), "reading") + " of mice, "
+    mice += f"on day {last:g}" if first == last else f"from day {first:g} to {last:g}"
     if len(experiments) > 1:
-        mice += f" in {len(experiments):,} experiments"
-    if study.mice.engrafted:
-        mice += f", from day {study.mice.baseline.min():g} on"
+        mice += f", in {len(experiments):,} experiments"
+    start = f"day {study.mice.baseline.min():g}" if study.mice.engrafted else "the injected mix"
+    mice += f". Each mouse's share of edited cells is compared with that of {start}"
     if options.rule == "calibrated":
-        return f"{mice}. The verdict rests on the default method, the log-odds test."
+        return f"{mice}."
     model = "logistic" if any(e.method == "logistic" for e in experiments) else "exponential"
     return f"{mice}. The verdict rests on the {NAMES[model]} with {THRESHOLDS[options.rule]}."
 
@@ -196,5 +200,7 @@ def methods(study: CompetitionStudy, experiments: Sequence[Experiment], options:
             "(Benjamini and Hochberg); intervals are not adjusted."
         )
     if options.bootstrap:
-        sentences.append(f"Thresholds were checked with {options.bootstrap} parametric bootstraps.")
+        sentences.append(
+            f"Thresholds were checked with {count(options.bootstrap, 'parametric bootstrap')}."
+        )
     return paragraph(*sentences)

@@ -19,6 +19,7 @@ from preclin.inference.contrasts import ALPHA
 from preclin.inference.estimates import Estimates
 from preclin.models.cox import proportional_hazards
 from preclin.models.survival import log_rank
+from preclin.presentation.wording import count
 
 
 def default_rows(study: DelayStudy, fit: DefaultFit) -> Iterator[Estimate]:
@@ -137,7 +138,7 @@ def quadratic_rows(study: DelayStudy, fit: ConstantCV) -> Iterator[Estimate]:
             yield rise.row("growth_delay", method, study.dose_text(dose), name, "", "days")
         if kind:
             delay, ratio = fit.dose_ratio(kind)
-            subset = f"a delay of {delay:.3g} days"
+            subset = f"a delay of {count(delay, 'day')}"
             yield ratio.row("isoeffect_ratio", method, subset, name, names[0], "ratio")
 
 

@@ -4,35 +4,34 @@ import numpy as np
 
 from preclin.analyses.delay.estimate import DelayEstimates
 from preclin.analyses.delay.estimate.comparison import wide_doses
-from preclin.analyses.delay.explain import charts, tables
+from preclin.analyses.delay.explain import charts, methods, tables
 from preclin.analyses.delay.explain.diagnostics import diagnostics
 from preclin.analyses.delay.explain.verdict import findings
 from preclin.analyses.delay.options import Options
 from preclin.analyses.delay.prepare import DelayStudy
 from preclin.core.mentions import mention
 from preclin.core.result import Finding, Note, Result, Section
-from preclin.presentation.wording import count, listed, paragraph
+from preclin.presentation.wording import count, paragraph
 
 
 def explain(study: DelayStudy, estimates: DelayEstimates, options: Options) -> Result:
     study = estimates.study
     points = charts.dose_response(estimates, options.tolerance)
     bins = charts.dose_bins(study, options)
+    lead = Section("", [tables.treatments(estimates), points, charts.survival(study, bins)])
+    by_dose = Section("Each dose", [tables.reached(study, bins)])
     folds = Section("Does it depend on the endpoint?", tables.folds(estimates))
-    by_dose = Section("Each dose", [charts.survival(study, bins), tables.reached(study, bins)])
+    sections, sheets = (
+        [lead, by_dose, folds],
+        [tables.animal_sheet(estimates, options)],
+    )
     if estimates.fit:
         verdict, notes = findings(estimates), diagnostics(estimates, options)
-        main = [tables.methods(estimates, options), *tables.effects(estimates)]
-        sections = [
-            Section("Dose response", [points, *main]),
-            folds,
-            by_dose,
-            Section("Lines and parabolas", tables.default_lines(estimates), folded=True),
-            Section("The paper's methods in full", tables.papers(estimates, options), folded=True),
-        ]
+        others = [methods.compared(estimates, options)]
+        sections.append(Section("Other methods", others, methods.IN_THE_WORKBOOK, folded=True))
+        sheets += methods.welch(estimates, options) + methods.coefficients(estimates, options)
     else:
         verdict, notes = _too_few(study)
-        sections = [folds, Section("Dose response", [points]), by_dose]
     return Result(
         analysis="delay",
         title="Growth delay against dose",
@@ -42,7 +41,7 @@ def explain(study: DelayStudy, estimates: DelayEstimates, options: Options) -> R
         sections=[section for section in sections if section.items],
         methods=paragraph(_endpoint(study), _methods(estimates, options)),
         notes=[*study.notes, *notes],
-        sheets=[tables.animal_sheet(estimates, options)],
+        sheets=sheets,
     )
 
 
@@ -66,9 +65,7 @@ def _summary(study: DelayStudy) -> str:
     dose = np.unique(study.animals.dose)
     doses = f"doses from {dose[0]:.4g} to " if len(dose) > 1 else "a dose of "
     text = f"{count(len(study.animals.dose), 'animal')} with {doses}{study.dose_text(dose[-1])}"
-    if len(study.kinds) > 1:
-        text += f", of {listed(study.kinds)}. The reference is {study.kinds[0]}"
-    return f"{text}. Growth is judged by the days to {study.endpoint}."
+    return f"{text}. Growth is judged by the days that a tumour takes to reach {study.endpoint}."
 
 
 def _endpoint(study: DelayStudy) -> str | None:
@@ -87,14 +84,14 @@ def _methods(estimates: DelayEstimates, options: Options) -> str:
     gamma = "a gamma model with an identity link, so that their SD is proportional to their mean"
     cox = f"a Cox model with {options.rule_for_ties.title()}'s rule for ties"
     model = {"linear": "least squares", "cox": cox}.get(method, gamma)
-    fitted = "compared between the kinds" if len(study.kinds) > 1 else "averaged"
+    fitted = "compared between the treatments" if len(study.kinds) > 1 else "averaged"
     fitted = "regressed on the delivered dose" if study.lines.sloped else fitted
     text = f"The times were {fitted} by {model}."
     if study.censored:
         text += " Censored times entered as lower bounds."
     if estimates.curved and not estimates.published:
         text += (
-            " A test at 5% showed curvature, so each kind's delay comes from a linear-quadratic "
+            " A test at 5% showed curvature, so each treatment's delay comes from a linear-quadratic "
             "fit, with a saturating term where its doses allow one."
         )
     text = paragraph(text, _comparison(estimates))
@@ -113,12 +110,12 @@ def _comparison(estimates: DelayEstimates) -> str:
         if method == "common_curve" and wide_doses(study)[0]:
             test += " of a trend in log dose, as the doses span a factor of 10"
         return f"The effect of dose was judged by one {test}." if study.lines.sloped else ""
-    text = f"The kinds were compared with {study.kinds[0]} by one {test} of all their coefficients."
+    text = f"The treatments were compared with {study.kinds[0]} by one {test} of all their coefficients."
     if method == "common_curve":
         text += " Its variance was raised where the animals that carry it scattered more."
     if study.lines.sloped and method == "common_curve":
         text += (
-            " The test was adjusted for curvature common to all kinds. The dose-modifying factor is "
+            " The test was adjusted for curvature common to all of them. The dose-modifying factor is "
             "the ratio of the doses that give equal delays, on the best of linear-quadratic, "
             "saturating, sigmoid and threshold curves, with a profile interval."
         )

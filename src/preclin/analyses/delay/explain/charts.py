@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 
 from preclin.analyses.delay.estimate import DelayEstimates
+from preclin.analyses.delay.explain.tables import study_groups
 from preclin.analyses.delay.options import Options
 from preclin.analyses.delay.prepare import DelayStudy
 from preclin.analyses.delay.prepare.animals import DosedAnimals, read_animals
 from preclin.analyses.delay.prepare.lines import SHARED
 from preclin.core.arrays import Array
-from preclin.core.chart import NEUTRAL, Axis, Chart, Mark, Panel
+from preclin.core.chart import Axis, Chart, Colour, Mark, Panel
 from preclin.core.dataset import Dataset
 from preclin.models.survival import kaplan_meier
 from preclin.presentation.kaplan_meier import step_marks
@@ -22,18 +23,22 @@ MOST_POINTS = 600  # of one kind
 MOST_STEPS = 200
 MOST_BINS = 10
 WIDE = 20  # doses that span this factor get a log axis
-SYMBOLS: tuple[Any, ...] = ("dot", "triangle", "square")
 
 
-def _points(animals: DosedAnimals, colour: int, label: str, zero: float = 0.0) -> list[Mark]:
+def _colour(study: DelayStudy, which: Array, usual: int) -> Colour:
+    """The user's, if these animals all have the same."""
+    own = {study.colours.get(group, usual) for group in set(study.animals.group[which])}
+    return own.pop() if len(own) == 1 else usual
+
+
+def _points(animals: DosedAnimals, colour: Colour, label: str, zero: float = 0.0) -> list[Mark]:
     """`zero` is where a dose of 0 is drawn."""
     order = np.lexsort((animals.dose, animals.time))
     shown = animals[order[_thinned(len(order), MOST_POINTS)]]
     dose, time, event = np.maximum(shown.dose, zero), shown.time, shown.event
     cured, lost = ~event & (shown.cure == 1), ~event & (shown.cure != 1)
-    symbol = SYMBOLS[colour % len(SYMBOLS)]
     return [
-        Mark("points", dose[event], time[event], colour=colour, label=label, symbol=symbol),
+        Mark("points", dose[event], time[event], colour=colour, label=label, symbol="arm"),
         Mark("points", dose[lost], time[lost], colour=colour, symbol="open"),
         Mark("points", dose[cured], time[cured], colour=colour, symbol="cross"),
     ]
@@ -41,7 +46,7 @@ def _points(animals: DosedAnimals, colour: int, label: str, zero: float = 0.0) -
 
 def _censored_key(animals: DosedAnimals) -> list[Mark]:
     cured = animals.cure[~animals.event] == 1
-    keys: Any = (("open", "Censored: the time is longer", ~cured), ("cross", "Cured", cured))
+    keys: Any = (("open", "Not reached by then", ~cured), ("cross", "Cured", cured))
     return [Mark("points", symbol=symbol, label=text) for symbol, text, own in keys if own.any()]
 
 
@@ -62,20 +67,26 @@ def dose_response(estimates: DelayEstimates, tolerance: float) -> Chart:
     zero = dosed.min() / 4 if dosed.max() >= WIDE * np.quantile(dosed, 0.2) else 0.0
     if levels.size and not np.isin(animals.dose, study.levels).all():
         lower, upper = levels * (1 - tolerance / 100), levels * (1 + tolerance / 100)
-        label = f"Within {tolerance:g}% of a prescribed dose"
+        label = f"Prescribed dose ± {tolerance:g}%"
         marks.append(Mark("span", lower=lower, upper=upper, label=label))
-    if (shared := study.lines.kind == SHARED).any():
-        marks += _points(animals[shared], NEUTRAL, "Shared controls", zero)
-    for kind, name in enumerate(study.kinds):
-        marks += _points(animals[study.lines.kind == kind], kind, name, zero)
-        marks += _fitted(estimates, kind, zero)
-    caption = "One point an animal."
+    for kind, name in study_groups(study):
+        own = study.lines.kind == kind
+        colour = _colour(study, own, kind)
+        for group in dict.fromkeys(animals.group[own]):
+            if study.colours.get(group, colour) != colour:
+                marks += _points(
+                    animals[own & (animals.group == group)], study.colours[group], group, zero
+                )
+                own = own & (animals.group != group)
+        marks += _points(animals[own], colour, name, zero) if own.any() else []
+        marks += _fitted(estimates, kind, colour, zero) if kind != SHARED else []
+    caption = "Each point is an animal."
     if np.bincount(study.lines.kind + 1).max() > MOST_POINTS:
-        caption = f"Up to {MOST_POINTS} animals of each kind, evenly spaced by their times."
+        caption = f"Up to {MOST_POINTS} animals of each treatment, evenly spaced by their times."
     if any(mark.kind == "band" for mark in marks):
         caption += " A solid line is the fitted mean, with its 95% band."
     if any(mark.style == "dashed" for mark in marks):
-        caption += " A dashed line is a fitted mean that rests largely on censored animals."
+        caption += " A dashed line rests largely on tumours that did not reach the endpoint."
     if zero and not animals.dose.all():
         caption += " The leftmost points are the untreated animals."
     x, y = _dose_axis(study.unit, log=zero > 0), Axis(f"Days to {study.endpoint}")
@@ -87,7 +98,7 @@ def dose_response(estimates: DelayEstimates, tolerance: float) -> Chart:
     return Chart("dose_response", "Time against delivered dose", [panel], x, y, caption)
 
 
-def _fitted(estimates: DelayEstimates, kind: int, zero: float) -> list[Mark]:
+def _fitted(estimates: DelayEstimates, kind: int, colour: Colour, zero: float) -> list[Mark]:
     """Up to the highest dose at which a tumour reached the endpoint."""
     study, fit = estimates.study, estimates.fit
     highest, beyond = study.seen_up_to(kind)
@@ -104,10 +115,10 @@ def _fitted(estimates: DelayEstimates, kind: int, zero: float) -> list[Mark]:
     mean, top = found.estimate[0], 1.05 * study.animals.time.max()
     mean = np.where((mean > 0) & (mean <= top), mean, np.nan)
     if beyond:
-        return [Mark("line", doses, mean, colour=kind, style="dashed")]
+        return [Mark("line", doses, mean, colour=colour, style="dashed")]
     lower, upper = np.clip([found.lower[0], found.upper[0]], 0, top)
-    band = Mark("band", doses, lower=lower, upper=upper, colour=kind)
-    return [band, Mark("line", doses, mean, colour=kind)]
+    band = Mark("band", doses, lower=lower, upper=upper, colour=colour)
+    return [band, Mark("line", doses, mean, colour=colour)]
 
 
 def dose_bins(study: DelayStudy, options: Options) -> list[tuple[str, Array]]:
@@ -125,7 +136,7 @@ def dose_bins(study: DelayStudy, options: Options) -> list[tuple[str, Array]]:
 
 
 def survival(study: DelayStudy, bins: Sequence[tuple[str, Array]]) -> Chart:
-    def steps(which: Array, colour: int, label: str) -> list[Mark]:
+    def steps(which: Array, colour: Colour, label: str) -> list[Mark]:
         if not which.any():
             return []
         curve = kaplan_meier(study.animals.time[which], study.animals.event[which])
@@ -134,19 +145,28 @@ def survival(study: DelayStudy, bins: Sequence[tuple[str, Array]]) -> Chart:
 
     if len(study.kinds) == 1:
         first = -int(study.animals.dose.min() == 0)
-        marks = [m for i, (name, which) in enumerate(bins, first) for m in steps(which, i, name)]
+        marks = [
+            m
+            for i, (name, which) in enumerate(bins, first)
+            for m in steps(which, _colour(study, which, i), name)
+        ]
         panels = [Panel(marks)]
     else:
-        named = [*enumerate(study.kinds), (SHARED, "Shared controls")]
+        named = [(study.lines.kind == kind, kind, name) for kind, name in study_groups(study)]
         panels = [
             Panel(
-                [m for k, name in named for m in steps(which & (study.lines.kind == k), k, name)],
+                [
+                    m
+                    for own, k, name in named
+                    for m in steps(which & own, _colour(study, own, k), name)
+                ],
                 f"Dose {label}",
             )
             for label, which in bins
         ]
     y = Axis("Not yet at the endpoint, %", limits=(-3, 103))
-    caption = "Kaplan-Meier curves by delivered dose. A plus marks a censored animal."
+    caption = "Kaplan-Meier curves by delivered dose."
+    caption += " A plus marks the last day of a tumour that had not reached it." * study.censored
     return Chart("kaplan_meier", f"Time to {study.endpoint}", panels, Axis("Days"), y, caption)
 
 
@@ -155,7 +175,7 @@ def preview(dataset: Dataset) -> Chart:
         return raw_curves(dataset)
     animals, marks = read_animals(dataset, Options().fold)[0], []
     for colour, group in enumerate(list(dict.fromkeys(animals.group))[:20]):
-        marks += _points(animals[animals.group == group], colour, group)
+        marks += _points(animals[animals.group == group], dataset.colours.get(group, colour), group)
     x = _dose_axis(dataset.units.get("dose", ""))
     panel = Panel(marks + _censored_key(animals))
     return Chart("readings", "The readings", [panel], x, Axis("Days to the endpoint"))

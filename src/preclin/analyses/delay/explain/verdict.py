@@ -1,6 +1,7 @@
 """The comparison in plain words."""
 
 import math
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -35,7 +36,7 @@ OF_CURES = (
     "Less delay or cure for the same dose.",
 )
 TESTS = {
-    "constant_cv": "the constant-CV line",
+    "constant_cv": "a straight line",
     "common_curve": "a test that allows the response to bend",
     "linear": "the linear regression",
     "cox": "the Cox regression",
@@ -65,7 +66,7 @@ def _findings(estimates: DelayEstimates) -> list[Finding]:
     if len(kinds) > 2 and estimates.tested:
         headline = "They differ." if estimates.p < ALPHA else "No clear difference."
         detail = f"One test that all have the same effect: {_test(estimates)}."
-        found.insert(0, Finding(f"All {len(kinds)} kinds", headline, detail))
+        found.insert(0, Finding(f"All {len(kinds)} treatments", headline, detail))
     for kind, name in enumerate(kinds):
         direction, size = _delay(estimates, kind)
         headline = OF_DOSE[direction] if estimates.study.lines.sloped else "One dose only."
@@ -81,7 +82,10 @@ def _sentence(opening: str, row: Estimate, unit: str = "") -> str:
     """An estimate with its interval, or only the bound if the estimate ran off to infinity."""
     if math.isfinite(row.estimate):
         shown = f"(95% interval {interval(row.lower, row.upper)})."
-        return paragraph(opening, number(row.estimate), unit, shown)
+        size = (
+            count(row.estimate, "day") if unit == "days" else paragraph(number(row.estimate), unit)
+        )
+        return paragraph(opening, size, shown)
     why = "(a 95% bound: the data say no more)."
     return paragraph(opening, bounds(row), unit, why) if bounds(row) else ""
 
@@ -105,31 +109,61 @@ def _cures(estimates: DelayEstimates, kind: int) -> str:
     dosed = (study.lines.kind == kind) & (study.animals.dose > 0)
     if estimates.published or not study.cured[dosed].any():
         return ""
-    days = f"{number(np.median(study.animals.time[dosed & study.cured]))} days"
+    days = count(np.median(study.animals.time[dosed & study.cured]), "day")
     share = f"{study.cured[dosed].sum()} of {count(dosed.sum(), 'dosed tumour')}"
     counted = f"{share} did not regrow, with a median follow-up of {days}."
     half = estimates.find("tcd50", "logistic", kind)
     return paragraph(counted, _sentence("The dose that controls half (TCD50):", half, study.unit))
 
 
+def delay_of(estimates: DelayEstimates, kind: int) -> Estimate:
+    """The size of a kind's own effect, as far as it was measured."""
+    study, method = estimates.study, estimates.method
+    if not study.lines.sloped:
+        return estimates.find("mean_time", method if estimates.published else "constant_cv", kind)
+    if estimates.curved and not estimates.published:
+        row = estimates.find("growth_delay", "own_curve", kind)
+        return estimates.find("growth_delay", "linear_quadratic", kind) if row is MISSING else row
+    row = estimates.find("dose_slope", method if estimates.published else "own_curve", kind)
+    unmeasured = method != "cox" and all(study.seen_up_to(kind)) and bounds(row)
+    return replace(row, estimate=math.nan) if unmeasured else row
+
+
+def factor_of(estimates: DelayEstimates, kind: int) -> Estimate:
+    """The dose-modifying factor, which means nothing unless the reference itself delays growth."""
+    method = estimates.method if estimates.published else "common_curve"
+    row = estimates.find("dose_modifying_factor", method, kind, True)
+    return row if _says_something(row) and _reference_acts(estimates) else MISSING
+
+
+def p_of(estimates: DelayEstimates, kind: int) -> float:
+    """Against the reference; or for a lone kind, against no effect of dose."""
+    if len(estimates.study.kinds) == 1:
+        return estimates.p
+    own = estimates.find("joint_test", estimates.method, kind, True)
+    return math.nan if own is MISSING else max(own.p_adjusted, estimates.p)
+
+
+def _reference_acts(estimates: DelayEstimates) -> bool:
+    straight = MISSING if estimates.published else estimates.find("dose_slope", "constant_cv", 0)
+    return max(_delay(estimates, 0)[0], _side(straight)) > 0
+
+
 def _delay(estimates: DelayEstimates, kind: int) -> tuple[int, str]:
     """Whether a kind's dose delays growth, and by how much."""
-    study, method = estimates.study, estimates.method
+    study, row = estimates.study, delay_of(estimates, kind)
     which = ", in tumours that regrew," if estimates.counts_cures else ""
     if not study.lines.sloped:
-        mean = estimates.find("mean_time", method if estimates.published else "constant_cv", kind)
-        return 0, _sentence(f"The mean time to {study.endpoint}{which} was", mean, "days")
+        return 0, _sentence(f"The mean time to {study.endpoint}{which} was", row, "days")
     if estimates.curved and not estimates.published:
-        for curve in ("own_curve", "linear_quadratic"):
-            if (row := estimates.find("growth_delay", curve, kind)) is not MISSING:
-                opening = f"The response bends; at a dose of {row.subset} the delay{which} was"
-                return _side(row), _sentence(opening, row, "days")
+        if row is not MISSING:
+            opening = f"The response bends; at a dose of {row.subset} the delay{which} was"
+            return _side(row), _sentence(opening, row, "days")
         why = "too few tumours regrew at the higher doses to give the size of the delay"
         slope = estimates.find("dose_slope", "constant_cv", kind)
         return _side(slope), f"The response bends, and {why}."
-    row = estimates.find("dose_slope", method if estimates.published else "own_curve", kind)
-    if method == "cox":
-        return -_side(row), _sentence(f"Log hazard {study.per_dose}:", row)
+    if estimates.method == "cox":
+        return -_side(row), _sentence(f"Log hazard {study.per_dose} (under 0 is a delay):", row)
     highest, beyond = study.seen_up_to(kind)
     if beyond and highest and bounds(row):
         return _side(row), (
@@ -161,13 +195,13 @@ def _dose_effect(estimates: DelayEstimates) -> Finding:
 def _compared(estimates: DelayEstimates, kind: int) -> Finding:
     kinds, sloped = estimates.study.kinds, estimates.study.lines.sloped
     subject = f"{kinds[kind]} against {kinds[0]}"
-    own = estimates.find("joint_test", estimates.method, kind, True)
     direction, size = (_advantage if estimates.published else _factor)(estimates, kind)
-    if own is MISSING:
+    if math.isnan(p := p_of(estimates, kind)):
         why = "Too few tumours regrew at like doses to tell a difference from a bend in a curve."
         return Finding(subject, "Cannot be compared at equal doses.", paragraph(why, size), "doubt")
-    p = max(own.p_adjusted, estimates.p)
-    test = _test(estimates) if len(kinds) == 2 else f"{p_equals(p)}, adjusted for the other kinds"
+    test = (
+        _test(estimates) if len(kinds) == 2 else f"{p_equals(p)}, adjusted for the other treatments"
+    )
     null = "no difference at any dose" if sloped else "no difference"
     detail = paragraph(size, f"Against {null}: {test}.")
     if p < ALPHA:
@@ -204,14 +238,13 @@ def _factor(estimates: DelayEstimates, kind: int) -> tuple[int, str]:
     """The same by the default, whose factor holds on a curve too."""
     ratio = estimates.find("tcd50_ratio", "logistic", kind, True)
     cures = _sentence("Ratio of the doses that control half:", ratio)
-    acts = max(_delay(estimates, 0)[0], _side(estimates.find("dose_slope", "constant_cv", 0))) > 0
-    if not acts:
+    if not _reference_acts(estimates):
         direction, size = _advantage(estimates, kind)
         return direction, paragraph(size, cures)
-    factor = estimates.find("dose_modifying_factor", "common_curve", kind, True)
+    factor = factor_of(estimates, kind)
     straight = estimates.find("dose_modifying_factor", "constant_cv", kind, True)
     opening = "Dose-modifying factor of the delay:" if cures else "Dose-modifying factor:"
-    size = _sentence(opening, factor) if _says_something(factor) else ""
+    size = _sentence(opening, factor)
     if _says_something(straight) and not estimates.curved and not cures:
         shown = with_interval(straight) or bounds(straight)
         size = paragraph(size, f"If the response is straight, the factor is {shown}.")

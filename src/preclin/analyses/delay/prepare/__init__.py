@@ -77,6 +77,7 @@ class DelayStudy(DelayBatch):
     unit: str
     notes: tuple[Note, ...]
     slips: Mapping[int, str]
+    colours: Mapping[str, str]  # the user's, by group
 
     def at_fold(self, fold: float) -> "DelayStudy":
         animals = self.animals.at_fold(fold)
@@ -183,6 +184,7 @@ def prepare(dataset: Dataset, options: Options) -> DelayStudy:
         unit=options.dose_unit or dataset.units.get("dose", ""),
         notes=(*notes, *kinds.notes),
         slips=find_slips(animals, kind),
+        colours=dataset.colours,
     )
     needless = _needless_options(study, dataset, options)
     refuse([f"{mention(option)} does not apply, as {reason}." for option, reason in needless])

@@ -114,7 +114,7 @@ def _without_events(dataset: Dataset) -> Note:
     if (tied := int((dataset["time"] == longest).sum())) < 3:
         return Note("info", "no_event_column", text)
     text += (
-        f" But {tied} share the longest time, {longest:g} days. If the study ended then, add a column "
+        f" But {tied} share the last day, {longest:g}. If the study ended then, add a column "
         "named event with 0 for them and 1 for the others."
     )
     return Note("warning", "no_event_column", text)

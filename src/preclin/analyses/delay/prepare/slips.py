@@ -4,6 +4,7 @@ import numpy as np
 
 from preclin.analyses.delay.prepare.animals import DosedAnimals
 from preclin.core.arrays import Array
+from preclin.presentation.wording import count
 
 NEIGHBOURS = 7  # an animal and those of its kind with the nearest doses, whose median it is held to
 LONG, SHORT = 4, 6  # a time this many times their median, or this many times less, is far
@@ -31,8 +32,8 @@ def _times(animals: DosedAnimals, kind: Array) -> dict[int, str]:
     sd = 1.48 * np.median(abs(np.log(ratio[animals.event]))) if animals.event.any() else 0
     far = ((ratio >= LONG) | (ratio <= 1 / SHORT)) & (abs(np.log(ratio)) >= LEAST_SDS * sd)
     return {
-        place: f"a time of {animals.time[place]:g} days, where animals with like doses took "
-        f"about {usual[place]:.3g}"
+        place: f"a time of {count(animals.time[place], 'day', digits=6)}, "
+        f"where animals with like doses took about {usual[place]:.3g}"
         for place in np.flatnonzero(far).tolist()
     }
 

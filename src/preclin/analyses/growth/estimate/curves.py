@@ -19,6 +19,7 @@ from preclin.models.gompertz import fit_gompertz
 from preclin.models.growth_curves import GrowthFit, GrowthModel, fit_growth
 from preclin.models.mixed import small_sample
 from preclin.numerics import bases
+from preclin.presentation.wording import count
 from preclin.tumours.coverage import Coverage
 
 SMALL_SAMPLE: dict[str, Callable[[small_sample.Animals], Any]] = {
@@ -208,7 +209,7 @@ def _basis(days: Array, options: Options) -> tuple[str, bases.Basis]:
     inner = breaks[(breaks > days[0]) & (breaks < days[-1])]
     if not inner.size or len(inner) > len(days) - 2:
         raise InputError(
-            f"{mention('breaks')} needs from 1 to {len(days) - 2} days between day {days[0]:g} "
+            f"{mention('breaks')} needs up to {count(len(days) - 2, 'day')} between day {days[0]:g} "
             f"and {days[-1]:g}."
         )
     return "piecewise", bases.piecewise((inner - days[0]) / span)

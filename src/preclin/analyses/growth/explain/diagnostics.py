@@ -130,9 +130,8 @@ def _limit(study: GrowthStudy, effects: Effects) -> Iterator[Note]:
             hidden = (study.mice.floored[own] <= limit) & (study.mice.day[own] <= window[1])
             days = study.mice.day[own][hidden]
             when = f", days {days.min():g} to {days.max():g}" if days.size else ""
-            bounded.append(
-                f"{study.arms[arm]} ({hidden.any(axis=1).sum()} of {own.sum()} mice{when})"
-            )
+            mice = count(own.sum(), "mouse", "mice")
+            bounded.append(f"{study.arms[arm]} ({hidden.any(axis=1).sum()} of {mice}{when})")
     if bounded:
         text = (
             f"Many readings were too small to measure in {listed(bounded)}. Their rates are bounds: "

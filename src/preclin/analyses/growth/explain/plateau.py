@@ -8,7 +8,7 @@ from preclin.analyses.growth.explain.outline import EFFECTS
 from preclin.core.mentions import mention
 from preclin.core.result import Note, Section
 from preclin.presentation.sections import of_rows
-from preclin.presentation.wording import listed, number
+from preclin.presentation.wording import count, listed
 
 
 def gompertz_part(slowing: Slowing | None) -> Endpoints:
@@ -18,8 +18,8 @@ def gompertz_part(slowing: Slowing | None) -> Endpoints:
     if rate.lower > 0:
         caption = (
             f"Each arm's rate of growth or shrinkage halves every "
-            f"{number(math.log(2) / rate.estimate, 2)} days. The plateau is the size at which its "
-            "curve would level off, which may lie far beyond the readings."
+            f"{count(math.log(2) / rate.estimate, 'day', digits=2)}. The plateau is the size at "
+            "which its curve would level off, which may lie far beyond the readings."
         )
     else:
         pace = "speeds up" if rate.upper < 0 else "does not clearly slow"

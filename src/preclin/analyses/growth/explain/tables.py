@@ -11,7 +11,7 @@ from preclin.analyses.growth.estimate.effects import Effect
 from preclin.analyses.growth.prepare import GrowthStudy
 from preclin.core.result import Estimate, Table
 from preclin.presentation.sections import of_rows
-from preclin.presentation.wording import bounds, number
+from preclin.presentation.wording import bounds, count, number
 
 NAMES = {"egait": "eGaIT", "edot": "eDOT", "slope": "Slope"}
 TOGETHER = "Each summary's comparisons are one family, with simultaneous intervals."
@@ -65,10 +65,10 @@ def pace(row: Estimate) -> str:
     bounded = math.isinf(row.lower) or math.isinf(row.upper)
     if abs(row.estimate) < 1e-3:
         return "showing no measurable change" if bounded else "barely changing"
-    days = number(math.log(2) / abs(row.estimate), 2)
+    days = count(math.log(2) / abs(row.estimate), "day", digits=2)
     faster = math.isinf(row.upper if row.estimate > 0 else row.lower)
     bound = (" or faster" if faster else " or slower") if bounded else ""
-    return f"{'doubling' if row.estimate > 0 else 'halving'} every {days} days{bound}"
+    return f"{'doubling' if row.estimate > 0 else 'halving'} every {days}{bound}"
 
 
 def overview(

@@ -13,7 +13,7 @@ from preclin.core.result import Finding, Table
 from preclin.models.survival import cumulative_incidence
 from preclin.presentation.curves import FATE_NAMES
 from preclin.presentation.sections import of_columns
-from preclin.presentation.wording import capital, count, number, paragraph
+from preclin.presentation.wording import capital, count, paragraph
 
 MATTERS = 0.5  # SEs by which allowing for deaths must move an estimate to change the advice
 UNTRIGGERED = "untriggered"
@@ -82,7 +82,7 @@ def _check(report: TrialReport, died: int, lost: int) -> tuple[str, str, bool]:
     plain = rates.get("mixed_one_level" if report.options.published else "mixed", rates["mixed"])
     pairs = (joint.own, plain.own), (joint.effects, plain.effects)
     moved = max(np.nan_to_num(abs(a.estimate - b.estimate) / b.se).max() for a, b in pairs)
-    size = f"{number(max(moved, 0.01), 2)} standard errors"
+    size = count(max(moved, 0.01), "standard error", digits=2)
     if moved < MATTERS:
         return mixed, f"Allowing for {those} deaths moves no estimate by more than {size}.", False
     check = f"But allowing for {those} deaths moves an estimate by {size}."

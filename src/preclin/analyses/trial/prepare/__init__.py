@@ -17,7 +17,7 @@ from preclin.core.errors import InputError, refuse
 from preclin.core.mentions import mention, mention_command
 from preclin.core.result import Note
 from preclin.models.trial_curves import TrialLayout
-from preclin.presentation.wording import listed
+from preclin.presentation.wording import count, listed
 from preclin.tumours.arms import find_control
 from preclin.tumours.baseline import from_treatment
 from preclin.tumours.cages import find_cages
@@ -281,7 +281,8 @@ def _check_design(cohort: Cohort, layout: TrialLayout, curves: tuple[Array, ...]
     cells = max(math.prod(shape) * max(cohort.day.shape[1], pairs), shape[0] * (2 * shape[1]) ** 2)
     if layout.run.sum() > MOST_RATES or cells > MOST_CELLS:
         raise InputError(
-            f"The trial is too large for one analysis: {shape[0]} models in {len(layout.run)} "
-            f"subgroups, with up to {shape[1]} arms of {shape[2]} mice and {cohort.day.shape[1]} "
-            f"readings. Analyse fewer subgroups or arms at a time with {mention('only')}."
+            f"The trial is too large for one analysis: {count(shape[0], 'model')} in "
+            f"{count(len(layout.run), 'subgroup')}, with up to {count(shape[1], 'arm')} of "
+            f"{count(shape[2], 'mouse', 'mice')} and {count(cohort.day.shape[1], 'reading')}. "
+            f"Analyse fewer subgroups or arms at a time with {mention('only')}."
         )
