@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from preclin.api import cells
     from preclin.api.functions import (
         adaptation,
+        allocate,
         competition,
         delay,
         growth,
@@ -29,6 +30,7 @@ __all__ = [
     "Result",
     "Study",
     "adaptation",
+    "allocate",
     "cells",
     "competition",
     "delay",

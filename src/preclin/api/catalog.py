@@ -83,9 +83,22 @@ CATALOG = (
 # They run as the analyses do, but come before or during a study, and so have no plan of their own.
 TOOLS: tuple[Entry, ...] = (
     Entry(
+        "allocate",
+        "Allocate mice to arms",
+        "The measurements of the enrolment day, dealt at random into balanced arms.",
+        question="Are these your mice?",
+        choice="What to do with the file",
+        action="Allocate",
+        outcome="Allocation",
+    ),
+    Entry(
         "monitor",
         "Monitor a running study",
         "The file as it stands today: which mice are at a limit, near one, or were missed.",
+        question="Is this your study so far?",
+        choice="What to do with the file",
+        action="Check the mice",
+        outcome="Alerts",
     ),
 )
 

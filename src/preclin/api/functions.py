@@ -61,6 +61,16 @@ def adaptation(source: Source, **options: Any) -> Result:
     return _analyse("adaptation", source, options)
 
 
+@takes(kw.Allocates)
+def allocate(source: Source, **options: Any) -> Result:
+    """Deal mice into balanced arms at random, from the measurements of the enrolment day.
+
+    For example `allocate("mice.xlsx", arms=["Vehicle", "Drug"], per_arm=8)`. Each call is a new draw,
+    unless `seed` repeats the one in an earlier result's `provenance`.
+    """
+    return _analyse("allocate", source, options)
+
+
 @takes(kw.Monitors)
 def monitor(source: Source, **options: Any) -> Result:
     """List the mice of a running study that need a look. It compares no arms.

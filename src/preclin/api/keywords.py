@@ -21,6 +21,7 @@ from typing import (
 )
 
 from preclin.analyses.adaptation import options as adaptation
+from preclin.analyses.allocate import options as allocate
 from preclin.analyses.competition import options as competition
 from preclin.analyses.delay import options as delay
 from preclin.analyses.growth import options as growth
@@ -113,6 +114,9 @@ class SimulatesAdaptation(Simulates, adaptation.Scenario): ...
 
 
 class PlansAdaptation(Plans, adaptation.Scenario): ...
+
+
+class Allocates(ReadOptions, Display, allocate.Options, _OfSource): ...
 
 
 class Monitors(ReadOptions, Display, monitor.Options, _OfSource): ...

@@ -15,6 +15,6 @@ def in_terminal(said: Mention) -> str:
 
 
 def _typed(value: str | float) -> str:
-    text = value if isinstance(value, str) else f"{value:g}"
+    text = str(value) if isinstance(value, str | int) else f"{value:g}"
     # Double quotes are the only ones that every shell strips.
     return text if re.fullmatch(r"[\w@.+-]+", text) else f'"{text}"'

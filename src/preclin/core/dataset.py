@@ -129,6 +129,16 @@ class Markers:
     strangers: tuple[str, ...] = ()
 
 
+@dataclass(frozen=True)
+class Absent:
+    """A mouse that the file names, but of which no reading is left; and any words beside it."""
+
+    animal: str
+    cage: str
+    reason: str
+    remark: str
+
+
 class ReadError(InputError):
     """A file could be opened but not understood. `outline` shows how far the reader came."""
 
@@ -165,6 +175,8 @@ class Dataset:
         The arms that the user has put first. The rows keep the file's order.
     arms_left_out, selected
         The arms of which the options `only` and `exclude` left nothing; and each of their rules.
+    absent
+        Of a list for enrolment, the mice that have no rows here.
     """
 
     columns: Mapping[str, Array]
@@ -186,6 +198,7 @@ class Dataset:
     arms_left_out: tuple[str, ...] = ()
     selected: tuple[Selection, ...] = ()
     markers: Markers | None = None
+    absent: tuple[Absent, ...] = ()
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))

@@ -50,6 +50,7 @@ class Table:
     "%" is a whole percentage that is never rounded to all or none, as in the prose.
     `joined` maps a heading to columns that are shown in one cell: an estimate and its two bounds, or
     the two ends of a range. A table with a `file` type is also saved by itself, as `key.file`.
+    People act on a `binding` table, so a folder that holds one is never given another in its place.
     """
 
     key: str  # unique in a result; names the workbook's sheet, so never a user's text
@@ -60,6 +61,7 @@ class Table:
     formats: Mapping[str, str] = field(default_factory=dict)
     joined: Mapping[str, Sequence[str]] = field(default_factory=dict)
     file: Literal["", "csv", "xlsx", "pzfx"] = ""
+    binding: bool = False
 
 
 @dataclass(frozen=True)

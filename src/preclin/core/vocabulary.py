@@ -52,6 +52,11 @@ class Vocabulary:
         """Whether rows are gathered into one for each tumour and day, with the animal's fate."""
         return self.value == TUMOURS.value
 
+    @property
+    def enrols(self) -> bool:
+        """Whether the mice have yet to be given their arms, so that each is to be accounted for."""
+        return self.follows_tumours and not self.arm
+
     def __hash__(self) -> int:
         # It keys the reader's caches, and hashing every alias each time would undo them.
         return hash((self.subject, self.value, len(self.roles)))

@@ -27,6 +27,7 @@ from preclin.readers.formats.sheet import Sheet, distinct, each
 from preclin.readers.grids import cell_of, sheet_grids
 from preclin.readers.layout.plates import wells_as_rows
 from preclin.readers.rules import RECORD_RULES, find_tables
+from preclin.readers.tumours.absent import absent_mice
 
 
 def read_dataset(
@@ -120,6 +121,7 @@ def _dataset(draft: Draft, files: list[File], extra: list[File], shown: Outline)
         outline=shown,
         arms_left_out=draft.arms_left_out,
         selected=tuple(draft.selected),
+        absent=tuple(absent_mice(draft)) if draft.vocabulary.enrols else (),
     )
 
 

@@ -17,7 +17,7 @@ from preclin.core.mentions import mention
 from preclin.core.options import build
 from preclin.core.result import Result
 from preclin.core.toml import load_toml
-from preclin.report.stored import read_result, to_json
+from preclin.report.stored import plain, read_result, to_json
 
 LEDGER = ".preclin"  # the hash and name of each file that we wrote
 RESULT = "result.json"
@@ -81,6 +81,14 @@ def require_room(result: Result, folder: Path, redrawn: bool = False) -> None:
             f"{folder} holds another result ({earlier.title}), which would be lost. "
             "Move it, or choose another folder."
         )
+    ours = {table.key: plain(table.rows) for table in result.tables if table.binding}
+    for table in earlier.tables if earlier else ():
+        if earlier and table.binding and table.rows != ours.get(table.key):
+            raise InputError(
+                f"{folder} holds a different {table.title.lower()} (seed "
+                f"{earlier.provenance.get('seed')}), which may be in use. Nothing was changed. "
+                "If no mouse was treated by it, move its files away; or choose another folder."
+            )
     with suppress(OSError):  # saving meets it again, and says so
         _users_settings(result, folder, redrawn)
 

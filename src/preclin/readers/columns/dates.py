@@ -45,7 +45,7 @@ def dates_as_days(draft: Draft) -> None:
 def each_animal_from_its_own_start(draft: Draft) -> None:
     """Mice that were enrolled or injected on a later date count their days from it."""
     records, tumours = draft.records, draft.vocabulary.follows_tumours
-    if not draft.dated or draft.vocabulary.subject != "animal":
+    if not draft.dated or draft.vocabulary.subject != "animal" or draft.vocabulary.enrols:
         return
     mouse, first = records.codes(*DESIGN, "animal")
     roles = ("volume", *SIZES, "body_weight") if tumours else draft.measures

@@ -31,8 +31,8 @@ class Draft:
         The tables of the options `fates` and `plate_map`, which must fit the readings.
     parts
         The records of each table that is used.
-    visits
-        The records before they were merged into one row for each tumour and day.
+    everyone, visits
+        The records before any were left out; and before those of a tumour and day were merged.
     passed_over
         Why each of the other tables is not used.
     left_out
@@ -57,6 +57,7 @@ class Draft:
     attached: list[RawTable] = field(default_factory=list)
     parts: dict[RawTable, Records] = field(default_factory=dict)
     records: Records = field(init=False)
+    everyone: Records = field(init=False)
     visits: Records = field(init=False)
     problems: list[str] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)

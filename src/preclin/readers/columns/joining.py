@@ -30,7 +30,8 @@ UNKNOWN, SEVERAL = -1, -2
 def join_readings(draft: Draft) -> None:
     """One spelling for each name, and a blank arm or model from the animal's other rows."""
     vocabulary = draft.vocabulary
-    records = draft.records = concatenate([draft.parts[table] for table in draft.readings])
+    records = concatenate([draft.parts[table] for table in draft.readings])
+    draft.records = draft.everyone = records
     for role in vocabulary.roles:
         if role.kind == "text" and role.name in records and role.name != "fate":
             records.values[role.name] = one_spelling(records[role.name])

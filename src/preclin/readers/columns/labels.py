@@ -26,7 +26,7 @@ from preclin.tumours.arms import is_named_control
 
 _NUMBERED = re.compile(r"(.*?\S)[ _.#:-]*(?:\b(?:mouse|animal|rep|m)[ _#]*)?\(?\d+\)?", re.I)
 _NUMBER_FIRST = re.compile(r"(?:mouse|m|#)? ?\d+[ _.:(-]+([^\W\d_]{2}.*?)\)?", re.I)
-_OUTCOMES = {"fate", "event", "censored"}  # which hold for their own row alone
+_OUTCOMES = {"fate", "event", "censored", "comment"}  # which hold for their own row alone
 WELL = re.compile(r"([A-Pa-p])0?(\d\d?)\b")
 
 

@@ -190,7 +190,7 @@ def _stems(table: RawTable) -> Cells | None:
 def _arms_in_names(draft: Draft) -> bool:
     """Where nothing else gives the arms, names such as 'Zorb 1' do. True if they did."""
     tables, arm = draft.readings, draft.vocabulary.arm
-    if not all(table.is_open(arm) for table in tables) or _has_factor(tables[0]):
+    if not all(table.is_open(arm) for table in (*tables, *draft.facts)) or _has_factor(tables[0]):
         return False
     stems = {table: stem for table in tables if (stem := _stems(table))}
     values = list(dict.fromkeys(text for stem in stems.values() for text in distinct(stem.text)))

@@ -33,7 +33,7 @@ from preclin.readers.formats.sheet import Cells, Sheet, distinct, each
 from preclin.readers.formats.words import UNITS, key, name_key, time_unit, unit
 from preclin.readers.layout import names
 from preclin.readers.layout.names import MEASURES, is_measure
-from preclin.readers.layout.sections import filled_down
+from preclin.readers.layout.sections import filled_down, like_the_others
 from preclin.tumours.fates import means_no_tumour, tells_of_leaving
 
 _DATES = ("date", "start_date")
@@ -300,6 +300,10 @@ def _without_empty_rows(records: Records, table: RawTable) -> Records:
             facts.add(vocabulary.subject)
         if not vocabulary.follows_tumours:
             facts.add(vocabulary.time or "")
+    if vocabulary.enrols:
+        facts.add(vocabulary.subject)
     remark = np.all([column.kind != NUMBER for column in table.roles.values()], axis=0)
     remark &= np.sum([column.kind != BLANK for column in table.roles.values()], axis=0) < 2
+    if vocabulary.enrols and (subject := table.roles.get(vocabulary.subject)):
+        remark &= ~like_the_others(subject, ~remark)
     return records.where(records.given(*facts) & ~remark)

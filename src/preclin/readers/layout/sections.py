@@ -33,6 +33,8 @@ def only_readings(shape: Shape, roles: dict[str, Cells], title: str) -> tuple[Sh
     if shape.grid is not None:
         filled += 2 * (shape.block.kind(shape.grid) != BLANK).any(axis=1)
     lone = (filled == 1) & (len(columns) > 1 or shape.grid is not None)
+    if vocabulary.enrols and subject:  # a mouse without a reading is still to be listed
+        lone &= ~like_the_others(subject, ~lone)
     naming = [c for c in columns if subject or not c.header or c in (columns[0], *roles.values())]
     summary = _summaries(subject, naming, len(cells)) & ~lone
     if shape.layout == COLUMNS:
@@ -77,8 +79,14 @@ def _section_heads(
     ]
     if subject is None or not heads:
         return heads
-    forms = {_form(text) for text in set(subject.text[~lone & ~summary].tolist())} - {""}
-    return [row for row in heads if _form(subject.text[row]) not in forms]
+    named = like_the_others(subject, ~lone & ~summary)
+    return [row for row in heads if not named[row]]
+
+
+def like_the_others(subject: Cells, others: Array) -> Array:
+    """The rows whose names differ from one of the others' only in their digits."""
+    forms = {_form(text) for text in set(subject.text[others].tolist())} - {""}
+    return each(lambda text: _form(text) in forms, subject.text, bool)
 
 
 def _is_aside(header: str, vocabulary: Vocabulary) -> bool:

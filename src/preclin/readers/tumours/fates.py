@@ -140,7 +140,8 @@ def settle_fates(draft: Draft) -> None:
     # Once the end of the study is filled in, the fates no longer show who is said to have gone.
     gone = [m.mouse for m in said if m.fate != Fate.END and not m.day < last[m.mouse]]
     draft.flag("removed", np.isin(mouse, gone))
-    _explain_removals(draft, fate, seen)
+    if not draft.vocabulary.enrols:
+        _explain_removals(draft, fate, seen)
     records.values["fate"] = fate[mouse]
     if np.isfinite(when).any():
         records.values["fate_day"] = when[mouse]

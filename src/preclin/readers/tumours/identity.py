@@ -104,7 +104,7 @@ def _texts(table: RawTable, rows: Array, *roles: str) -> list[Array]:
 def _separates(table: RawTable, column: Cells) -> bool:
     """Whether some readings share their animal and day, and the column tells them all apart."""
     roles, rows = table.roles, _read_rows(table)
-    if not (table.wide or table.timed):
+    if not (table.wide or table.timed or table.vocabulary.enrols):
         return False
     times = [roles[role] for role in ("day", "date") if role in roles][:1]
     known = _texts(table, rows, *ANIMAL, "tumor")

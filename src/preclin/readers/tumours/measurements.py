@@ -85,12 +85,14 @@ def as_a_single_visit(table: RawTable) -> None:
     if not vocabulary.follows_tumours or "dose" in vocabulary or "animal" not in roles:
         return
     tumours = [roles[role].text for role in (*ANIMAL, "tumor") if role in roles]
-    if table.aside or count_distinct(table.title.text, *tumours) < len(tumours[0]):
+    # In a list for enrolment, a few names that stand twice are slips, which a later rule points to.
+    needed = len(tumours[0]) * (0.8 if vocabulary.enrols else 1)
+    if table.aside or count_distinct(table.title.text, *tumours) < needed:
         return
     weighed = [c for c in table.others if is_tumour_weight(c.header) and NUMBER in c.kind]
     if len(weighed) == 1 and table.is_open("volume") and not table.holds(*SIZES):
         table.assign("volume", weighed[0])
-    if table.holds("volume", *SIZES):
+    if table.holds("volume", *SIZES) or (table.request.by_weight and table.holds("body_weight")):
         roles["day"] = table.title.all("0", "")
         table.once = True
 

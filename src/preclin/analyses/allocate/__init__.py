@@ -1,0 +1,1 @@
+"""Dealing mice into arms on the day of enrolment."""
