@@ -136,9 +136,10 @@ def _compared(study, rng):
     return [_found(study, day, volume, cage, drawn) for drawn in (simple, arms)]
 
 
-def _verdict(studies, cohorts, rng, quick):
+def _verdict(studies, cohorts, quick):
     rows, missed = [], []
     for name in studies:
+        rng = np.random.default_rng(list(STUDIES).index(name))
         found = 100 * np.array([_compared(STUDIES[name], rng) for _ in range(cohorts)])
         # Each set of mice is allocated many times, so the errors are those between sets.
         false, gain = (
@@ -159,4 +160,4 @@ def _verdict(studies, cohorts, rng, quick):
 
 def run(quick, workers, out):
     rng, studies = np.random.default_rng(0), list(STUDIES)[:: 5 if quick else 1]
-    return _balance(3 if quick else 40, rng) + _verdict(studies, 12 if quick else 200, rng, quick)
+    return _balance(3 if quick else 40, rng) + _verdict(studies, 12 if quick else 200, quick)
