@@ -112,7 +112,7 @@ def test_a_file_of_format_1_opens_whole(run):
         ("exclude = [\n'M01: a. b',\n'M99: ulcer. Bad',\n]", 5, "fits no row"),
         ("fates = 'gone.csv'", 3, "no file gone.csv"),
         ("format = 2\nnovel = 1", 3, "Upgrade preclin"),
-        ("analysis = 'delay'\nfold = 3", 3, "for delay, not for growth"),
+        ("analysis = 'delay'\nfold = 3", 3, "for 'delay', not for growth"),
         ("control = 'G1' # 5 \udcb5g", 3, "not UTF-8"),
     ],
 )
@@ -190,3 +190,15 @@ def test_stale_files_go_and_users_and_large_tables_stay(run, command, monkeypatc
     assert files("figures/means.pdf") == {"means.pdf": b"<svg>True"}
     preclin.load("study").save("study", figures="png")
     assert not files("*.pzfx") and not files("figures/*.pdf") and files("figures/means.png")
+
+
+def test_a_file_that_an_analysis_reads_itself_is_found_again(tmp_path):
+    table = preclin.simulate("trial", models=12, arms=2)
+    table.to_csv(data := tmp_path / "trial.csv", index=False)
+    rows = (f"{model},{place % 5},{place}" for place, model in enumerate(table.model.unique()))
+    (markers := tmp_path / "genes.csv").write_text("\n".join(["model,EGFR,KRAS", *rows]))
+    first = preclin.trial(data, markers=markers, joint=False)
+    (file := tmp_path / "settings.toml").write_text(first.provenance["settings_toml"], "utf-8")
+    assert "marker_effect" in set(first.estimates.quantity)
+    assert preclin.trial(data, settings=file).to_json() == first.to_json()
+    assert tmp_path.name not in first.to_json()

@@ -58,7 +58,9 @@ class SettingsFile:
             advice = "Upgrade preclin to open it." if later else f"Write format = {FORMAT}."
             raise self._fault((key,), f"the file has format {value}. {advice}")
         if key == "analysis" and value != self.entry.name:
-            raise self._fault((key,), f"these settings are for {value}, not for {self.entry.name}.")
+            raise self._fault(
+                (key,), f"these settings are for {value!r}, not for {self.entry.name}."
+            )
 
     def _options(self, stored: dict[str, Any]) -> Iterator[tuple[tuple[str, ...], Any]]:
         for key, value in stored.items():
