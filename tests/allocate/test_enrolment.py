@@ -140,3 +140,8 @@ def test_weights_alone_before_there_are_tumours():
 def test_refusals(table, options, message):
     with pytest.raises(preclin.InputError, match=message):
         allocate(table, **options)
+
+
+def test_another_study_with_the_same_seed_has_its_own_draw():
+    one, other = (allocate(MICE.assign(TV=MICE.TV * n)).tables["key"] for n in (1, 2))
+    assert not one.group.equals(other.group) and set(one.code) != set(other.code)

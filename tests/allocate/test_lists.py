@@ -92,10 +92,10 @@ def test_a_new_draw_never_replaces_one_that_may_be_in_use(command, tmp_path):
     status, printed, _ = command(*line)
     held = (tmp_path / "out/allocation.csv").read_bytes()
     seed = json.loads((tmp_path / "out/result.json").read_bytes())["provenance"]["seed"]
-    assert status == 0 and f"--seed {seed} " in printed
+    assert status == 0 and f"--seed {seed}." in printed
     status, printed, message = command(*line)
     assert (status, printed) == (2, "") and str(seed) in message
     with pytest.raises(preclin.InputError, match="may be in use"):
         preclin.allocate(CASE, arms=ARMS).save(tmp_path / "out")
-    assert command(*line, "--seed", seed)[0] == 0
+    assert command(*line[:2], *line[-2:], "--settings", tmp_path / "out/settings.toml")[0] == 0
     assert (tmp_path / "out/allocation.csv").read_bytes() == held

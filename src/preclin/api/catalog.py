@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from preclin.core.display import ArmsDisplay, Display, TumoursDisplay
 from preclin.core.errors import InputError
+from preclin.core.mentions import mention
 
 if TYPE_CHECKING:
     from preclin.core.analysis import Analysis, Planning
@@ -23,6 +24,7 @@ class Entry:
     choice: str = "Kind of experiment"
     action: str = "Analyse"
     outcome: str = "Report"
+    needs: str = ""  # an example of any option that must be given
 
     def _get(self, module: str, name: str) -> Any:
         return getattr(import_module(f"preclin.analyses.{self.name}.{module}"), name)
@@ -90,6 +92,7 @@ TOOLS: tuple[Entry, ...] = (
         choice="What to do with the file",
         action="Allocate",
         outcome="Allocation",
+        needs=mention("arms", "Vehicle", "Drug"),
     ),
     Entry(
         "monitor",

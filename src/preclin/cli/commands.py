@@ -15,6 +15,7 @@ from preclin.cli.flags import COMMON, with_flags
 from preclin.cli.output import deliver, progress_bar
 from preclin.cli.voice import in_terminal
 from preclin.core.display import Picture, Scale
+from preclin.core.mentions import worded
 from preclin.core.options import SimulationOptions
 from preclin.core.vocabulary import ReadOptions
 from preclin.planning.options import PlanOptions
@@ -75,6 +76,7 @@ def _add_each(
     for place, entry in enumerate(entries):
         command = make(entry) if entry.name in used else lambda: None
         text = f"{entry.experiment}\n\n{command.__doc__ or ''}".replace("ANALYSIS", entry.name)
+        text = text.replace("study.xlsx", f"study.xlsx {worded(entry.needs, in_terminal)}".strip())
         group = AT_THE_BENCH if entry in TOOLS else ANALYSES
         app.command(command, name=entry.name, help=text, group=group, sort_key=place)
 

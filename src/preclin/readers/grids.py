@@ -99,6 +99,8 @@ def _mark_columns(use: Array, table: RawTable, draft: Draft) -> None:
         use[column.cell] = Use.DERIVED if is_derived(column.header) else Use.OTHER
     # Labels first: those that the layout supplies have the address of a reading or another label.
     for role, column in sorted(table.roles.items(), key=lambda item: item[0] in draft.measures):
+        if role == "day" and table.once:
+            continue  # no cell holds it
         cells = column.cell[column.kind != BLANK]
         measured = role in draft.measures
         use[cells] = _USES.get(role, Use.READING if measured else Use.LABEL)

@@ -66,7 +66,7 @@ def form(submission: Submission, preview: Preview) -> Form:
     for setting in sorted(submission.settings, key=lambda setting: places.get(setting.name, 0)):
         name = setting.name
         given = bool(entered.get(name)) or name in submission.attached
-        idle = name in PLACES and preview.menus.get(name) == ()  # the file has no such column
+        idle = name in PLACES and name in preview.menus and not preview.menus[name][1:]  # no choice
         if name in arms.COLUMNS and preview.arms and not planning:
             cells = tuple(row.get(name, "") for row in arms.rows(preview.arms, entered).values())
             parts.arms.append(Field(name, words(name.removesuffix("s")), "text", cells))

@@ -159,6 +159,7 @@ def _described(dataset: Dataset) -> Preview:
     measures = [role for role in ("body_weight",) if role in dataset]
     measures += [header for header in dataset.outline.headers if header not in measures]
     menus |= {**preview.menus, "value": tuple(measures)}
+    menus |= dict.fromkeys(("balance", "strata"), tuple(dataset.others))
     return replace(preview, understood=dataset.understood, notes=dataset.notes, menus=menus)
 
 

@@ -7,6 +7,7 @@ from preclin.presentation.wording import capital
 LABELS = {
     "adjust": "Adjustment of p-values",
     "as_written": "Keep as written",
+    "balance": "Also balance",
     "bootstrap": "Bootstrap simulations",
     "change_point": "Day of change",
     "column": "Typed columns",
@@ -24,7 +25,10 @@ LABELS = {
     "horizon": "Predict up to day",
     "joint": "Joint models",
     "limit": "Smallest measurable size",
+    "max_volume": "Largest volume",
+    "min_volume": "Smallest volume",
     "only": "Keep only",
+    "per_arm": "Mice in each arm",
     "pilot": "Earlier study",
     "pool": "Columns to pool",
     "power": "Target power",
@@ -36,8 +40,10 @@ LABELS = {
     "settings": "Settings of an earlier run",
     "sheet": "Sheets",
     "show": "Experiments to draw",
+    "surplus": "Spare mice to leave out",
     "value": "Column to analyse",
     "walk": "Random walk",
+    "whole_cages": "Keep cages whole",
     "window": "Days to compare",
 }
 # Where the command's help would puzzle someone who has only the page.

@@ -18,9 +18,11 @@ MOST_ARMS = 40
 
 @dataclass(frozen=True)
 class Options:
-    arms: Sequence[str] = option((), "The arms' names, such as Vehicle and 'Drug A'.")
+    arms: Sequence[str] = option(
+        (), "The arms' names, which must be given: Vehicle, say, and each treatment."
+    )
     per_arm: Sequence[int] | int = option(
-        (), "Mice in each arm: one number, or one for each. By default all are used.", least=1
+        (), "One number for all arms, or one for each. By default all mice are used.", least=1
     )
     min_volume: float | None = option(None, "Leave out mice with smaller tumours.", least=0)
     max_volume: float | None = option(None, "Leave out mice with larger tumours.", above=0)

@@ -1,6 +1,7 @@
 """The draw: which mice are spare, each other mouse's arm, and the codes that hide the arms."""
 
 import math
+import zlib
 from dataclasses import dataclass
 from itertools import product
 
@@ -33,7 +34,9 @@ class Allocation:
 
 
 def estimate(mice: Enrolment, options: Options) -> Allocation:
-    rng = np.random.default_rng(options.seed)
+    # The sizes join the seed, so that a study run with another's settings still has its own draw.
+    sizes = " ".join(f"{size:.5g}" for size in mice.volume[mice.reason == ""])
+    rng = np.random.default_rng([options.seed or 0, zlib.crc32(sizes.encode())])
     arms, deck = candidates(mice, options, rng)
     arm = arms[rng.integers(len(arms))]
     return Allocation(arm, _codes(mice, arm, options, rng), acceptable(deck))

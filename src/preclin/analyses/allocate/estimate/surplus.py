@@ -38,7 +38,7 @@ def chosen_cages(
             f"{count(k, 'cage')} with {n}" for n, k in sorted(Counter(held.tolist()).items())
         ]
         raise InputError(
-            f"The arms cannot be filled with as many mice from each cage: there are {listed(holding)} "
+            f"The arms cannot be filled with as many mice from each cage, given {listed(holding)} "
             f"to enrol. Let {mention('per_arm')} be a multiple of what enough cages hold, or leave it "
             "out to use every cage."
         )

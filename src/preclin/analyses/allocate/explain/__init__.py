@@ -102,7 +102,7 @@ def _findings(
     yield Finding(
         "The draw",
         f"At random, among roughly {_many(drawn.acceptable)} balanced allocations.",
-        f"{mention('seed', options.seed or 0)} repeats it.",
+        f"To repeat it, give {mention('seed', options.seed or 0)}.",
     )
 
 
