@@ -1,11 +1,16 @@
 """The time until a tumour reaches a size."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from preclin.core.arrays import Array
 from preclin.models.survival import ROUNDING
+from preclin.tumours import outcomes
 from preclin.tumours.curves import DIGITS
 from preclin.tumours.mice import Mice
+
+FOLDS = (4.0, 2.0)  # the first that half of the controls reach, or else the last
 
 
 def time_to_size(mice: Mice, size: Array | float, log: bool = True) -> tuple[Array, Array]:
@@ -24,6 +29,30 @@ def time_to_multiple(mice: Mice, fold: float, log: bool = True) -> tuple[Array, 
     return time_to_size(
         mice, fold * np.where(mice.value[:, 0] > 0, mice.floored[:, 0], np.nan), log
     )
+
+
+def time_to_endpoint(
+    mice: Mice, fold: float | None, volume: float | None, log: bool = True
+) -> tuple[float | None, Array, Array]:
+    """The same for a `volume` or else a `fold`, which is chosen if not given and comes first."""
+    if volume is not None:
+        return None, *time_to_size(mice, volume, log)
+    for chosen in (fold,) if fold else FOLDS:
+        time, reached = time_to_multiple(mice, chosen, log)
+        controls = (mice.arm == mice.control) & np.isfinite(time)
+        if 2 * reached[controls].sum() >= max(controls.sum(), 1):
+            break
+    return chosen, time, reached
+
+
+def time_to_regrowth(mice: Mice) -> tuple[Array, Array]:
+    """The same until a tumour regrew for good. The time is NaN for one that was never held."""
+    size = outcomes.regrowth_size(mice)
+    place = np.arange(mice.day.shape[1])
+    last_under = np.where(mice.floored < size[:, None], place, 0).max(axis=1, keepdims=True)
+    # Earlier readings take the place of the last one under that size, so that none crosses it.
+    later = np.take_along_axis(mice.floored, np.maximum(place, last_under), 1)
+    return time_to_size(replace(mice, floored=later), size)[0], outcomes.regrowth(mice)[0]
 
 
 def crossing_time(

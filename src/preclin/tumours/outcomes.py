@@ -8,6 +8,10 @@ from preclin.tumours.curves import last_reading
 from preclin.tumours.mice import Mice
 
 SHRUNK = 0.8  # of its first size, or less; or else half of its largest so far
+STALLED = (
+    1.2  # times its first size, or less, once most controls have reached OUTGROWN times theirs
+)
+OUTGROWN = 3.0
 REGROWN = 2.0  # times its smallest size, or more
 
 
@@ -37,15 +41,38 @@ def lost_unexplained(mice: Mice) -> Array:
     return mice.unexplained & ~mice.for_size & (last_reading(mice.value) > 0)
 
 
-def regrowth(mice: Mice) -> tuple[Array, Array, Array]:
-    """Which tumours regrew, which could have, and which doubled without ever shrinking.
+def held(mice: Mice) -> Array:
+    """(mice, readings): where a tumour had shrunk, or had hardly grown while the controls tripled."""
+    size, first = mice.floored, mice.floored[:, :1]
+    shrunk = (size <= SHRUNK * first) | (size <= np.fmax.accumulate(size, axis=1) / REGROWN)
+    elapsed, stalled = mice.day - mice.day[:, :1], np.zeros_like(shrunk)
+    tripled = np.where(mice.relative >= OUTGROWN, elapsed, np.inf).min(axis=1)
+    for experiment in np.unique(mice.experiment[mice.arm == mice.control]):
+        own = mice.experiment == experiment
+        stalled[own] = elapsed[own] >= np.median(tripled[own & (mice.arm == mice.control)])
+    return shrunk | (stalled & (mice.relative <= STALLED))
 
-    A tumour could have regrown if it shrank, and was still read when its arm's first one regrew.
+
+def held_arms(mice: Mice) -> Array:
+    """(arms,): whether half of an arm's tumours were held, and not at one stray reading alone."""
+    judged = np.isfinite(mice.day).sum(axis=1) > 2
+    twice = np.bincount(mice.arm, held(mice).sum(axis=1) > 1)
+    return 2 * twice >= np.maximum(np.bincount(mice.arm, judged), 1)
+
+
+def regrowth_size(mice: Mice) -> Array:
+    """The size from which a tumour counts as regrown; infinite for one that was never held."""
+    return REGROWN * np.where(held(mice), mice.floored, np.inf).min(axis=1)
+
+
+def regrowth(mice: Mice) -> tuple[Array, Array, Array]:
+    """Which tumours regrew, which could have, and which doubled without ever being held.
+
+    A tumour could have regrown if it was held, and was still read when its arm's first one regrew.
     """
     size, first = mice.floored, mice.floored[:, 0]
-    low = (size <= SHRUNK * first[:, None]) | (size <= np.fmax.accumulate(size, axis=1) / REGROWN)
-    least = np.minimum.accumulate(np.where(low, size, np.inf), axis=1)
-    shrank, regrew = np.isfinite(least[:, -1]), last_reading(size) >= REGROWN * least[:, -1]
+    least = np.minimum.accumulate(np.where(held(mice), size, np.inf), axis=1)
+    shrank, regrew = np.isfinite(least[:, -1]), last_reading(size) >= regrowth_size(mice)
     risen = (size >= REGROWN * least) & regrew[:, None]
     earliest = group_min(np.where(risen, mice.day, np.inf).min(axis=1), mice.arm)
     could = shrank & (mice.last_day >= earliest[mice.arm])

@@ -96,6 +96,12 @@ class GrowthStudy(GrowthBatch):
         )
         return sorted(range(len(self.arms)), key=lambda arm: first[self.arms[arm]])
 
+    @cached_property
+    def every_mouse(self) -> Mice:
+        """Over all its days, so that no cut can hide a death or a relapse."""
+        control = self.everyone.arms.index(self.arms[self.control])
+        return Mice.of(self.dataset, self.everyone, self.limit, control)
+
     @property
     def present(self) -> Array:
         """(arms, mice): which places of the batch hold a mouse."""

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from preclin.analyses.growth.estimate.combination import Combination, combinations
 from preclin.analyses.growth.estimate.model import CurveEstimates, curve_estimates
+from preclin.analyses.growth.estimate.regrowth import Regrowth, regrowth
 from preclin.analyses.growth.estimate.verdict import Ratio, verdict_ratios
 from preclin.analyses.growth.options import Options
 from preclin.analyses.growth.prepare import GrowthStudy
@@ -16,6 +17,7 @@ class GrowthEstimates:
     ratios: list[Ratio]
     combinations: list[Combination]
     model: CurveEstimates | None
+    regrowth: Regrowth
 
 
 def estimate(study: GrowthStudy, options: Options) -> GrowthEstimates:
@@ -23,4 +25,4 @@ def estimate(study: GrowthStudy, options: Options) -> GrowthEstimates:
     by_model = options.published or options.contrasts == "identity" or len(study.arms) == 1
     ratios = [] if by_model else verdict_ratios(study, options)
     combined = combinations(study, options, model.main if model else None)
-    return GrowthEstimates(ratios, combined, model)
+    return GrowthEstimates(ratios, combined, model, regrowth(study, options))

@@ -16,6 +16,7 @@ from preclin.analyses.growth.explain.endpoints.sheets import prism_file
 from preclin.analyses.growth.explain.methods import model_methods, verdict_methods
 from preclin.analyses.growth.explain.outline import CHECKS, EFFECTS, FITTED, LEAD, MICE, arranged
 from preclin.analyses.growth.explain.plateau import gompertz_part
+from preclin.analyses.growth.explain.regrowth import regrowth_part
 from preclin.analyses.growth.explain.verdict import Verdict
 from preclin.analyses.growth.options import Options
 from preclin.analyses.growth.prepare import GrowthStudy, usable_rows
@@ -47,6 +48,7 @@ def explain(study: GrowthStudy, estimates: GrowthEstimates, options: Options) ->
         first = means_chart(study.dataset, mice)
         parts += _curves(verdict, estimates.model) + gompertz_part(estimates.model.slowing)
         parts += customary(study, verdict.mice, options)
+        parts += regrowth_part(study, estimates.regrowth, options)
     lead = Section(LEAD, [arms_table(verdict, parts.weight_loss), first])
     changing = "Tumour growth" if measure == "tumour volume" else f"Change in {measure}"
     return Result(

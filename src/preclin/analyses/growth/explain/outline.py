@@ -9,12 +9,14 @@ LEAD = ""  # beside the verdict: the first screen and the first printed page
 MICE = "Single mice"
 SURVIVAL = "Time to the endpoint"
 EFFECTS = "The size of the effect"
+REGROWTH = "Did it come back, and how fast?"
+DOSING = "During and after dosing"  # the same part, where no arm shrank or stalled
 OTHER = "Other measures of inhibition and response"
 WELFARE = "Weight loss and removals"
 FITTED = "Growth rates from the fitted curves"
 CHECKS = "Checks of the model"
 
-OPEN = (LEAD, MICE, SURVIVAL, EFFECTS)
+OPEN = (LEAD, MICE, SURVIVAL, EFFECTS, REGROWTH, DOSING)
 FOLDED = (WELFARE, OTHER, FITTED, CHECKS)
 
 

@@ -40,12 +40,9 @@ class Verdict:
     estimates: GrowthEstimates
     options: Options
 
-    @cached_property
+    @property
     def mice(self) -> Mice:
-        """Every mouse over all its days, so that no cut can hide a death."""
-        study = self.study
-        control = study.everyone.arms.index(study.arms[study.control])
-        return Mice.of(study.dataset, study.everyone, study.limit, control)
+        return self.study.every_mouse
 
     @property
     def control(self) -> str:

@@ -27,10 +27,9 @@ from preclin.presentation.sections import Interval, of_rows
 from preclin.presentation.wording import count, listed, number, p_equals, paragraph
 from preclin.tumours import outcomes
 from preclin.tumours.curves import last_reading
-from preclin.tumours.events import time_to_multiple, time_to_size
+from preclin.tumours.events import time_to_endpoint
 from preclin.tumours.mice import Mice
 
-FOLDS = (4.0, 2.0)  # the first that half of the controls reach, or else the last
 METHOD = "kaplan_meier"
 COMPARED = "compared by log-rank tests with Holm's adjustment, and by Cox's hazard ratios."
 AGAINST_CONTROL = (
@@ -56,21 +55,15 @@ class TimesToEvent:
 
     @classmethod
     def of(cls, mice: Mice, options: Options, unit: str) -> "TimesToEvent":
-        log = options.interpolation == "log"
-        if options.event_volume is not None:
-            if options.event_fold is not None:
-                raise InputError(
-                    f"{mention('event_fold')} and {mention('event_volume')} both set the event. "
-                    "Give one."
-                )
-            target = f"{number(options.event_volume, 6)} {unit}".strip()
-            return cls(mice, target, *time_to_size(mice, options.event_volume, log))
-        for fold in (options.event_fold,) if options.event_fold else FOLDS:
-            target = f"{fold:g} times the first reading"
-            events = cls(mice, target, *time_to_multiple(mice, fold, log))
-            if events.usual_in_controls:
-                break
-        return events
+        fold, volume = options.event_fold, options.event_volume
+        if fold is not None and volume is not None:
+            raise InputError(
+                f"{mention('event_fold')} and {mention('event_volume')} both set the event. "
+                "Give one."
+            )
+        fold, *times = time_to_endpoint(mice, fold, volume, options.interpolation == "log")
+        target = f"{number(volume, 6)} {unit}" if volume else f"{fold:g} times the first reading"
+        return cls(mice, target.strip(), times[0], times[1])
 
     @classmethod
     def of_leaving(cls, mice: Mice) -> "TimesToEvent":
