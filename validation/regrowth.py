@@ -13,7 +13,9 @@ from preclin.core.dataset import Dataset
 from preclin.inference.estimates import sample_moments
 from preclin.models.growth_curves import SIMPSON
 from preclin.models.growth_simulator import record
+from preclin.tumours.curves import last_reading
 from validation._tables import print_table
+from validation.real_effects import _studies
 
 STEP, START, SIZE_LIMIT, LIMIT, LAST_DOSE = 0.5, 200.0, 2000.0, 10.0, 14
 
@@ -84,11 +86,11 @@ def grow(design, rng, mice, treated):
 
 def study_of(volume, days, dosing=None, caged=False):
     """`volume` is (arms, mice, tumours, days), with the control first."""
-    arm, mouse, tumour, visit = seen = np.nonzero(np.isfinite(volume))
-    words = {"group": np.array(["Vehicle", "Drug", "Other"])[arm], "animal": mouse, "tumor": tumour}
+    arm, mouse, tumour, _ = seen = np.nonzero(np.isfinite(volume))
+    words = {"group": np.array(["Vehicle", "Drug"])[arm], "animal": mouse, "tumor": tumour}
     words |= {"cage": 100 * arm + mouse // 4} if caged else {}
     columns = {role: values.astype(str).astype(object) for role, values in words.items()}
-    columns |= {"day": days[visit], "volume": volume[seen]}
+    columns |= {"day": np.broadcast_to(days, volume.shape)[seen], "volume": volume[seen]}
     return prepare(Dataset(columns, lambda *_: "", dosing=dosing or {}), Options())
 
 
@@ -179,6 +181,31 @@ def relapses(designs, replicates, least):
     return missed
 
 
+def real_mice(draws, least):
+    """Real growing arms, split in two. One half first dips, and then follows its own real readings."""
+    rng, shown, errors = np.random.default_rng(3), [], []
+    dip = np.exp(-1.4 * np.sin(np.linspace(0, np.pi, 7)[:-1]))
+    for arm, _, (day, volume) in _studies():
+        for name in dict.fromkeys(arm):
+            own = np.flatnonzero((arm == name) & (volume[:, 0] > 0))
+            if len(own) < 8 or np.median(last_reading(volume[own]) / volume[own, 0]) < 4:
+                continue
+            for _ in range(draws):
+                mice = rng.permutation(own)[:8].reshape(2, 4, 1)
+                days, sizes = day[mice] - day[mice][..., :1], volume[mice]
+                shown.append(bool(regrowth(study_of(sizes, days), Options()).relapses))
+                before = sizes[..., :1] * dip * np.c_[[np.nan, 1]][..., None, None]
+                days = np.concatenate([3.0 * np.arange(6) + 0 * before, days], axis=-1)
+                days[1, ..., 6:] += 18
+                study = study_of(np.concatenate([before, sizes], axis=-1), days)
+                for e in (phase.effect for phase in regrowth(study, Options()).phases):
+                    errors.append((float(e.estimate), bool(e.lower <= 0 <= e.upper)))
+    pace, covered = cell(errors, 100, 0)
+    row = [len(shown), f"{100 * np.mean(shown):.1f}", len(errors), pace]
+    print_table(["Splits", "Shown without a dip, %", "Compared after one", "Pace, %"], [row])
+    return [f"pace covers {covered:.0%} in real mice"] * bool(covered < least)
+
+
 def gompertz(replicates, least):
     """Each mouse has its own Gompertz curve, which is not how the model lets mice scatter."""
     options, days, table, missed = (
@@ -226,4 +253,4 @@ def run(quick, workers, out):
     if quick:
         chosen = {name: DESIGNS[name] for name in ("shrinks, then resumes", "resistant clone")}
         return relapses(chosen, 60, 0.8) + gompertz(12, 0.6)
-    return relapses(DESIGNS | INERT, 500, 0.9) + gompertz(400, 0.9)
+    return relapses(DESIGNS | INERT, 500, 0.9) + real_mice(30, 0.9) + gompertz(400, 0.9)

@@ -44,9 +44,8 @@ def row(result, quantity, versus="", group="Drug"):
     return found.iloc[0]
 
 
-def text(table, tmp_path, **options):
-    preclin.growth(table, **options).save(tmp_path / "out")
-    return (tmp_path / "out/report.html").read_text(encoding="utf-8")
+def text(table, **options):
+    return preclin.growth(table, **options).to_json()
 
 
 def test_a_dip_has_its_closed_form():
@@ -88,8 +87,8 @@ def test_controls_that_slow_are_compared_at_the_same_size():
         (1, (), "resistance if dosing went on, and a pause if it had ended"),
     ],
 )
-def test_the_same_regrowth_means_something_else_under_the_drug(pace, dosing, words, tmp_path):
-    assert words in text(study(dip(pace=pace)), tmp_path, dosing_days=dosing)
+def test_the_same_regrowth_means_something_else_under_the_drug(pace, dosing, words):
+    assert words in text(study(dip(pace=pace)), dosing_days=dosing)
 
 
 def test_mice_that_never_regrew_are_censored():
@@ -109,16 +108,16 @@ def test_a_stall_counts_and_mere_slowing_does_not():
     assert "regrowth" not in preclin.growth(study(lambda day: 0.04 * day, noise=0.1)).tables
 
 
-def test_regrowth_at_sizes_that_no_control_had_is_not_compared(tmp_path):
-    assert "their pace cannot be compared" in text(study(dip(), days=DAYS[:14]), tmp_path)
+def test_regrowth_at_sizes_that_no_control_had_is_not_compared():
+    assert "their pace cannot be compared" in text(study(dip(), days=DAYS[:14]))
 
 
-def test_controls_that_had_left_are_no_comparison(tmp_path):
+def test_controls_that_had_left_are_no_comparison():
     table = study(dip(kill=-0.03, turn=30))
     result = preclin.growth(table, dosing_days="0-30")
     assert row(result, "rate_after_dosing").estimate == pytest.approx(RATE, abs=0.003)
     assert result.estimates.query("quantity == 'rate_after_dosing' and versus != ''").empty
-    assert "Too many mice of Vehicle had left" in text(table, tmp_path, dosing_days="0-30")
+    assert "Too many mice of Vehicle had left" in text(table, dosing_days="0-30")
 
 
 def test_experiments_are_blocks():
