@@ -8,6 +8,7 @@ nav:
       - Competition assay: analyses/competition.md
       - Drug adaptation: analyses/adaptation.md
   - Planning: planning.md
+  - Allocating mice: allocate.md
   - The page: page.md
   - Your files: files.md
   - Names and settings: settings.md

@@ -5,6 +5,7 @@ import zipfile
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -72,6 +73,7 @@ def test_the_blinded_files_give_nothing_away(whole_cages, tmp_path):
         with zipfile.ZipFile(tmp_path / f"{name}.xlsx") as book:
             text = "".join(book.read(part).decode() for part in book.namelist())
         assert not any(secret in text for secret in (*ARMS, str(10**8)))
+    assert "key" not in openpyxl.load_workbook(tmp_path / "results.xlsx").sheetnames
     one, other = (result.tables for result in results)
     assert one["blinded_measurements"].equals(other["blinded_measurements"])
     assert one["blinded_list"].animal.is_monotonic_increasing

@@ -62,6 +62,7 @@ class Table:
     joined: Mapping[str, Sequence[str]] = field(default_factory=dict)
     file: Literal["", "csv", "xlsx", "pzfx"] = ""
     binding: bool = False
+    apart: bool = False  # it is handed on or filled in by itself, and so is not in the workbook
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,11 @@ def to_workbook(result: Result) -> bytes:
     verdict = [[f.subject, f.headline, f.detail] for f in result.verdict]
     notes = [[note.level, note.code, note.text] for note in result.notes]
     about: list[list[Any]] = [["summary", result.summary], ["methods", result.methods]]
-    about += [[table.key, f"{table.title}. {table.caption}".strip()] for table in result.tables]
+    about += [
+        [table.key, f"{table.title}. {table.caption}".strip()]
+        for table in result.tables
+        if not table.apart
+    ]
     for topic, value in plain(result.provenance).items():
         entries = value.items() if isinstance(value, dict) else [(topic, value)]
         about += [
@@ -31,7 +35,7 @@ def to_workbook(result: Result) -> bytes:
         [
             Table("verdict", "", ("Subject", "Verdict", "Detail"), verdict),
             *([estimates_table(result)] if result.estimates else []),
-            *held_tables(result),
+            *(table for table in held_tables(result) if not table.apart),
             Table("notes", "", ("level", "code", "text"), notes),
             Table(
                 "about",

@@ -49,13 +49,14 @@ def files(mice: Enrolment, group: Array, code: Array, days: Sequence[float]) -> 
     allocation = _file("allocation", "Allocation", {**everything, **mice.strata}, kept)
     sheet = _measurements(mice, group, days)
     blinded = {name: cells for name, cells in sheet.items() if name != "group"}
-    return [
-        replace(allocation, file="csv", binding=True),
+    handed_on = [
         _file("measurements", "Measurement sheet", sheet),
         _file("blinded_list", "Blinded list", {**who, "code": code}, kept),
         _file("blinded_measurements", "Blinded measurement sheet", blinded),
         _file("key", "Key to the blinding", {**who, "code": code, "group": group}, kept),
     ]
+    binding = replace(allocation, file="csv", binding=True)
+    return [binding, *(replace(table, apart=True) for table in handed_on)]
 
 
 def _measurements(mice: Enrolment, group: Array, days: Sequence[float]) -> dict[str, Array]:
