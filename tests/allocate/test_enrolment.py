@@ -145,3 +145,26 @@ def test_refusals(table, options, message):
 def test_another_study_with_the_same_seed_has_its_own_draw():
     one, other = (allocate(MICE.assign(TV=MICE.TV * n)).tables["key"] for n in (1, 2))
     assert not one.group.equals(other.group) and set(one.code) != set(other.code)
+
+
+@pytest.mark.parametrize("title", ["Cage", "Old arm"])
+def test_a_block_for_each_cage_or_earlier_arm(title, tmp_path):
+    blocks = (
+        f"{title} {n}\n{own[['Mouse', 'TV']].to_csv(index=False)}"
+        for n, own in MICE.groupby("Cage")
+    )
+    (tmp_path / "mice.csv").write_text("\n".join(blocks))
+    allocation = allocate(tmp_path / "mice.csv").tables["allocation"]
+    assert allocation.volume.tolist() == MICE.TV.tolist() and "model" not in allocation
+    assert title != "Cage" or allocation.cage.nunique() == 4
+
+
+def test_columns_under_one_title_are_mice_as_in_prism(tmp_path):
+    rows = [
+        ["Day", "Implanted", *[""] * 19],
+        [7, *MICE.TV / 2],
+        [10, *MICE.TV / 1.5],
+        [14, *MICE.TV],
+    ]
+    pd.DataFrame(rows).to_csv(tmp_path / "mice.csv", header=False, index=False)
+    assert allocate(tmp_path / "mice.csv").tables["allocation"].volume.tolist() == MICE.TV.tolist()

@@ -65,8 +65,11 @@ def labels_by_place(table: RawTable) -> None:
         nameless = nameless or [c for c in table.others if _are_tags(c, [roles[arm], *keys])][:1]
     for column in nameless:
         filled = filled_down(column)
-        repeats = table.is_open(arm) and _has_repeats(filled, keys)
+        enrols = table.vocabulary.enrols
+        repeats = (enrols or table.is_open(arm)) and _has_repeats(filled, keys)
         if repeats and _are_arms(filled, subject in roles):
+            if enrols:
+                continue  # it names no mouse, and there are no arms yet
             roles[arm] = filled
         elif arm in roles and column is not nameless[-1] and _is_a_factor(filled, roles[arm], keys):
             continue

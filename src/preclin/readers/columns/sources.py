@@ -117,6 +117,8 @@ def _spare_role(level: str, values: list[str], vocabulary: Vocabulary) -> str:
         return REPORTED
     if not vocabulary.follows_tumours:
         return next((role for role in ("start", "experiment") if role in vocabulary), REPORTED)
+    if vocabulary.enrols and not all(map(LINE.fullmatch, values)):
+        return REPORTED  # they may as well be earlier arms
     lines = len(values) > 2 or all(map(LINE.fullmatch, values))
     models = level == "title" or (level != "file" and lines)
     return "model" if models else REPORTED
