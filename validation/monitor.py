@@ -19,6 +19,7 @@ LIMITS = list(zip((500, 1000, 1500, 2000), (5, 10, 15, 20), strict=True))  # mmÂ
 UNITS = {"volume": "mmÂ³", "body_weight": "%"}
 NEAR = {"volume": 0.8, "body_weight": 0.75}  # of the limit, from which the naive rule lists a mouse
 LAST_DAY = 100
+ENOUGH = 300  # mice that reached a limit, to judge the chances by: they come in clusters
 BANDS = (0, 0.01, 0.05, 0.2, 0.4, 0.6, 0.8, 1)
 
 
@@ -28,7 +29,7 @@ def _table(name, **columns):
 
 
 def sources(tuning):
-    """Tables by name. No laboratory but those of maeve and PDXE is in both halves."""
+    """Tables by name. No study is in both halves."""
     maeve = {"group": "group_name", "animal": "animalID", "day": "DAY_OF_STUDY"}
     maeve |= {"volume": "TUMOR_VOLUME", "body_weight": "BODY_WEIGHT"}
     untreated = {"animal": "ID", "day": "Time", "volume": "Observation"}
@@ -120,14 +121,21 @@ def _row(label, rows):
     # The naive rule again, with its threshold chosen after the fact to list as many mice.
     matched = rows.share.rank(ascending=False, method="first") <= listed.sum()
     rates = [*_rates(listed, rows.reached), *_rates(rows.naive, rows.reached)[:2]]
-    return [label, f"{len(rows):,}", rows.reached.sum(), *rates, _rates(matched, rows.reached)[0]]
+    return [
+        label,
+        f"{len(rows):,}",
+        rows.reached.sum(),
+        round(rows.chance.sum()),
+        *rates,
+        _rates(matched, rows.reached)[0],
+    ]
 
 
 def run(quick, workers, out):
     chosen = {name: s for name, s in sources(False).items() if not (quick and "PDXE" in name)}
     found = pd.concat([f for pair in chosen.items() for f in forecasts(*pair, 4 if quick else 1)])
     found, missed = found.reset_index(drop=True), []
-    columns = ["Forecasts", "Reached", "Hits", "False alarms", "Listed that reached"]
+    columns = ["Forecasts", "Reached", "Expected", "Hits", "False alarms", "Listed that reached"]
     columns += ["Naive hits", "Naive false alarms", "Naive hits, listing as many"]
     for role, rows in found.groupby("role", sort=False):
         parts = [(f"{limit:,g} {UNITS[role]}", own) for limit, own in rows.groupby("limit")]
@@ -142,7 +150,7 @@ def run(quick, workers, out):
             f"The next visit's day was right in {(once.days_off == 0).mean():.0%}, and within a day in "
             f"{(once.days_off <= 1).mean():.0%}. {once.slip.mean():.2%} of readings were called slips.\n"
         )
-        if not 0.6 < rows.chance.sum() / rows.reached.sum() < 1.6:
+        if rows.reached.sum() >= ENOUGH and not 0.8 < rows.chance.sum() / rows.reached.sum() < 1.25:
             missed.append(f"monitor: the chances of {role} do not add up to what happened")
     return missed
 
@@ -153,7 +161,7 @@ def tune(role):
     cases = []
     for name, source in sources(True).items():
         own = [
-            case for m in mornings(source, 8 if name == "PDXE" else 1) for case in _cases(role, *m)
+            case for m in mornings(source, 3 if name == "PDXE" else 1) for case in _cases(role, *m)
         ]
         cases += [(sum(kept.sum() for *_, kept in own) ** -0.5, *case) for case in own]
     free = [f.name for f in fields(start) if f.name != "power" or role == "volume"]
@@ -166,7 +174,7 @@ def tune(role):
         return total
 
     logs = np.log([getattr(start, name) for name in free])
-    best = optimize.minimize(loss, logs, method="L-BFGS-B", options={"maxiter": 14})
+    best = optimize.minimize(loss, logs, method="L-BFGS-B", options={"maxiter": 20})
     return loss(logs), best.fun, dict(zip(free, np.exp(best.x).round(3).tolist(), strict=True))
 
 

@@ -72,9 +72,9 @@ def test_the_list_is_by_urgency_with_cage_day_and_numbers():
     look = result.tables["look"]
     assert look.Mouse.tolist() == ["m9", "m6", "m5", "m1", "m0"]
     assert look.Cage.tolist() == ["c2", "c1", "c1", "c0", "c0"]
-    over, thin, near, missed, slip = look["What to look at"]
+    over, thin, near, missed, slip = look.Alert
     assert over == "At the size limit: 1,600 on day 21."
-    assert thin == "At the weight limit: 16 (20% down) on day 21."
+    assert thin == "At the weight limit: 16.0 (20% down) on day 21."
     assert near.startswith("May reach the size limit by day 24")
     assert missed.startswith("No size since day 17") and "No weight since day 17" in missed
     assert slip.startswith("A slip? Size 42 on day 21") and "row 8" in slip
@@ -180,6 +180,28 @@ def test_removed_mice_need_no_look_but_one_that_is_still_read_does():
     assert said(table, **LIMITS)["Taken as removed"].startswith("m0.")
 
 
+def test_a_mouse_that_moved_is_looked_for_in_its_new_cage():
+    table = put(put(quiet(), "m9", "volume", GROWN), "m9", "cage", ["c7", "c7"])
+    assert preclin.monitor(table, **LIMITS).tables["look"].Cage.tolist() == ["c7"]
+
+
+def test_a_mouse_with_no_reading_yet_is_named():
+    table = put(quiet().drop(columns="body_weight"), "m3", "volume", [np.nan] * 7)
+    assert listed(table) == {"m3": "No reading yet."}
+    assert said(table)["No reading yet"].startswith("m3.")
+
+
+def test_mice_that_count_their_own_days_are_not_a_day_overdue():
+    thursday = quiet([0, 4, 7, 11, 14, 18], 6).assign(animal=lambda t: "late " + t.animal)
+    table = pd.concat([quiet(DAYS[:-1]), thursday])
+    assert not listed(table[table.day <= 17]) and not listed(table)
+    assert set(listed(without(table, ["m1"], [17]))) == {"m1"}
+
+
+def test_a_column_that_sorts_the_mice_raises_no_question():
+    assert not listed(quiet().assign(donor=lambda t: np.where(t.index // 7 % 2, "one", "other")))
+
+
 def test_a_gap_is_listed_for_a_week():
     assert listed(
         without(without(quiet(), ["m1"], [17]), ["m2"], [7]).drop(columns="body_weight")
@@ -195,7 +217,7 @@ def test_arms_and_weights_may_have_their_own_days():
     assert not listed(table)
     extra = table[(table.animal == "m0") & (table.day == 22)].assign(day=23, body_weight=17)
     assert set(listed(pd.concat([table[table.group != "K1"], extra]))) == {"m0"}
-    assert listed(pd.concat([table, extra]))["m4"] == "No weight since day 19."  # due today
+    assert listed(dated(pd.concat([table, extra])))["m4"] == "No weight since Sat 22 Mar."  # due
 
 
 @pytest.mark.parametrize("with_days", [False, True])
@@ -241,7 +263,7 @@ def test_loss_from_the_peak():
     put(table, "m2", "body_weight", [22, 22, 32.1, 22, 22, 22, 22])
     assert set(listed(table)) == {"m2"}
     found = listed(table, weight_from="peak")
-    assert found["m1"].startswith("At the weight limit: 20 (20% down)")
+    assert found["m1"].startswith("At the weight limit: 20.0 (20% down)")
     assert found["m2"].startswith("A slip?")
 
 

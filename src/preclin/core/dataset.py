@@ -176,7 +176,7 @@ class Dataset:
     arms_left_out, selected
         The arms of which the options `only` and `exclude` left nothing; and each of their rules.
     absent
-        Of a list for enrolment, the mice that have no rows here.
+        Of a list for enrolment or a running study, the mice that have no rows here.
     """
 
     columns: Mapping[str, Array]

@@ -57,6 +57,11 @@ class Vocabulary:
         """Whether the mice have yet to be given their arms, so that each is to be accounted for."""
         return self.follows_tumours and not self.arm
 
+    @property
+    def is_roll_call(self) -> bool:
+        """Whether every mouse counts, read or not, and no arms are compared."""
+        return self.enrols or self.running
+
     def __hash__(self) -> int:
         # It keys the reader's caches, and hashing every alias each time would undo them.
         return hash((self.subject, self.value, len(self.roles)))

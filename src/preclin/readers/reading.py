@@ -121,7 +121,7 @@ def _dataset(draft: Draft, files: list[File], extra: list[File], shown: Outline)
         outline=shown,
         arms_left_out=draft.arms_left_out,
         selected=tuple(draft.selected),
-        absent=tuple(absent_mice(draft)) if draft.vocabulary.enrols else (),
+        absent=tuple(absent_mice(draft)) if draft.vocabulary.is_roll_call else (),
     )
 
 

@@ -20,7 +20,7 @@ class Options:
         None,
         "Your protocol's most weight loss, in percent. Else it is not checked.",
         least=1,
-        most=99,
+        most=100,
     )
     flanks: Literal["each", "sum"] = option(
         "each", "Whether the size limit is for each of a mouse's tumours, or for their sum."
@@ -37,7 +37,7 @@ class Options:
         "for weight, which falls more suddenly.",
         rare=True,
         least=1,
-        most=99,
+        most=100,
     )
 
     def listed_from(self, role: str) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 from preclin.analyses.monitor.options import Options
 from preclin.core.arrays import Array, encode, group_max, group_median, pad, positions
 from preclin.core.cohort import Fate
-from preclin.core.dataset import Dataset
+from preclin.core.dataset import Absent, Dataset
 from preclin.tumours.curves import DIGITS, last_reading
 from preclin.tumours.fates import fate_of
 
@@ -77,8 +77,25 @@ class RunningStudy:
     def flanked(self) -> bool:
         return "volume" in self.curves and np.bincount(self.curves["volume"].mouse).max() > 1
 
+    @cached_property
+    def identity(self) -> list[str]:
+        """The roles that it takes to tell the mice apart."""
+        roles = ["animal"]
+        for role in ("experiment", "model", "group"):
+            known = encode(*map(self.names, roles))[0]
+            if encode(known, self.names(role))[0].max() > known.max():
+                roles.insert(-1, role)
+        return roles
+
+    @property
+    def unread(self) -> list[Absent]:
+        return [mouse for mouse in self.dataset.absent if mouse.reason == "not measured"]
+
     def names(self, role: str) -> Array:
-        return self.dataset.text(role)[self.row]
+        """The latest that each mouse has, as it may have moved to another cage."""
+        text = self.dataset.text(role)
+        order = np.lexsort((self.dataset["day"], text != "", self.mouse))
+        return text[order[np.bincount(self.mouse).cumsum() - 1]]
 
 
 def prepare(dataset: Dataset, options: Options) -> RunningStudy:

@@ -228,7 +228,7 @@ def _are_alike(factors: Sequence[Factor]) -> bool:
 
 def ask_about_factors(draft: Draft) -> None:
     vocabulary, asked = draft.vocabulary, list[Factor]()
-    for factor in (f for f in _factors(draft) if f.separates or not vocabulary.enrols):
+    for factor in (f for f in _factors(draft) if f.separates or not vocabulary.is_roll_call):
         sizes = listed(map(repr, factor.levels), 4)
         reported = suited_role(factor.header, factor.levels, vocabulary) == REPORTED
         of_batches = "batch" in words(factor.header) and not factor.separates

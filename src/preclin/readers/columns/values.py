@@ -13,7 +13,16 @@ from preclin.core.mentions import mention
 from preclin.core.vocabulary import ReadOptions, Role, Vocabulary
 from preclin.readers.columns.draft import Draft
 from preclin.readers.columns.labels import as_names
-from preclin.readers.columns.records import BOUND, OTHER, PROBLEM, SAID, Records, addresses, blanks
+from preclin.readers.columns.records import (
+    ANIMAL,
+    BOUND,
+    OTHER,
+    PROBLEM,
+    SAID,
+    Records,
+    addresses,
+    blanks,
+)
 from preclin.readers.columns.table import RawTable
 from preclin.readers.formats import cells
 from preclin.readers.formats.cells import (
@@ -32,7 +41,7 @@ from preclin.readers.formats.cells import (
 from preclin.readers.formats.sheet import Cells, Sheet, distinct, each
 from preclin.readers.formats.words import UNITS, key, name_key, time_unit, unit
 from preclin.readers.layout import names
-from preclin.readers.layout.names import MEASURES, is_measure
+from preclin.readers.layout.names import MEASURES, SIZES, is_measure
 from preclin.readers.layout.sections import filled_down, like_the_others
 from preclin.tumours.fates import means_no_tumour, tells_of_leaving
 
@@ -304,6 +313,10 @@ def _without_empty_rows(records: Records, table: RawTable) -> Records:
         facts.add(vocabulary.subject)
     remark = np.all([column.kind != NUMBER for column in table.roles.values()], axis=0)
     remark &= np.sum([column.kind != BLANK for column in table.roles.values()], axis=0) < 2
-    if vocabulary.enrols and (subject := table.roles.get(vocabulary.subject)):
+    if vocabulary.is_roll_call and (subject := table.roles.get(vocabulary.subject)):
         remark &= ~like_the_others(subject, ~remark)
-    return records.where(records.given(*facts) & ~remark)
+    kept = records.given(*facts)
+    if vocabulary.running and table.holds(vocabulary.value, *SIZES):
+        mouse = records.codes(*ANIMAL)[0]
+        kept |= (np.bincount(mouse, kept) == 0)[mouse] & records.given("animal")
+    return records.where(kept & ~remark)

@@ -1,4 +1,4 @@
-"""The mice that a list for enrolment names, but that have no reading in the dataset."""
+"""The mice that a roll call names, but that have no reading in the dataset."""
 
 from collections.abc import Iterator
 

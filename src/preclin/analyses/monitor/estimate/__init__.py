@@ -7,7 +7,7 @@ import numpy as np
 from preclin.analyses.monitor.estimate import forecast, schedule, slips
 from preclin.analyses.monitor.options import Options
 from preclin.analyses.monitor.prepare import Curves, RunningStudy, summed
-from preclin.core.arrays import Array, encode, group_min
+from preclin.core.arrays import Array, encode, group_median, group_min
 from preclin.tumours.curves import DIGITS
 
 MANY = 0.15  # of the mice of a visit: if they all stop there, the next visit is not all entered
@@ -73,16 +73,16 @@ def _readings(study: RunningStudy, role: str, curves: Curves, options: Options) 
     slip = (slips.of_sizes if role == "volume" else slips.of_weights)(study, curves)
     arm, within, today = (a[curves.mouse] for a in (study.arm, study.study, study.today))
     gap, last = schedule.next_gap(curves, arm, within), curves.last_day
+    due = last + gap + (0 if study.dated else schedule.grace(curves, within)) <= today
     # Weighing that has no limit may end for all mice at once.
-    due = (last + gap <= today) & (role == "volume" or options.weight_loss is not None)
-    missed = due | (schedule.overtaken(curves, arm, within, gap) & (last < today))
+    due &= role == "volume" or options.weight_loss is not None
+    missed = due | (schedule.overtaken(curves, within, gap) & (last < today))
     next_day = np.where(missed, np.inf, last + gap)
     coming = group_min(np.where(next_day > today, next_day, np.inf), within)[within]
     next_day = np.where(missed, np.where(np.isinf(coming), today + gap, coming), next_day)
     if options.days_ahead is not None:
         next_day = np.maximum(today, last) + options.days_ahead
-    curve, day = schedule.skipped(curves, arm)
-    gaps = curve[day < last[curve]], day[day < last[curve]]
+    gaps = schedule.gaps(curves, arm)
     return Readings(curves, slip, missed, today - last > 1.5 * gap, next_day, gaps)
 
 
@@ -104,7 +104,9 @@ def _size(study: RunningStudy, read: Readings, options: Options) -> Check:
     when, stale = read.next_day, read.stale
     if options.flanks == "sum":
         curves, slip = summed(curves), summed(replace(curves, value=1.0 * slip)).value > 0
-        when, stale = (group_min(a, read.curves.mouse)[curves.mouse] for a in (when, 1.0 * stale))
+        owner = read.curves.mouse
+        when = group_median(when, owner)[curves.mouse]
+        stale = np.bincount(owner, ~stale)[curves.mouse] == 0
     chance = _chance(study, curves, slip, when, np.array(limit), forecast.SIZE)
     return Check(curves, limit, curves.value, slip, np.where(stale, np.nan, chance), when)
 

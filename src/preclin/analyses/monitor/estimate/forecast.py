@@ -1,4 +1,4 @@
-"""The chance that a curve's next reading lies beyond a value. docs/monitor.md has the formulas."""
+"""The chance that a curve's next reading lies beyond a value. docs/monitor.md has the steps."""
 
 from dataclasses import dataclass
 
@@ -23,10 +23,11 @@ class Tuning:
     damping: float  # the share of the rate that lasts
     noise: float  # the relative error of a forecast for half a week, before the study shows its own
     df: float  # of the errors' t distribution
+    width: float  # its scale, over the mean error
 
 
-SIZE = Tuning(0.13, 7, 28, 0.12, 0.54, 0.23, 6)
-WEIGHT = Tuning(1, 22, 250, 0.67, 0.42, 0.037, 4)
+SIZE = Tuning(0.05, 6, 25, 0.11, 0.51, 0.5, 5, 0.8)
+WEIGHT = Tuning(1, 8, 180, 0.61, 0.47, 0.038, 3, 0.79)
 PRIOR = 8  # readings that a wider noise counts for, in a study's and then in a mouse's
 
 
@@ -56,7 +57,7 @@ def chance_above(
     )
     scale = (distance + PRIOR * usual) / (replays + PRIOR)
     mean, spread = _line(day, y, arm, study, when, tuning)
-    chance = stdtr(tuning.df, (mean - bound**tuning.power) / (scale * spread))
+    chance = stdtr(tuning.df, (mean - bound**tuning.power) / (tuning.width * scale * spread))
     return np.where(latest(value, np.isfinite(value), 1)[:, 0] == 0, 0, chance)
 
 

@@ -6,7 +6,9 @@ from preclin.analyses.monitor.estimate.forecast import latest
 from preclin.analyses.monitor.prepare import WEEK, Curves
 from preclin.core.arrays import Array, encode, group_median
 
-LATE = 0.6  # of its usual gap, from which a curve is expected at a visit of the other arms
+MOST = 0.75  # of the other curves, whose being read makes a visit
+LATE = 0.6  # of its usual gap, from which a curve is expected at the others' visit
+GRACE = 2  # days, where each mouse counts its own
 
 
 def next_gap(curves: Curves, arm: Array, study: Array) -> Array:
@@ -21,12 +23,13 @@ def next_gap(curves: Curves, arm: Array, study: Array) -> Array:
     gap = np.where((ago == WEEK).any(axis=1), np.where(ago == WEEK, gaps, 0).sum(axis=1), gap)
     # A mouse that missed a visit a week ago is due with the others all the same.
     together = encode(arm, day[:, -1])[0]
-    gap = group_median(gap, together)[together]
+    usual = group_median(gap, together)[together]
+    gap = np.where(abs(gap - usual) <= 1, gap, usual)
     return np.where(np.isnan(gap), group_median(gap, study)[study], gap)
 
 
 def skipped(curves: Curves, peers: Array) -> tuple[Array, Array]:
-    """Curves and days: half of the peers that shared a curve's reading before were read, but not it."""
+    """Curves and days: most peers that shared a curve's reading before were read, but not it."""
     found = [(np.zeros(0, int), np.zeros(0))]
     for group in np.flatnonzero(np.bincount(peers) > 1):
         own = np.flatnonzero(peers == group)
@@ -35,17 +38,32 @@ def skipped(curves: Curves, peers: Array) -> tuple[Array, Array]:
         read, visits = np.zeros((len(own), len(days))), np.arange(len(days))
         read[seen[0], visit] = 1
         before, both = np.maximum.accumulate(np.where(read, visits, -1), axis=1), read.T @ read
-        usual = 2 * both[before, visits] >= both[before, before]
+        usual = both[before, visits] > MOST * (both[before, before] - 1)
         curve, visit = np.nonzero(usual & (before >= 0) & (read == 0))
         found.append((own[curve], days[visit]))
     curve, day = map(np.concatenate, zip(*found, strict=True))
     return curve, day
 
 
-def overtaken(curves: Curves, arm: Array, study: Array, gap: Array) -> Array:
-    """Whether the others have been read since a curve last was. Arms may have their own schedules."""
-    behind, last = np.zeros(len(arm), bool), curves.last_day
-    for peers, least in ((arm, 0 * last), (study, LATE * gap)):
-        curve, day = skipped(curves, peers)
-        behind[curve[day - last[curve] > least[curve]]] = True
-    return behind
+def overtaken(curves: Curves, study: Array, gap: Array) -> Array:
+    """Whether the others have been read since a curve last was, as when a visit comes early."""
+    curve, day = skipped(curves, study)
+    late = day - curves.last_day[curve] > LATE * gap[curve]
+    return np.isin(np.arange(len(study)), curve[late])
+
+
+def gaps(curves: Curves, arm: Array) -> tuple[Array, Array]:
+    """Visits that were missed before a later reading. One that was made up the next day was not."""
+    curve, day = skipped(curves, arm)
+    kept = (day < curves.last_day[curve]) & ~(abs(curves.day[curve] - day[:, None]) <= 1).any(
+        axis=1
+    )
+    return curve[kept], day[kept]
+
+
+def grace(curves: Curves, study: Array) -> Array:
+    """Mice that were enrolled on different weekdays have different days, and no common today."""
+    visits = np.unique((curves.day + 1e6 * study[:, None])[curves.row >= 0])
+    first, last = np.searchsorted(visits, 1e6 * study + [curves.day[:, 0], curves.last_day])
+    attended = (curves.last[1] + 1) / (last - first + 1)
+    return GRACE * (group_median(attended, study) < MOST)[study]

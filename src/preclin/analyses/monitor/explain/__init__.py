@@ -13,9 +13,9 @@ from preclin.analyses.monitor.prepare import RunningStudy
 from preclin.core.arrays import Array
 from preclin.core.result import Result, Section, Table
 from preclin.presentation.sections import filled, of_columns
-from preclin.presentation.wording import capital, paragraph
+from preclin.presentation.wording import paragraph
 
-WITHIN = ("experiment", "model")
+ROLES = {"cage": "Cage", "experiment": "Experiment", "model": "Model", "group": "Arm"}
 METHODS = (
     "Each mouse's latest readings were set against the limits that were given. The chance of reaching "
     "one by the next visit comes from a line through its recent readings, whose slope is drawn towards "
@@ -33,13 +33,11 @@ def explain(study: RunningStudy, outlook: Outlook, options: Options) -> Result:
         said.setdefault(alert.mouse, []).append(alert.text)
     texts = np.array([" ".join(said.get(m, ())) for m in range(len(study.row))], dtype=object)
     urgent = list(said)
-    roles = [role for role in WITHIN if len(set(study.names(role))) > 1]
-    roles += [role for role in ("cage", "animal", "group") if role in study.dataset]
-    headings = {"animal": "Mouse", "group": "Arm"}
-    columns: dict[str, Any] = {
-        headings.get(role, capital(role)): study.names(role)[urgent] for role in roles
-    }
-    columns["What to look at"] = texts[urgent]
+    roles = ["animal", *(role for role in ROLES if any(study.names(role)))]
+    # Arms stay off the list where the cage and the tag will do.
+    shown = [r for r in roles if r != "group" or r in study.identity or "cage" not in roles]
+    columns: dict[str, Any] = {ROLES.get(r, "Mouse"): study.names(r)[urgent] for r in shown}
+    columns["Alert"] = texts[urgent]
     look = of_columns("look", "Mice to look at, the most urgent first", columns)
     charts = [curves_chart(writer, role, check, found) for role, check in outlook.checks.items()]
     sections = [
@@ -61,7 +59,7 @@ def _summary(writer: Writer, outlook: Outlook, urgent: int) -> str:
     if np.ptp(study.today) == 0:
         latest = f"The latest visit was on {writer.day(0, study.today[0])}."
         check = next(iter(outlook.checks.values()))
-        days = check.next_day[present[check.curves.mouse] & np.isfinite(check.next_day)]
+        days = check.next_day[present[check.curves.mouse] & (check.next_day > study.today[0])]
         coming = f"The next is taken to be on {writer.day(0, days.min())}." if days.size else ""
     left = f", and {(~present).sum():,} removed" if not present.all() else ""
     return paragraph(
@@ -75,7 +73,7 @@ def _animals(study: RunningStudy, outlook: Outlook, roles: list[str], texts: Arr
     )
     columns: dict[str, Any] = {role: study.names(role) for role in roles}
     columns["status"] = status.tolist()
-    formats = {"weight_loss": ".1f"}
+    formats = {"body_weight": ".1f", "weight_loss": ".1f"}
     for role, check in outlook.checks.items():
         curves, name = check.curves, "size" if role == "volume" else "weight"
         mouse, level = curves.mouse, check.level[curves.last]
@@ -94,4 +92,12 @@ def _animals(study: RunningStudy, outlook: Outlook, roles: list[str], texts: Arr
         "next visit. Of several tumours, the largest."
     )
     rows = list(zip(*columns.values(), strict=True))
-    return Table("animals", "Every mouse", list(columns), rows, caption, formats)
+    for absent in study.unread:
+        cells = {
+            "animal": absent.animal,
+            "cage": absent.cage,
+            "status": absent.remark or "not read",
+        }
+        cells["alert"] = "" if absent.remark else "No reading yet."
+        rows.append(tuple(cells.get(name) for name in columns))
+    return Table("animals", "Last readings and chances", list(columns), rows, caption, formats)

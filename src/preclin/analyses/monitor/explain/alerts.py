@@ -54,7 +54,8 @@ class Writer:
         return f"day {day - self.study.origin[mouse]:g}"
 
     def amount(self, role: str, value: float) -> str:
-        return paragraph(number(value), self.study.dataset.units.get(role))
+        text = number(value, decimals=1 if role == "body_weight" else None)
+        return paragraph(text, self.study.dataset.units.get(role))
 
     def flank(self, role: str, curves: Curves, curve: int) -> str:
         if role != "volume" or not self.study.flanked:
@@ -82,6 +83,8 @@ class Writer:
             mouse, now = mice[curve], self.reading(role, check, curve, last[curve])
             if over[curve]:
                 rank = -check.level[curve, last[curve]] / check.limit
+                if np.isnan(check.chance[curve]):  # not read of late, so it may be gone
+                    rank = -1 / rank
                 yield Alert(Kind.OVER, rank, mouse, role, f"At the {noun} limit: {now}.")
                 continue
             if near[curve]:

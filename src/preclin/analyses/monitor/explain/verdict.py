@@ -25,11 +25,8 @@ def mice(number: int) -> str:
 
 
 def named(study: RunningStudy, which: Iterable[int]) -> str:
-    """With what tells apart the mice that share a tag."""
-    tags = study.names("animal")
-    roles = () if len(set(tags)) == len(tags) else ("experiment", "model", "group")
-    within = [names for names in map(study.names, roles) if len(set(names)) > 1]
-    names = (paragraph(*(own[m] for own in within), tags[m]) for m in dict.fromkeys(which))
+    parts = [*map(study.names, study.identity)]
+    names = (" ".join(dict.fromkeys(part[m] for part in parts)) for m in dict.fromkeys(which))
     return listed(names, NAMED)
 
 
@@ -38,13 +35,19 @@ def verdict(writer: Writer, outlook: Outlook, found: list[Alert]) -> Iterator[Fi
     cages = study.names("cage")[[alert.mouse for alert in found if alert.kind <= Kind.WAS_OVER]]
     if any(cages):
         yield Finding(
-            "Cages to open", listed(dict.fromkeys(filter(None, cages))) + ".", tone="harm"
+            "Cages to open",
+            listed(dict.fromkeys(filter(None, cages)), 5 * NAMED) + ".",
+            tone="harm",
         )
     for role in NOUNS:
         yield _limit(writer, outlook, role, [alert for alert in found if alert.role == role])
     for kind, (subject, advice) in CHORES.items():
         if which := {alert.mouse: 0 for alert in found if alert.kind == kind}:
             yield Finding(subject, f"{mice(len(which))}: {named(study, which)}.", advice, "doubt")
+    if unread := [mouse.animal for mouse in study.unread if not mouse.remark]:
+        yield Finding(
+            "No reading yet", f"{listed(unread, NAMED)}.", CHORES[Kind.MISSED][1], "doubt"
+        )
     if (presumed := np.flatnonzero(outlook.presumed)).size:
         detail = "Last read at a limit, with no fate. If that is so, record it; if not, look now."
         yield Finding("Taken as removed", f"{named(study, presumed)}.", detail, "doubt")
