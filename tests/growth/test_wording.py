@@ -104,7 +104,7 @@ def test_all_pairs_read_the_same_wherever_the_control_stands(study):
 
 def test_the_verdict_on_many_pairs_keeps_to_the_control():
     study = preclin.simulate("growth", arms=9, animals=3, visits=3)
-    result = preclin.growth(study, contrasts="tukey", adjust="none")
+    result = preclin.growth(study, contrasts="tukey", adjust="none", doses="none")
     assert len(result.verdict) == 9
     assert len(result.estimates.query("quantity == 'egait' and versus != ''")) == 36
 

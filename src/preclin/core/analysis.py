@@ -103,6 +103,8 @@ class Planning:
         What `total` counts.
     published
         The method of the source paper, for which the option `published` sizes the study.
+    chosen
+        The method for which a scenario asks to be sized, if not the default.
     paper, from_paper
         A citation, and the fields whose defaults that paper gives. The other defaults are ours.
     labels
@@ -137,6 +139,7 @@ class Planning:
     batch: int = 100  # replicates that `assess` should take at a time
     total_unit: str = "mice"
     published: str | None = None
+    chosen: Callable[[Any], str | None] = lambda _: None
     test: Assess | None = None
     paper: str = ""
     from_paper: Collection[str] = ()

@@ -62,6 +62,11 @@ class Vocabulary:
         """Whether every mouse counts, read or not, and no arms are compared."""
         return self.enrols or self.running
 
+    @property
+    def needs_doses(self) -> bool:
+        """Whether each subject has a dose of its own, and not just that of its arm."""
+        return any(role.name == "dose" and role.required for role in self.roles)
+
     def __hash__(self) -> int:
         # It keys the reader's caches, and hashing every alias each time would undo them.
         return hash((self.subject, self.value, len(self.roles)))
@@ -86,6 +91,7 @@ TUMOURS = Vocabulary(
         Role("body_weight", "number"),
         Role("fate", "text"),
         Role("fate_day", "time", signed=True),
+        Role("dose", "text"),  # text, as in "10 mg/kg" or "vehicle"
     ),
     subject="animal",
     value="volume",

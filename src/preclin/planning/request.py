@@ -60,7 +60,8 @@ class PlanRequest:
     @property
     def method(self) -> str:
         """The method that the experiment is sized for."""
-        return (self.options.published and self.planning.published) or self.planning.methods[0].name
+        published = self.options.published and self.planning.published
+        return published or self.planning.chosen(self.scenario) or self.planning.methods[0].name
 
     @property
     def simple(self) -> tuple[str, ...]:

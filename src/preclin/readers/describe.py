@@ -57,7 +57,8 @@ def describe(draft: Draft, measure: str, in_unit: str | None) -> tuple[tuple[str
 
 def units_of(draft: Draft) -> dict[str, str]:
     units = {}
-    for role in (role.name for role in names.all_roles(draft.vocabulary) if role.kind == "number"):
+    roles = names.all_roles(draft.vocabulary)
+    for role in (role.name for role in roles if role.kind == "number" or role.name == "dose"):
         found = {own: t for t in draft.used if role in t.roles and (own := _unit(t, role))}
         if len(found) > 1:
             places = listed(f"{own} in {table.shape.block.name}" for own, table in found.items())

@@ -51,6 +51,7 @@ TABLE_RULES: tuple[Callable[[RawTable], None], ...] = (
     for_tumours(
         identity.one_mouse_for_each_model_and_arm,
         identity.doses_part_arms,
+        identity.dose_column,
         identity.tags_used_again,
         fates.ticks_as_fates,
     ),

@@ -44,6 +44,7 @@ LABELS = {
     "sheet": "Sheets",
     "show": "Experiments to draw",
     "surplus": "Spare mice to leave out",
+    "trend": "Size for a dose trend",
     "value": "Column to analyse",
     "walk": "Random walk",
     "whole_cages": "Keep cages whole",

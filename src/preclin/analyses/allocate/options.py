@@ -10,7 +10,7 @@ from preclin.core.mentions import mention
 from preclin.core.options import option
 from preclin.core.vocabulary import TUMOURS, Role
 
-_ROLES = [role for role in TUMOURS.roles if role.name != "group"]
+_ROLES = [role for role in TUMOURS.roles if role.name not in ("group", "dose")]
 _KEPT = Role("length", "number"), Role("width", "number"), Role("comment", "text")
 VOCABULARIES = (replace(TUMOURS, roles=(*_ROLES, *_KEPT)),)
 MOST_ARMS = 40

@@ -52,7 +52,7 @@ TIMES = Vocabulary(
     subject="animal",
     value="time",
 )
-CURVES = replace(TUMOURS, roles=(*TUMOURS.roles, *DOSES))
+CURVES = replace(TUMOURS, roles=(*(r for r in TUMOURS.roles if r.name != "dose"), *DOSES))
 VOCABULARIES = (CURVES, TIMES)
 
 

@@ -1,6 +1,6 @@
 """The settings of a growth analysis, and of a simulated study."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -34,6 +34,11 @@ class Options(CommonOptions):
     )
     third_drug: str | None = option(
         None, "The third single agent of a triple combination.", rare=True
+    )
+    doses: Sequence[str] | Mapping[str, str | float] = option(
+        (),
+        "An arm's dose, unless its name or a dose column shows it: 'Low=3 mg/kg', "
+        "'G4=AB-123 30 mg/kg'. With 'none', no arms are doses.",
     )
     curve: Literal["spline", "linear", "piecewise", "polynomial", "gompertz"] = option(
         "spline", "The shape of each arm's curve.", rare=True
@@ -165,6 +170,9 @@ class Scenario:
     doubling_ratio: float | None = option(
         None, "The strongest arm's doubling time over the control's.", least=0.1
     )
+    trend: bool = option(
+        False, "The arms are doses of one drug. Size the study for their trend, not for one arm."
+    )
     doubling_time: float = option(9.0, "Days for a control tumour to double.", least=0.5)
     length: float = option(28.0, "Days from the first reading to the last.", least=2, most=365)
     visits: int = option(9, "Readings of each mouse, evenly spaced.", least=2, most=100)
@@ -208,6 +216,10 @@ class Scenario:
         if self.tgi is not None and self.doubling_ratio is not None:
             raise InputError(
                 f"{mention('tgi')} and {mention('doubling_ratio')} both set the effect. Give one."
+            )
+        if self.trend and self.arms < 3:
+            raise InputError(
+                f"{mention('trend', True)} needs a control and two doses. Raise {mention('arms')}."
             )
         if not self.limit < self.start_volume < self.size_limit:
             raise InputError(

@@ -24,7 +24,16 @@ from preclin.tumours.mice import Mice
 
 MOST_ARMS = 100
 ONE_HARVEST = 0.1  # days that are this close, as a share of the later, are one harvest
-WITHOUT_CURVES = {"control", "seed", "limit", "contrasts", "adjust", "combination", "third_drug"}
+WITHOUT_CURVES = {
+    "control",
+    "seed",
+    "limit",
+    "contrasts",
+    "adjust",
+    "combination",
+    "third_drug",
+    "doses",
+}
 MOST_CELLS = 3e7  # arms × the most mice in one × (the most readings of one)², which sets memory
 
 

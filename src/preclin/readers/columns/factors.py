@@ -110,7 +110,8 @@ def _factors(draft: Draft) -> Iterator[Factor]:
         first = encode_runs(subject, own)[1]
         if _TREATMENTS.isdisjoint(words(header)):
             first = first[own[first] != ""]
-        if _parts(cell[first], own[first]) and not (_is_the_dose(read, own) or _are_outcomes(own)):
+        is_the_dose = vocabulary.needs_doses and _is_the_dose(read, own)
+        if _parts(cell[first], own[first]) and not (is_the_dose or _are_outcomes(own)):
             level[rows] = own
             arms = read.codes(vocabulary.arm)[0]
             crosses = count_distinct(arms, own) > count_distinct(own) or not arms.any()

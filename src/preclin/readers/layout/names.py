@@ -183,7 +183,9 @@ def _lexicon(vocabulary: Vocabulary) -> dict[str, Match]:
 @lru_cache(maxsize=4096)
 def match(header: str, vocabulary: Vocabulary) -> Match:
     """The role that a header names, by the first of `HEADER_RULES` that has an answer."""
-    return next(filter(None, (rule(header, vocabulary) for rule in HEADER_RULES)), NO_ROLE)
+    found = next(filter(None, (rule(header, vocabulary) for rule in HEADER_RULES)), NO_ROLE)
+    # An arm's dose says nothing of a layout, and may name the arms. `dose_column` finds it last.
+    return NO_ROLE if found[0] == "dose" and not vocabulary.needs_doses else found
 
 
 def role_of(header: str, vocabulary: Vocabulary) -> str:

@@ -25,6 +25,8 @@ _FLANK = re.compile(r"(t|tumou?r|site)?[ _#]*[0-4a-d]|[lr][fh]?|.*(left|right|ip
 _TUMOURS = word_set("tumor tumorid tumorname")
 _SITES = word_set("location site side flank position gland")
 _DOSES = frozenset({"dose", "dosage", "schedule", "concentration", "conc"})
+_DOSE = re.compile(r"(drug)?dos(e|age|is)(level)?([muμ]gkg|mg|mpk|gy)?")
+_LEAST_STEP = 1.15  # from one planned dose to the next
 _NOT_REGIMENS = frozenset({"volume", "vol", "date", "day", "time", "start", "end", "total", "lot"})
 _BATCHES = frozenset({"cage", "box", "cohort", "sex"})
 _SIDES = "l|r|lt|rt|lf|rf|left|right|li|re|links|rechts"
@@ -119,10 +121,10 @@ def _read_rows(table: RawTable) -> Array:
 
 def doses_part_arms(table: RawTable) -> None:
     """Doses of one drug are different arms, unless each animal has a dose of its own."""
-    if "animal" not in table.roles or "group" in table.named or "dose" in table.vocabulary:
+    if "animal" not in table.roles or "group" in table.named or table.vocabulary.needs_doses:
         return
     roles, aside = table.roles, _with_words(table, _NOT_REGIMENS)
-    doses = _with_words(table, _DOSES)
+    doses = _with_words(table, _DOSES) + ([roles["dose"]] if "dose" in roles else [])
     doses += [c for c in table.others if unit(c.header) in ("mg/kg", "Gy") and c not in doses]
     for dose in (filled_down(column) for column in doses if column not in aside):
         rows = dose.kind != BLANK
@@ -132,13 +134,29 @@ def doses_part_arms(table: RawTable) -> None:
             continue  # it changes in the course of the study
         arm = roles["group"].text[rows] if "group" in roles else np.zeros(len(given))
         arms = count_distinct(arm, given)
-        if count_distinct(arm) < arms <= mice / 2:
+        if count_distinct(arm) < arms <= mice / 2 and not _are_deliveries(arm, given):
             roles["group"] = joined(roles["group"], dose) if "group" in roles else dose
         elif "group" in roles and rows.all() and arms == count_distinct(given) > 1:
             # Groups 1, 2 and 3 do not show which is the control, but a dose of 0 does.
             coded = is_code(roles["group"]) and roles["group"].header != "group"
             if coded and arms == count_distinct(arm) and (each(to_number, given, float) == 0).any():
                 roles["group"] = dose
+
+
+def _are_deliveries(arm: Array, given: Array) -> bool:
+    """Whether each arm's amounts lie as close together as those that go by a mouse's weight."""
+    amount = each(lambda text: to_number(text.replace(",", ".")), given, float)
+    own = [np.unique(amount[arm == name]) for name in set(arm.tolist())]
+    own = [amounts for amounts in own if len(amounts) > 1]
+    return bool(own) and all((amounts[1:] < _LEAST_STEP * amounts[:-1]).all() for amounts in own)
+
+
+def dose_column(table: RawTable) -> None:
+    """It also stays among the other columns, where options can name it by its header."""
+    found = [c for c in table.others if _DOSE.fullmatch(bare_key(c.header)) and c.filled.any()]
+    wanted = "dose" in table.vocabulary and not table.vocabulary.needs_doses
+    if len(found) == 1 and wanted and table.is_open("dose"):
+        table.roles["dose"] = found[0]
 
 
 def tags_used_again(table: RawTable) -> None:

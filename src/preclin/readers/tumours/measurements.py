@@ -82,7 +82,7 @@ def sizes_in_millimetres(table: RawTable) -> None:
 def as_a_single_visit(table: RawTable) -> None:
     """Where no table has times, one with a size or a weight for each tumour is of day 0."""
     roles, vocabulary = table.roles, table.vocabulary
-    if not vocabulary.follows_tumours or "dose" in vocabulary or "animal" not in roles:
+    if not vocabulary.follows_tumours or vocabulary.needs_doses or "animal" not in roles:
         return
     tumours = [roles[role].text for role in (*ANIMAL, "tumor") if role in roles]
     # In a list for enrolment, a few names that stand twice are slips, which a later rule points to.

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from preclin.analyses.growth.estimate.combination import Combination, combinations
+from preclin.analyses.growth.estimate.doses import DoseResponse, dose_responses
 from preclin.analyses.growth.estimate.model import CurveEstimates, curve_estimates
 from preclin.analyses.growth.estimate.regrowth import Regrowth, regrowth
 from preclin.analyses.growth.estimate.verdict import Ratio, verdict_ratios
@@ -18,6 +19,7 @@ class GrowthEstimates:
     combinations: list[Combination]
     model: CurveEstimates | None
     regrowth: Regrowth
+    doses: list[DoseResponse]
 
 
 def estimate(study: GrowthStudy, options: Options) -> GrowthEstimates:
@@ -25,4 +27,5 @@ def estimate(study: GrowthStudy, options: Options) -> GrowthEstimates:
     by_model = options.published or options.contrasts == "identity" or len(study.arms) == 1
     ratios = [] if by_model else verdict_ratios(study, options)
     combined = combinations(study, options, model.main if model else None)
-    return GrowthEstimates(ratios, combined, model, regrowth(study, options))
+    doses = dose_responses(study, options)
+    return GrowthEstimates(ratios, combined, model, regrowth(study, options), doses)

@@ -10,6 +10,7 @@ from preclin.analyses.growth.explain import charts, ratios, tables
 from preclin.analyses.growth.explain.arms import arms_table
 from preclin.analyses.growth.explain.combination import combination_finding, synergy_chart
 from preclin.analyses.growth.explain.diagnostics import diagnostics
+from preclin.analyses.growth.explain.doses import dose_findings, dose_parts
 from preclin.analyses.growth.explain.endpoints import customary
 from preclin.analyses.growth.explain.endpoints.part import Endpoints
 from preclin.analyses.growth.explain.endpoints.sheets import prism_file
@@ -49,13 +50,18 @@ def explain(study: GrowthStudy, estimates: GrowthEstimates, options: Options) ->
         parts += _curves(verdict, estimates.model) + gompertz_part(estimates.model.slowing)
         parts += customary(study, verdict.mice, options)
         parts += regrowth_part(study, estimates.regrowth, options)
+    parts += dose_parts(study, estimates.doses)
     lead = Section(LEAD, [arms_table(verdict, parts.weight_loss), first])
     changing = "Tumour growth" if measure == "tumour volume" else f"Change in {measure}"
     return Result(
         analysis="growth",
         title=capital(measure) if estimates.model is None else changing,
         summary=_summary(verdict),
-        verdict=[*verdict.findings(), *combined],
+        verdict=[
+            *verdict.findings(),
+            *dose_findings(study, estimates.doses, verdict.lines),
+            *combined,
+        ],
         estimates=[*rows, *parts.estimates],
         sections=arranged([lead, *parts.sections]),
         methods=paragraph(verdict_methods(study, estimates, options), parts.methods),

@@ -6,6 +6,7 @@ from preclin.core.result import Section
 from preclin.presentation.wording import paragraph
 
 LEAD = ""  # beside the verdict: the first screen and the first printed page
+DOSES = "How much drug"
 MICE = "Single mice"
 SURVIVAL = "Time to the endpoint"
 EFFECTS = "The size of the effect"
@@ -16,7 +17,7 @@ WELFARE = "Weight loss and removals"
 FITTED = "Growth rates from the fitted curves"
 CHECKS = "Checks of the model"
 
-OPEN = (LEAD, MICE, SURVIVAL, EFFECTS, REGROWTH, DOSING)
+OPEN = (LEAD, DOSES, MICE, SURVIVAL, EFFECTS, REGROWTH, DOSING)
 FOLDED = (WELFARE, OTHER, FITTED, CHECKS)
 
 

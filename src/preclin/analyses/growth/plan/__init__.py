@@ -6,12 +6,15 @@ from dataclasses import replace
 import numpy as np
 
 from preclin.analyses.growth.estimate.curves import Comparison, compare, fit_curves
+from preclin.analyses.growth.estimate.doses import trend, trend_ratios
 from preclin.analyses.growth.estimate.ratios import Ratios, leading_look
 from preclin.analyses.growth.options import Options, Scenario
 from preclin.analyses.growth.plan.pilot import from_pilot
 from preclin.analyses.growth.plan.simple import SIMPLE, welch
+from preclin.analyses.growth.prepare import GrowthBatch
 from preclin.analyses.growth.simulate import DEFAULT_TGI, effect, population, simulate
 from preclin.core.analysis import Method, Outcome, Planning
+from preclin.core.arrays import Array
 from preclin.inference.contrasts import ALPHA
 from preclin.models.growth_curves import SIMPSON
 from preclin.presentation.wording import number
@@ -35,6 +38,8 @@ def assess(
             return welch(study)
         if method in SIMPLE:
             return SIMPLE[method](study)
+        if method == "trend":
+            return trend_outcome(scenario, study)
         options = OPTIONS[method]
         if method in ("verdict", "randomised"):
             return verdict_outcome(scenario, Ratios.of(study, options))
@@ -43,16 +48,32 @@ def assess(
     return {method: judged(method) for method in methods}
 
 
-def verdict_outcome(scenario: Scenario, ratios: Ratios) -> Outcome:
-    """The verdict's p-values, and log T/C on the last day against that of the true mean curves."""
+def _true_contrasts(scenario: Scenario, ratios: Ratios) -> Array:
+    """(replicates, comparisons, 2): those of the true mean curves, at both looks."""
     floor = np.maximum(limits(ratios.study.volume, None), max(scenario.limit, 1e-300))
     floor = floor[:, None, None, None]
     days = np.concatenate([ratios.sizes.start[..., None], ratios.days], axis=-1)[:, :, None]
     means = population(scenario).expected(days, floor, np.log(floor))
     start = means[..., :1] * ratios.has_baseline[..., None, None]
     gains = np.take_along_axis(means[..., 1:] - start, ratios.arms[None, :, :, None], 2)
-    truth, looks, last = ratios.weights @ gains, ratios.simultaneous(), ratios.last_look(ALPHA)
-    covered = ((looks.lower <= truth) & (truth <= looks.upper)).all(axis=(1, 2))
+    return ratios.weights @ gains
+
+
+def trend_outcome(scenario: Scenario, study: GrowthBatch) -> Outcome:
+    """The trend's p-value, and the strongest arm's log T/C along its line."""
+    steps = scenario.arms - 1
+    ratios = trend_ratios(study, Options(), np.r_[0, steps:0:-1])
+    p, last = trend(ratios)[0].p_adjusted, ratios.last_look(ALPHA)
+    sizes = _true_contrasts(scenario, ratios)[..., 1], last.estimate, last.lower, last.upper
+    truth, estimate, lower, upper = steps * np.array(sizes)
+    return Outcome(truth, estimate, lower, upper, p, np.isnan(p[:, 0]))
+
+
+def verdict_outcome(scenario: Scenario, ratios: Ratios) -> Outcome:
+    """The verdict's p-values, and log T/C on the last day against that of the true mean curves."""
+    truth = _true_contrasts(scenario, ratios)
+    looks, last = ratios.simultaneous(), ratios.last_look(ALPHA)
+    covered = np.all((looks.lower <= truth) & (truth <= looks.upper), axis=(1, 2))
     p = looks[leading_look(looks)].p_adjusted
     failed = np.isnan(p.sum(axis=1))
     return Outcome(truth[..., 1], last.estimate, last.lower, last.upper, p, failed, covered)
@@ -102,14 +123,16 @@ def describe(scenario: Scenario) -> str:
     day, gap = effect(scenario)
     tgi = -100 * np.expm1(-gap)
     size = f"{number(abs(tgi))}% {'smaller' if tgi >= 0 else 'larger'}"
+    test = "that allows for the number of arms"
+    if scenario.trend:
+        test = "of the trend over doses, whose effects rise evenly to that of the highest"
     where = " in the strongest arm" if scenario.arms > 2 else ""
     cages = f", in cages of up to {scenario.mice_per_cage}" if scenario.mice_per_cage else ""
     return (
         f"The study has {scenario.arms} arms, including the control{cages}. Tumours are measured "
         f"{scenario.visits} times over {scenario.length:g} days, and the control's double every "
         f"{number(scenario.doubling_time, 2)} days. The effect to be found{where} is tumours "
-        f"{size} than the control's on day {day:g}, in a two-sided test at 5% that "
-        "allows for the number of arms."
+        f"{size} than the control's on day {day:g}, in a two-sided test at 5% {test}."
     )
 
 
@@ -150,6 +173,9 @@ PLANNING = Planning(
         Method(
             "welch", "Welch's test of the last volumes before any mouse is removed", "Welch's test"
         ),
+        Method(
+            "trend", "One test of the trend of T/C over a drug's doses", "Dose trend", slow=True
+        ),
     ),
     simple=(*SIMPLE, "welch"),
     size="animals",
@@ -163,11 +189,13 @@ PLANNING = Planning(
     replicates=600,
     batch=50,
     published="published",
+    chosen=lambda scenario: "trend" if scenario.trend else None,
     labels={
         "arms": "number of arms",
         "tgi": "growth inhibition in percent",
         "tgi_day": "day of the effect",
         "doubling_ratio": "ratio of doubling times",
+        "trend": "sizing for a trend over doses",
         "length": "length of the study",
         "visits": "number of visits",
         "size_limit": "volume at removal",
