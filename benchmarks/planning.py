@@ -8,7 +8,7 @@ from pathlib import Path
 
 import preclin
 from benchmarks.growth import GAMM4, R_SETUP
-from benchmarks.harness import against, r_seconds, run_command, whole_command, within
+from benchmarks.harness import against, r_seconds, run_command, whole_command, within, yardstick
 
 STUDIES = 1000
 R_STUDIES = 10
@@ -52,8 +52,10 @@ def run():
     yield against(work, one, "a gamm4 loop", STUDIES * gamm4_seconds(), 100)
     yield against("The same on two cores", two, "one core", one, 1.7)
 
-    _, wall, _ = run_command("plan", "growth", "--workers", 2, repeats=1)
-    yield within("`preclin plan growth` with its search, two cores", wall, wall, "s", 20)
+    for name in ("growth", "trial", "delay", "adaptation"):
+        _, wall, _ = run_command("plan", name, "--workers", 2, repeats=1)
+        work = f"`preclin plan {name}` on the clock, two cores"
+        yield within(work, wall, wall / yardstick(), "yardsticks", 320)
 
     plan = ("plan", "competition", "--json", "--workers", 1, "--replicates")
     few, many = (run_command(*plan, replicates, repeats=1) for replicates in (500, 5000))

@@ -42,7 +42,11 @@ def test_the_saved_scenario_gives_the_same_plan(plan, tmp_path, asked):
 @pytest.mark.parametrize("entry", CATALOG, ids=lambda entry: entry.name)
 def test_each_analysis_repeats_its_plan_from_the_scenario_alone(plan, entry):
     asked = {"power": 0.3, "published": True} if entry.planning.published else {}
-    small = {"trial": {"models": 4, "arms": 2}, "adaptation": {"wells": 8}, "growth": {"arms": 2}}
+    small = {
+        "trial": {"models": 4, "arms": 2, "subgroups": 1, "length": 21},
+        "adaptation": {"wells": 8, "days": (7,)},
+        "growth": {"arms": 2},
+    }
     first = plan(entry, seed=3, replicates=4, **asked, **small.get(entry.name, {}))
     file = HeldFile("scenario.toml", first.provenance["scenario_toml"].encode())
     assert plan(entry, scenario=file).to_json() == first.to_json()

@@ -1,5 +1,6 @@
 """The simulations that answer a request, in rounds that each depend on the last."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
@@ -19,6 +20,7 @@ from preclin.presentation.wording import percent, with_interval
 MOST_ROUNDS = 8
 DESIGN_BUDGET = 2.0  # times the replicates, shared among the designs
 INFORMATIVE = (0.15, 0.97)  # the powers at which designs can be told apart
+CLOSE = 1.25  # a simple test that seems to need this many times the least may yet be the best
 PRECISION_SIZES = (0.5, 2)  # over the scenario's own
 
 
@@ -105,41 +107,45 @@ def _by_precision(request: PlanRequest, runner: Runner) -> PlanEstimates:
 
 def _by_power(request: PlanRequest, runner: Runner) -> PlanEstimates:
     first = _first_look(request, runner)
-    found = _own_size(request, runner)
-    tested = [m for m in request.methods if m == request.method or found.effect[m].tested.any()]
-    main = [m for m in (request.method, *request.simple) if m in tested]
-    curves = [
-        replace(
-            first,
-            method=method,
-            budget=_share(request, 1 if method in main else 0.25),
-            points={
-                **(first.points if method == request.method else {}),
-                request.size: found.effect[method],
-            },
-        )
-        for method in tested
-    ]
-    curves += [
-        replace(first, scenario=scenario, budget=_share(request, 0.5), points={request.size: at})
-        for scenario, at in zip(request.bounds, found.at_bounds, strict=True)
-    ]
-    curves = _rounds(request, runner, curves, PowerCurve.explore)
-    curves = _rounds(request, runner, curves, lambda c: c.outline() if c.method in main else [], 1)
-    curves = _rounds(request, runner, curves, PowerCurve.confirm)
-    by_method = dict(zip(tested, curves, strict=False))
-    planned = by_method[request.method]
-    _refuse_unreachable(request, planned)
-    found = replace(
-        found,
-        curves=by_method,
-        bound_curves=curves[len(tested) :],
-        sizings=_sizings(request, runner, [by_method[method] for method in main], found.null),
-    )
+    found = _with_curves(_own_size(request, runner), runner, first)
+    planned = found.curves[request.method]
     # Designs are compared at the scenario's size, unless all would do alike there.
     alike = not INFORMATIVE[0] < planned.power(request.size).value < INFORMATIVE[1]
     size = int(planned.needed.size) if alike and planned.needed.reached else request.size
     return _with_designs(found, runner, size, planned.power(size))
+
+
+def _with_curves(found: PlanEstimates, runner: Runner, first: PowerCurve) -> PlanEstimates:
+    """Most replicates go to the planned method, and to the simple tests that may be the best."""
+    request, size = found.request, found.request.size
+    curves = [replace(first, points={**first.points, size: found.effect[request.method]})]
+    curves += [
+        replace(first, method=method, budget=_share(request, 0.25), points={size: tally})
+        for method in request.methods[1:]
+        if (tally := found.effect[method]).tested.any()
+    ]
+    tested = len(curves)
+    curves += [
+        replace(first, scenario=scenario, budget=_share(request, 0.5), points={size: tally})
+        for scenario, tally in zip(request.bounds, found.at_bounds, strict=True)
+    ]
+    curves = _rounds(request, runner, curves, PowerCurve.explore)
+    simple = {place: c for place, c in enumerate(curves) if c.method in request.simple}
+    valid = (c.needed.size for c in simple.values() if _holds_level(found.null[c.method]))
+    enough = CLOSE * min(valid, default=math.inf) + 1
+    main = [0, *(place for place, curve in simple.items() if curve.needed.size <= enough)]
+    for place in main:
+        curves[place] = replace(curves[place], budget=request.replicates)
+    drawn = {curves[place].method for place in main}
+    curves = _rounds(request, runner, curves, lambda c: c.outline() if c.method in drawn else [], 1)
+    curves = _rounds(request, runner, curves, PowerCurve.confirm)
+    _refuse_unreachable(request, curves[0])
+    return replace(
+        found,
+        curves={curve.method: curve for curve in curves[:tested]},
+        bound_curves=curves[tested:],
+        sizings=_sizings(request, runner, [curves[place] for place in main], found.null),
+    )
 
 
 def _first_look(request: PlanRequest, runner: Runner) -> PowerCurve:

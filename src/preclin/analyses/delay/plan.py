@@ -136,6 +136,7 @@ PLANNING = Planning(
             "monte_carlo",
             "The paper's Monte Carlo pairs, taking any significant difference",
             "The Monte Carlo method",
+            slow=True,
         ),
     ),
     simple=("linear", "cox", "welch"),

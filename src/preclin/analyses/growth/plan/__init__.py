@@ -152,6 +152,7 @@ PLANNING = Planning(
             "spline",
             "The average growth rate (eGaIT), from a mixed model of all readings",
             "Fitted curves",
+            slow=True,
         ),
         Method("published", "The growth curves of Forrest et al. (2020)", "The published model"),
         Method(
