@@ -264,7 +264,7 @@ def test_growth_is_planned_with_the_cages_that_its_analysis_finds():
     rows = preclin.growth(table).estimates.query("quantity == 'verdict'")
     np.testing.assert_allclose(rows.p_adjusted, found["verdict"].p[0], rtol=0.02)
     with pytest.raises(InputError, match="two cages"):
-        preclin.plan("growth", animals=4, mice_per_cage=4, cage_sd=0.01)
+        preclin.plan("growth", animals=4, mice_per_cage=4)
 
 
 def test_a_trial_is_planned_with_its_change_point_searched_for():

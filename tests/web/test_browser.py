@@ -52,6 +52,7 @@ def test_a_plan_from_a_pilot_is_the_commands(page, simulated, repeated):
     ours, line = result(page), page.text_content("#command")
     assert "--pilot pilot.csv" in line
     assert ours["estimates"] == repeated(f"{line} --workers 1")["estimates"]
+    assert page.locator("td a[href$='#animals']").first.is_visible()
     assert "tgi = 80" in download(page, "Scenario").read_text()
 
 

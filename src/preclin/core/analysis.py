@@ -112,7 +112,7 @@ class Planning:
     implied
         By field, the value that is simulated where the scenario's is None.
     unused
-        The fields that play no part in a plan.
+        The fields that play no part in a plan. A form leaves them out.
     endpoint
         The field that holds the volume at which a mouse is removed.
     comparisons

@@ -38,7 +38,9 @@ def shown_columns(table: Table, most: int) -> list[Column]:
 
 def _joined(parts: Sequence[Any], style: str) -> str:
     write = partial(_text, style=style)
-    if len(parts) < 3:
+    if len(parts) == 1:
+        return write(parts[0])  # a join would lose a link's markup
+    if len(parts) == 2:
         return " to ".join(dict.fromkeys(filter(None, map(write, parts))))
     estimate, lower, upper = parts
     if lower is None and upper is None:

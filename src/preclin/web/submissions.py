@@ -66,7 +66,7 @@ class Submission:
                 *settings(self.entry.display),
                 *settings(ReadOptions),
             )
-        planning, withheld = self.entry.planning, set(WITHHELD)
+        planning, withheld = self.entry.planning, {*WITHHELD, *self.entry.planning.unused}
         if planning.without_effect is None:
             withheld.add("power")
         if not any(method.slow for method in planning.methods):

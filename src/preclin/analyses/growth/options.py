@@ -231,10 +231,12 @@ class Scenario:
                 f"{mention('tgi_day', self.tgi_day or 0)} is after the study's last day, "
                 f"{self.length:g}. Give an earlier day, or raise {mention('length')}."
             )
-        if self.cage_sd and not self.animals > (self.mice_per_cage or self.animals):
+        if self.cage_sd and not self.mice_per_cage:
+            raise InputError(f"{mention('cage_sd')} needs {mention('mice_per_cage')} too.")
+        if self.animals <= (self.mice_per_cage or 0):
             raise InputError(
-                f"With {mention('cage_sd')} each arm needs two cages or more, or treatment and cage "
-                f"cannot be told apart. Give fewer {mention('mice_per_cage')} than {mention('animals')}."
+                "Each arm needs two cages or more, or treatment and cage cannot be told apart. "
+                f"Give fewer {mention('mice_per_cage')} than {mention('animals')}."
             )
         if self.visits > self.length + 1:
             raise InputError(

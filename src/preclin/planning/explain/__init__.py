@@ -29,7 +29,7 @@ def _sections(plan: PlanEstimates) -> Iterator[Section]:
     chart = charts.power_curves(plan) if by_power else charts.precision_curves(plan)
     yield Section("", [tables.advice(plan), chart])
     yield Section("For the ethics application", [], paragraphs.ethics(plan))
-    yield Section("Where each value came from", [tables.scenario(plan)], folded=True)
+    yield Section("Where each value came from", [tables.scenario(plan)])
     if by_power:
         yield Section("Other tests", [tables.methods(plan)], folded=True)
     if plan.at_bounds:

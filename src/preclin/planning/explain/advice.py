@@ -30,8 +30,8 @@ class Advice:
         return cls(capital(name), request.planning.total(scenario), figure, changes)
 
     @property
-    def entry(self) -> str:
-        return " ".join(mention(field, *values) for field, values in self.changes.items())
+    def entries(self) -> list[str]:
+        return [mention(field, *values) for field, values in self.changes.items()]
 
 
 def of_design(plan: PlanEstimates, design: DesignTally) -> Advice:

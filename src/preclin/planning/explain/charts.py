@@ -32,7 +32,8 @@ def power_curves(plan: PlanEstimates) -> Chart:
     if pair := sizings(plan):
         others.append((pair[1].size_adjusted, "The best simple test", NEUTRAL))
     for curve, label, colour in others:
-        marks.append(Mark("line", x, _percents(curve, x)[0], colour=colour, label=label))
+        tried = x[(x >= min(curve.points)) & (x <= max(curve.points))]
+        marks.append(Mark("line", tried, _percents(curve, tried)[0], colour=colour, label=label))
     caption = f"The band is the simulation's own error. Dashes mark {wording.target(request)}."
     axis = Axis(capital(request.planning.unit), log=bool(x[-1] > 12 * x[0]))
     return Chart("power", "Power against size", [Panel(marks)], axis, POWER, caption)

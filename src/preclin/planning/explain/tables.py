@@ -53,7 +53,12 @@ def _figure(plan: PlanEstimates, found: Measure) -> dict[str, Any]:
 def _designs(plan: PlanEstimates, key: str, title: str, each: Sequence[Advice]) -> Table:
     total = f"{capital(plan.request.planning.total_unit)} in all"
     rows = [
-        {"Design": one.name, total: one.total, **_figure(plan, one.figure), "Enter": one.entry}
+        {
+            "Design": one.name,
+            total: one.total,
+            **_figure(plan, one.figure),
+            "Enter": " ".join(one.entries),
+        }
         for one in each
     ]
     width = "Width is the median width of the 95% interval. " if plan.request.by_precision else ""
@@ -147,7 +152,7 @@ def scenario(plan: PlanEstimates) -> Table:
         rows += [
             {
                 "What": capital(wording.setting(request, setting.name)),
-                "Value": item,
+                "Value": item.replace("_", " ") if isinstance(item, str) else item,
                 "From": SOURCES[source.kind].format(source.name),
                 "Pilot's range": tuple(sorted(source.ends)) or None,
                 "Setting": mention(setting.name),

@@ -9,7 +9,7 @@ from preclin.planning.explain import wording
 from preclin.planning.explain.advice import of_design
 from preclin.planning.explain.wording import experiment, percents, size_needed
 from preclin.planning.simulations import PlanEstimates, Sizing
-from preclin.presentation.wording import capital, interval, number, percent
+from preclin.presentation.wording import capital, interval, listed, number, percent
 
 
 def verdict(plan: PlanEstimates) -> list[Finding]:
@@ -131,7 +131,7 @@ def _best_design(plan: PlanEstimates) -> Finding | None:
         detail = f"Its interval is typically {_wide(best.figure)}; as planned, {_wide(own.figure)}."
     else:
         detail = f"It has {percents(best.figure)} power, against {percent(own.figure.value)}."
-    detail += f" To plan it, keep the rest and enter {of_design(plan, best).entry}"
+    detail += f" To plan it, keep the rest and enter {listed(of_design(plan, best).entries)}."
     return Finding(subject, f"Better: {best.name}.", detail)
 
 

@@ -196,7 +196,6 @@ def describe(scenario: Scenario) -> str:
 
 PLANNING = Planning(
     assess=assess,
-    unplannable={"design": ("single", "strong")},
     methods=(
         Method(
             "paired",
