@@ -9,6 +9,7 @@ nav:
       - Drug adaptation: analyses/adaptation.md
   - Planning: planning.md
   - Allocating mice: allocate.md
+  - Monitoring a study: monitor.md
   - The page: page.md
   - Your files: files.md
   - Names and settings: settings.md

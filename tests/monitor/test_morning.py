@@ -202,6 +202,13 @@ def test_a_column_that_sorts_the_mice_raises_no_question():
     assert not listed(quiet().assign(donor=lambda t: np.where(t.index // 7 % 2, "one", "other")))
 
 
+def test_one_fate_in_the_file_ends_the_study_for_no_other_mouse():
+    table = put(put(quiet(), "m9", "volume", GROWN), "m0", "volume", GROWN)
+    death = table[table.animal == "m0"].tail(1).assign(day=23, volume=np.nan, body_weight=np.nan)
+    weighed = table[(table.day == 21) & (table.animal == "m1")].assign(day=22, volume=np.nan)
+    assert set(listed(pd.concat([table, weighed, death.assign(fate="found dead")]))) == {"m9"}
+
+
 def test_a_gap_is_listed_for_a_week():
     assert listed(
         without(without(quiet(), ["m1"], [17]), ["m2"], [7]).drop(columns="body_weight")

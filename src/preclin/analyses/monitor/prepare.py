@@ -126,7 +126,7 @@ def prepare(dataset: Dataset, options: Options) -> RunningStudy:
     last, calendar = group_max(read, mouse), study[row] * (not dated)
     astray = _astray(read, mouse, calendar)
     today = group_max(np.where(astray, -np.inf, last), calendar)[calendar]
-    removed = _removed(dataset, row, last < today, today - origin)
+    removed = _removed(dataset, row, last < today)
     mice = row, study[row], arm[row], origin, last, today, removed, astray
     return RunningStudy(dataset, dated, mouse, *mice, curves)
 
@@ -148,12 +148,11 @@ def _astray(day: Array, mouse: Array, calendar: Array) -> Array:
     return beyond & alone[calendar]
 
 
-def _removed(dataset: Dataset, row: Array, stopped: Array, today: Array) -> Array:
+def _removed(dataset: Dataset, row: Array, stopped: Array) -> Array:
     """The end of the study and a cure leave a mouse in its cage for as long as it is read."""
     fate = np.array([fate_of(words) for words in dataset.text("fate")[row]], dtype=object)
-    due = dataset["fate_day"][row] > today if "fate_day" in dataset else np.zeros(len(row), bool)
     said = dataset.flagged("removed")[row] & (fate != Fate.CURED)
-    return (said | (stopped & (fate != Fate.NONE))) & ~due
+    return said | (stopped & (fate != Fate.NONE))
 
 
 def summed(tumours: Curves) -> Curves:

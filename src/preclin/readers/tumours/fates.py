@@ -137,10 +137,10 @@ def settle_fates(draft: Draft) -> None:
                 f"{_about(entry, source)} has two fates, {fate[animal]!r} and {entry.fate!r}. "
                 "Keep one."
             )
-    # Once the end of the study is filled in, the fates no longer show who is said to have gone.
+    # A running study must know whether a mouse was read again after its fate was written.
     gone = [m.mouse for m in said if m.fate != Fate.END and not m.day < last[m.mouse]]
     draft.flag("removed", np.isin(mouse, gone))
-    if not draft.vocabulary.enrols:
+    if not draft.vocabulary.is_roll_call:
         _explain_removals(draft, fate, seen)
     records.values["fate"] = fate[mouse]
     if np.isfinite(when).any():
