@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
+CELLS_AT_ONCE = 1_000_000
 
 
 def encode(*columns: Array) -> tuple[Array, Array]:
@@ -52,3 +53,9 @@ def pad(values: Array, *index: Array, fill: float | str = np.nan) -> Array:
     block = np.full(shape + values.shape[1:], fill)
     block[index] = values
     return block
+
+
+def pieces(count: int, cells: int) -> list[slice]:
+    """Runs of `count` items with this many `cells` each, short enough to take little memory."""
+    step = max(CELLS_AT_ONCE // cells, 1)
+    return [slice(start, start + step) for start in range(0, count, step)]

@@ -110,12 +110,10 @@ class GrowthFit:
         tumour, *mouse = (line[:, 0, [0, 1, 0], [0, 1, 1]] for line in lines)
         return np.column_stack([noise, tumour, *[walk] * self.model.walk, *mouse])
 
-    def kernels(self) -> Array:
-        """What each of `variances` adds to the covariance of one mouse's readings."""
-        shape = (*self.y.shape[:3], -1)
-        seen = np.isfinite(self.y).reshape(shape) * 1.0
-        t = self.design[..., 1].reshape(shape) * seen
-        one, t, noise = seen[..., None], t[..., None], seen / _weights(self.model, t)
+    def kernels(self, design: Array) -> Array:
+        """What each of `variances` adds to the covariance of the readings of mice with this design."""
+        one, t = design[..., :1], design[..., 1:2]
+        noise = one / _weights(self.model, t)
         crossed = one * t.mT
         line = [one * one.mT, t * t.mT, crossed + crossed.mT]
         own = [*line, np.minimum(t, t.mT)] if self.model.walk else line
@@ -123,7 +121,7 @@ class GrowthFit:
         if tumours > 1:
             same_tumour = np.kron(np.eye(tumours), np.ones((readings, readings)))
             own = [*(kernel * same_tumour for kernel in own), *line]
-        return np.stack([noise[..., None] * np.eye(seen.shape[-1]), *own], axis=3)
+        return np.stack([noise * np.eye(design.shape[1]), *own], axis=1)
 
     def animals(self) -> Animals:
         """The fit mouse by mouse, for small-sample errors and residual checks."""
@@ -133,7 +131,7 @@ class GrowthFit:
         variances, covariance, failed = self.variances(), self.covariance.copy(), ~self.usable
         # LAPACK would stop the whole batch for one failed fit.
         variances[failed], covariance[failed] = np.eye(variances.shape[1])[0], 0
-        return Animals.whiten(design, residual, self.kernels(), variances, covariance)
+        return Animals.whiten(design, residual, self.kernels, variances, covariance)
 
 
 def fit_growth(model: GrowthModel, day: Array, y: Array) -> GrowthFit:

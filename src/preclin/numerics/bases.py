@@ -54,19 +54,25 @@ def thin_plate(knots: NDArray, size: int) -> Basis:
     """Wood's (2003) thin-plate regression spline of `size` columns, on increasing knots."""
     if len(knots) > MOST_KNOTS:
         knots = np.quantile(knots, np.linspace(0, 1, MOST_KNOTS))
-
-    def radial(t: NDArray) -> NDArray:
-        distance = abs(t - knots)
-        return distance * distance * distance / 12
-
-    values, vectors = np.linalg.eigh(radial(knots[:, None]))
+    distance = abs(knots[:, None] - knots)
+    radial = distance * distance * distance / 12
+    values, vectors = np.linalg.eigh(radial)
     largest = np.argsort(-abs(values))[:size]
     values, vectors = values[largest], vectors[:, largest]
     line = np.column_stack([np.ones_like(knots), knots])
     free = np.linalg.qr(vectors.T @ line, mode="complete").Q[:, 2:]
     roughness, rotation = np.linalg.eigh(free.T * values @ free)
     weights = vectors @ free @ rotation / np.sqrt(roughness)
+    # Between two knots each column is one cubic, so a reading costs the same however many there are.
+    powers = np.vander(-knots, 4) * [1 / 12, 3 / 12, 3 / 12, 1 / 12]
+    passed = np.cumsum(powers.T[..., None] * weights, axis=1)
+    cubics = np.concatenate([-passed[:, -1:], 2 * passed - passed[:, -1:]], axis=1)
     # Taking a line out of each column changes no fit and conditions it better.
-    tilt = np.linalg.lstsq(line, radial(knots[:, None]) @ weights)[0][1]
-    origin = radial(np.zeros(1)) @ weights
-    return Basis(lambda t: radial(t) @ weights - origin - t * tilt, penalised=True, free=(0, 1))
+    cubics[0] -= cubics[0, np.searchsorted(knots, 0)].copy()
+    cubics[1] -= np.linalg.lstsq(line, radial @ weights)[0][1]
+
+    def bends(t: NDArray) -> NDArray:
+        a, b, c, d = cubics[:, np.searchsorted(knots, t[..., 0])]
+        return a + t * (b + t * (c + t * d))
+
+    return Basis(bends, penalised=True, free=(0, 1))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from preclin.core.arrays import Array
+from preclin.core.arrays import Array, pieces
 from preclin.models.mixed.effects import Absorbed, Correlated
 
 # Errors have covariance (cos²φ + LEAST_NOISE)·I + sin²φ·WALK_SCALE·min(s, t). No walk and no noise
@@ -50,8 +50,7 @@ class Curves:
         """
         rows = np.where(seen[..., None], rows, 0.0)
         if walk is not None:
-            walk, rotation = _walk_axes(np.where(walk.astype(bool) & seen, walk, 0.0))
-            rows = rotation.mT @ rows
+            walk, rows = _on_walk_axes(np.where(walk.astype(bool) & seen, walk, 0.0), rows)
         strips = np.ascontiguousarray(rows[..., effects.columns].mT)
         if walk is None:
             strips, rows = strips @ rows, _stack(rows).mT @ _stack(rows)
@@ -117,11 +116,15 @@ def _stack(array: Array) -> Array:
     return array.reshape(*array.shape[:2], -1, array.shape[-1])
 
 
-def _walk_axes(time: Array) -> tuple[Array, Array]:
-    """The eigenvalues and eigenvectors of min(s, t), found once for each schedule of visits."""
+def _on_walk_axes(time: Array, rows: Array) -> tuple[Array, Array]:
+    """The eigenvalues of min(s, t), found once for each schedule of visits, and `rows` on their axes."""
     flat = np.ascontiguousarray(time).reshape(-1, time.shape[-1])
     keys = flat.view(np.dtype((np.void, flat.shape[1] * flat.itemsize)))[:, 0]
     _, first, schedule = np.unique(keys, return_index=True, return_inverse=True)
     values, vectors = np.linalg.eigh(np.minimum(flat[first, :, None], flat[first, None, :]))
-    schedule = schedule.reshape(time.shape[:-1])
-    return np.maximum(values, 0)[schedule], vectors[schedule]
+    each = rows.reshape(*flat.shape, -1)
+    turned = [
+        vectors[schedule[part]].mT @ each[part] for part in pieces(len(flat), vectors[0].size)
+    ]
+    walk = np.maximum(values, 0)[schedule]
+    return walk.reshape(time.shape), np.concatenate(turned).reshape(rows.shape)

@@ -4,11 +4,12 @@ Each class takes `rows` (replicates, summaries, arms, columns): linear summaries
 coefficients. The smoothing parameters are held fixed throughout.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from preclin.core.arrays import Array
+from preclin.core.arrays import Array, pieces
 from preclin.numerics.linalg import pseudo_inverse
 
 
@@ -20,30 +21,55 @@ class Animals:
     ----------
     design : (replicates, arms, animals, readings, columns)
     residual : (replicates, arms, animals, readings)
-    kernels : (replicates, arms, animals, parameters, readings, readings)
-        The derivatives of an animal's covariance, which is linear in its parameters.
+    pushed : (replicates, arms, animals, readings, parameters, columns)
+        The design times each kernel: a derivative of the covariance, which is linear in its parameters.
+    traces : (replicates, parameters, parameters)
+        Of the kernels' products, summed over the animals.
     covariance : (replicates, arms × columns, arms × columns)
         Of all coefficients.
     """
 
     design: Array
     residual: Array
-    kernels: Array
+    pushed: Array
+    traces: Array
     covariance: Array
 
     @classmethod
     def whiten(
-        cls, design: Array, residual: Array, kernels: Array, variances: Array, covariance: Array
+        cls,
+        design: Array,
+        residual: Array,
+        kernels_of: Callable[[Array], Array],
+        variances: Array,
+        covariance: Array,
     ) -> "Animals":
-        """From raw arrays that are 0 at missing readings, and `variances` (replicates, kernels)."""
-        size = residual.shape[-1]
-        flat = kernels.reshape(*kernels.shape[:-2], -1)
-        own = (variances[:, None, None, None] @ flat).reshape(*residual.shape, size)
-        diagonal = np.einsum("...ii->...i", own)
-        diagonal[diagonal == 0] = 1
-        white = np.linalg.inv(np.linalg.cholesky(own))
-        kernels = white[..., None, :, :] @ kernels @ white.mT[..., None, :, :]
-        return cls(white @ design, np.vecdot(white, residual[..., None, :]), kernels, covariance)
+        """From raw arrays that are 0 at missing readings, and `variances` (replicates, parameters).
+
+        `kernels_of` takes some animals' designs, and gives (animals, parameters, readings, readings).
+        """
+        *shape, readings, columns = design.shape
+        count, size = variances.shape
+        design, residual = design.reshape(-1, readings, columns), residual.reshape(-1, 1, readings)
+        replicate, parts = np.repeat(np.arange(count), len(design) // count), []
+        for part in pieces(len(design), size * readings**2):
+            distinct, which = _runs(design[part], replicate[part])
+            own, weights = design[part][distinct], variances[replicate[part][distinct], None]
+            kernels = kernels_of(own)
+            total = (weights @ kernels.reshape(len(own), size, -1)).reshape(-1, readings, readings)
+            diagonal = np.einsum("...ii->...i", total)
+            diagonal[diagonal == 0] = 1
+            white = np.linalg.inv(np.linalg.cholesky(total))
+            own, kernels = white @ own, white[:, None] @ kernels @ white.mT[:, None]
+            pushed, flat = (
+                (kernels @ own[:, None]).swapaxes(1, 2),
+                kernels.reshape(len(own), size, -1),
+            )
+            whitened = np.vecdot(white[which], residual[part])
+            parts.append((own[which], whitened, pushed[which], (flat @ flat.mT)[which]))
+        joined = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
+        design, residual, pushed, traces = (a.reshape(*shape, *a.shape[1:]) for a in joined)
+        return cls(design, residual, pushed, traces.sum(axis=(1, 2)), covariance)
 
     @property
     def blocks(self) -> Array:
@@ -55,6 +81,12 @@ class Animals:
     def influence(self, rows: Array) -> Array:
         """covariance·row for each row, as (replicates, arms, summaries, columns)."""
         return (_flat(rows) @ self.covariance).reshape(rows.shape).swapaxes(1, 2)
+
+
+def _runs(design: Array, group: Array) -> tuple[Array, Array]:
+    """Most animals have the visits of the one before. The first of each such run, and each one's run."""
+    new = np.r_[True, (design[1:] != design[:-1]).any(axis=(1, 2)) | (group[1:] != group[:-1])]
+    return np.flatnonzero(new), np.cumsum(new) - 1
 
 
 def _flat(rows: Array) -> Array:
@@ -76,20 +108,20 @@ class KenwardRoger:
 
     @classmethod
     def of(cls, animals: Animals) -> "KenwardRoger":
-        count, arms, _, size, readings, _ = animals.kernels.shape
-        columns, covariance = animals.design.shape[-1], animals.covariance
-        pushed = (animals.kernels @ animals.design[..., None, :, :]).transpose(0, 1, 2, 4, 3, 5)
-        pushed = pushed.reshape(count, arms, -1, size * columns)
+        count, arms, _, _, size, columns = animals.pushed.shape
+        pushed, covariance = (
+            animals.pushed.reshape(count, arms, -1, size * columns),
+            animals.covariance,
+        )
         design = animals.design.reshape(count, arms, -1, columns)
         slopes = (pushed.mT @ design).reshape(count, arms, size, columns, columns)
         squares = (pushed.mT @ pushed).reshape(count, arms, size, columns, size, columns)
         squares = squares.transpose(0, 2, 4, 1, 3, 5).reshape(count, size * size, -1)
 
-        kernels = animals.kernels.reshape(count, -1, size, readings * readings)
         chained = slopes.swapaxes(1, 2) @ covariance.reshape(count, 1, arms, columns, -1)
         chained = chained.reshape(count, size, *covariance.shape[1:])  # P·C
         information = 0.5 * (
-            (kernels @ kernels.mT).sum(axis=1)
+            animals.traces
             - 2 * np.vecdot(squares, animals.blocks.reshape(count, 1, -1)).reshape(-1, size, size)
             + _flat(chained) @ _flat(chained.mT).mT
         )
@@ -128,14 +160,17 @@ class ClusterRobust:
 
     @classmethod
     def of(cls, animals: Animals) -> "ClusterRobust":
-        # Most animals of an arm have the visits of the one before, and so its correction.
-        new = np.ones(animals.design.shape[:3], bool)
-        new[:, :, 1:] = (animals.design[:, :, 1:] != animals.design[:, :, :-1]).any(axis=(3, 4))
-        design = animals.design[new]
-        values, vectors = np.linalg.eigh(design @ animals.blocks[np.nonzero(new)[:2]] @ design.mT)
-        root = np.where(values < 1 - 1e-6, 1 - values, np.inf) ** -0.5
-        corrected = (vectors * root[..., None, :]) @ (vectors.mT @ design)
-        return cls(animals, corrected[np.cumsum(new).reshape(new.shape) - 1])
+        *_, mice, readings, columns = shape = animals.design.shape
+        design = animals.design.reshape(-1, readings, columns)
+        blocks, arm = animals.blocks.reshape(-1, columns, columns), np.arange(len(design)) // mice
+        distinct, which = _runs(design, arm)
+        design, arm = design[distinct], arm[distinct]
+        for part in pieces(len(design), readings**2):
+            own = design[part]
+            values, vectors = np.linalg.eigh(own @ blocks[arm[part]] @ own.mT)
+            root = np.where(values < 1 - 1e-6, 1 - values, np.inf) ** -0.5
+            design[part] = (vectors * root[..., None, :]) @ (vectors.mT @ own)
+        return cls(animals, design[which].reshape(shape))
 
     def shares(self, rows: Array) -> ArmShares:
         animals = self.animals

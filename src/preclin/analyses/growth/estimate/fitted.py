@@ -1,7 +1,7 @@
 """What the fitted curves say in volumes and days: progression, fitted TGI and effect duration."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,15 +9,17 @@ import numpy as np
 from preclin.analyses.growth.estimate.curves import Comparison, FittedCurves
 from preclin.analyses.growth.options import Options
 from preclin.analyses.growth.prepare import GrowthBatch
-from preclin.core.arrays import Array
+from preclin.core.arrays import Array, pieces
 from preclin.core.result import Estimate
 from preclin.inference.contrasts import t_critical
+from preclin.models.growth_curves import GrowthModel
 from preclin.models.mixed.small_sample import model_variance
 from preclin.presentation.curves import FittedLine
 
 MULTIPLES = (2, 5)
 POINTS = 41
 GRID = 1000
+STRETCHES = 25  # into which the grid divides
 DRAWS = 1000
 SLOWER = 1e-4  # per day: the least difference in rate that counts as an effect
 
@@ -48,6 +50,7 @@ class FittedSummaries:
     study: GrowthBatch
     main: Comparison
     options: Options
+    _slopes: dict[tuple[float, float], "_Slopes"] = field(default_factory=dict)
 
     def rows(self) -> list[Estimate]:
         rows = []
@@ -99,8 +102,8 @@ class FittedSummaries:
         days = np.unique(fit.day[0, arm][np.isfinite(fit.y[0, arm])])
         return days if from_day is None else days[days >= from_day]
 
-    def _heights(self, arm: int, days: Array) -> Array:
-        return self._coefficients[arm] @ self.main.curves.fit.model.at(days).T
+    def _heights(self, arm: int, days: Array, draws: int | slice = slice(None)) -> Array:
+        return self._coefficients[arm, draws] @ self.main.curves.fit.model.at(days).T
 
     def progression(self, arm: int, multiple: float) -> float:
         """The first day on which the fitted volume is this multiple of its first."""
@@ -108,7 +111,7 @@ class FittedSummaries:
         if len(days) < 2:
             return math.nan
         grid = np.linspace(days[0], days[-1], GRID)
-        volume = self.main.curves.scale.back(np.interp(grid, days, self._heights(arm, days)[0]))
+        volume = self.main.curves.scale.back(np.interp(grid, days, self._heights(arm, days, 0)))
         reached = (volume >= multiple * volume[0]) & (volume[0] > 0)
         return round(grid[reached.argmax()], 1) if reached.any() else math.nan
 
@@ -130,12 +133,18 @@ class FittedSummaries:
             return 100 * (1 - mean / usual), 100 * (1 - (mean - first) / gain)
 
     def _mean(self, arm: int, start: float, end: float) -> tuple[Array, Array]:
+        """The average of the volume joined up between the arm's days, and the volume at the start."""
+
+        def volume(days: Array) -> Array:
+            with np.errstate(over="ignore"):
+                return np.fmin(self.main.curves.scale.back(self._heights(arm, days)), 1e300)
+
         days = self._days(arm)
-        with np.errstate(over="ignore"):
-            volume = np.fmin(self.main.curves.scale.back(self._heights(arm, days)), 1e300)
-        corners = np.unique(np.clip(days, start, end))
-        shares = [np.trapezoid(np.interp(corners, days, one), corners) for one in np.eye(len(days))]
-        return volume @ shares / (end - start), volume[:, np.searchsorted(days, start, "right") - 1]
+        inside = np.clip(days, start, end)
+        width, along = np.diff(inside), ((inside[1:] + inside[:-1]) / 2 - days[:-1]) / np.diff(days)
+        shares = np.r_[width * (1 - along), 0] + np.r_[0, width * along]
+        area = sum(volume(days[part]) @ shares[part] for part in pieces(len(days), DRAWS))
+        return np.asarray(area) / (end - start), volume(days[days <= start][-1])
 
     def duration(self, arm: int) -> tuple[Array, bool]:
         """How long the arm grows more slowly than the control did when it first fell behind.
@@ -148,13 +157,52 @@ class FittedSummaries:
         first, last = max(days[0] for days in spans), min(days[-1] for days in spans)
         if first >= last:
             return np.array([np.nan]), False
-        grid, model = np.linspace(first, last, GRID), self.main.curves.fit.model
-        slopes = np.gradient(model.at(grid), grid, axis=0, edge_order=2).T
-        own, reference = self._coefficients[arm] @ slopes, self._coefficients[self.study.control]
-        behind = own < reference @ slopes - SLOWER
-        start = np.where(behind.any(axis=1), behind.argmax(axis=1), GRID - 1)
-        target = np.vecdot(reference, slopes.T[start]) - SLOWER
-        caught_up = (own >= target[:, None]) & (np.arange(GRID) > start[:, None])
-        ended = caught_up.any(axis=1)
-        days = grid[np.where(ended, caught_up.argmax(axis=1), -1)] - grid[start]
-        return days, (behind.any(axis=1) & ~ended).mean() > 0.025
+        if (first, last) not in self._slopes:
+            self._slopes[first, last] = _Slopes.of(self.main.curves.fit.model, first, last)
+        slopes = self._slopes[first, last]
+        own, reference = self._coefficients[[arm, self.study.control]]
+        behind = slopes.first_reaching(
+            reference - own, np.full(len(own), SLOWER), np.full(len(own), -1)
+        )
+        start = np.minimum(behind, GRID - 1)
+        target = np.vecdot(reference, slopes.rows[start]) - SLOWER
+        caught_up = slopes.first_reaching(own, target, start)
+        days = slopes.days[np.minimum(caught_up, GRID - 1)] - slopes.days[start]
+        return days, ((behind < GRID) & (caught_up == GRID)).mean() > 0.025
+
+
+@dataclass(frozen=True)
+class _Slopes:
+    """The `rows` that give a curve's slope on a grid of `days`.
+
+    `bounds` holds the rows at both ends of each stretch, and how far those between stray from a line.
+    """
+
+    days: Array
+    rows: Array
+    bounds: Array
+
+    @classmethod
+    def of(cls, model: GrowthModel, first: float, last: float) -> "_Slopes":
+        days = np.linspace(first, last, GRID)
+        rows = np.gradient(model.at(days), days, axis=0, edge_order=2)
+        parts = rows.reshape(STRETCHES, -1, rows.shape[1]).swapaxes(0, 1)
+        stray = abs(parts - np.linspace(parts[0], parts[-1], len(parts))).max(axis=0)
+        return cls(days, rows, np.array([parts[0], parts[-1], stray]))
+
+    def first_reaching(self, coefficients: Array, target: Array, after: Array) -> Array:
+        """Each draw's first place beyond `after` with a slope of `target` or more; `GRID` if none.
+
+        Only the stretches that can hold one are looked into.
+        """
+        begins, ends = self.bounds[:2] @ coefficients.T
+        most = np.maximum(begins, ends) + self.bounds[2] @ abs(coefficients).T
+        places, first = np.arange(GRID).reshape(STRETCHES, -1), np.full(len(target), GRID)
+        possible = (most >= target) & (places[:, -1:] > after)
+        for stretch in np.flatnonzero(possible.any(axis=1)):
+            if (draws := np.flatnonzero(possible[stretch] & (first == GRID))).size:
+                own = places[stretch]
+                hit = self.rows[own] @ coefficients[draws].T >= target[draws]
+                hit &= own[:, None] > after[draws]
+                first[draws] = np.where(hit.any(axis=0), own[hit.argmax(axis=0)], GRID)
+        return first
