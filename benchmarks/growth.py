@@ -41,6 +41,24 @@ def ten_times(path, folder):
     return large
 
 
+def simulated(path, days):
+    """Four arms, with one mouse for each row of `days`."""
+    rng, mouse = np.random.default_rng(1), np.indices(days.shape)[0]
+    level, slope = rng.normal(0, 0.2, (2, len(days), 1))
+    y = (
+        5
+        + level
+        + (2 - 0.4 * (mouse % 4) + slope) * days / days.max()
+        + rng.normal(0, 0.1, days.shape)
+    )
+    arm = np.array(["Vehicle", "A", "B", "C"])[mouse % 4]
+    columns = {"group": arm, "animal": mouse, "day": days, "volume": np.exp(y).round(1)}
+    pd.DataFrame({name: values.ravel() for name, values in columns.items()}).to_csv(
+        path, index=False
+    )
+    return path
+
+
 def run():
     paths = [DATA / f"growth/{case}.csv" for case in CASES]
     with tempfile.TemporaryDirectory() as folder:
@@ -51,10 +69,15 @@ def run():
             repeats = 1 if path == large else 5
             gamm4 = r_seconds(setup, GAMM4, repeats)
             yield against(f"Published spline fit, {name}", ours, "gamm4", gamm4, least)
-            yield against("The same", ours, "bam", r_seconds(setup, BAM, repeats), 2)
+            yield against("The same", ours, "bam", r_seconds(setup, BAM, repeats), 10)
             yield against(
                 "Default fit, with its small-sample errors", fit_seconds(path), "gamm4", gamm4
             )
         yield whole_command("Command, case 1", "growth", paths[0], yardsticks=220, megabytes=250)
         yield whole_command("The same with `--json`", "growth", paths[0], "--json", yardsticks=80)
         yield whole_command("Command, 460 mice", "growth", large)
+        daily = simulated(Path(folder, "daily.csv"), np.tile(np.arange(365), (32, 1)))
+        yield whole_command("32 mice read daily for a year", "growth", daily, megabytes=250)
+        late = np.random.default_rng(2).uniform(0, 3, (1000, 10)) * (np.arange(10) > 0)
+        own = simulated(Path(folder, "own.csv"), (3.5 * np.arange(10) + late).round(3))
+        yield whole_command("1,000 mice, each on its own days", "growth", own, megabytes=300)

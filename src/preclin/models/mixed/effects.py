@@ -35,7 +35,7 @@ class Correlated:
         both = (lower + lower.mT) * np.where(row == column, 0.5, 0.5**0.5)[:, None, None]
         return (both * np.array(self.spread)[:, None]).reshape(len(row), -1)
 
-    @property
+    @cached_property
     def start(self) -> Array:
         return np.equal(*np.tril_indices(len(self.spread))) * np.arcsinh(1.0)
 

@@ -186,7 +186,7 @@ class _Slopes:
     def of(cls, model: GrowthModel, first: float, last: float) -> "_Slopes":
         days = np.linspace(first, last, GRID)
         rows = np.gradient(model.at(days), days, axis=0, edge_order=2)
-        parts = rows.reshape(STRETCHES, -1, rows.shape[1]).swapaxes(0, 1)
+        parts = np.stack(np.split(rows, STRETCHES), axis=1)
         stray = abs(parts - np.linspace(parts[0], parts[-1], len(parts))).max(axis=0)
         return cls(days, rows, np.array([parts[0], parts[-1], stray]))
 
