@@ -41,3 +41,9 @@ def test_slopes(name, table, options):
     ours = result.estimates.query("quantity == 'slope' and versus == ''")
     for column, expected in LME4[name].items():
         np.testing.assert_allclose(ours[column], expected, rtol=1e-3, err_msg=column)
+
+
+def test_working_in_small_pieces_changes_nothing(monkeypatch):
+    whole = preclin.growth(STUDY).estimates
+    monkeypatch.setattr("preclin.core.arrays.CELLS_AT_ONCE", 1500)
+    pd.testing.assert_frame_equal(preclin.growth(STUDY).estimates, whole, rtol=1e-7)
