@@ -1,7 +1,6 @@
 """Nadirs, regrowth and the end of dosing, on curves whose answers are known in closed form."""
 
 import math
-import re
 from pathlib import Path
 
 import numpy as np
@@ -138,5 +137,7 @@ def test_arms_that_did_not_shrink_get_no_section(name):
 
 def test_counts_are_the_verdicts_in_a_real_study(data):
     result = preclin.growth(data / "growth/case3_gdc0084.csv", control="gdc0084_01_temo_00")
-    said = [re.search(r"(\d+) of (\d+) regrew", f.headline).groups() for f in result.verdict[1:]]
-    assert result.tables["regrowth"][["Regrew", "Out of"]].values.tolist() == np.int_(said).tolist()
+    said, table = {f.subject: f.headline for f in result.verdict}, result.tables["regrowth"]
+    assert len(table) == 3
+    for arm, regrew, could in table[["Arm", "Regrew", "Out of"]].values:
+        assert said[arm].endswith(f" {regrew} of {could} regrew.")
