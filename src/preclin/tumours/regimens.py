@@ -11,27 +11,25 @@ STATED = "¤"  # the unit of a number that is known to be a dose
 _MASS = {"ng": 1e-6, "ug": 1e-3, "μg": 1e-3, "mcg": 1e-3, "mg": 1.0, "g": 1e3}
 # How a unit is written, without its punctuation: the unit that it counts in, and how many of that.
 UNITS = {
-    **{m + kg: ("mg/kg", size) for m, size in _MASS.items() for kg in ("kg", "kg1", "perkg")},
-    **{m + per: (f"mg{to}", size) for m, size in _MASS.items() if m != "g"
-       for per, to in (("", ""), ("m2", "/m²"), ("ml", "/mL"))},
-    **dict.fromkeys(("mpk", "mkg"), ("mg/kg", 1.0)),
-    **{u.casefold().replace("/", ""): (u, 1.0)
-       for u in ("Gy", "MBq", "µCi", "IU", "IU/kg", "U/kg", "ppm", "nmol/kg", "µM", "nmol")},
-    "cgy": ("Gy", 0.01), "kbq": ("MBq", 1e-3), "mci": ("µCi", 1e3), "uci": ("µCi", 1.0),
-    "μmolkg": ("nmol/kg", 1e3), "umolkg": ("nmol/kg", 1e3), "um": ("µM", 1.0), "nm": ("µM", 1e-3),
-    STATED: ("", 1.0),
+    **{mass + per: (f"mg{to}", size) for mass, size in _MASS.items()
+       for per, to in (("", ""), ("kg", "/kg"), ("m2", "/m²"), ("ml", "/mL"))},
+    "mpk": ("mg/kg", 1.0), "mkg": ("mg/kg", 1.0), "gy": ("Gy", 1.0), "cgy": ("Gy", 0.01),
+    "mbq": ("MBq", 1.0), "kbq": ("MBq", 1e-3), STATED: ("", 1.0),
 }  # fmt: skip
 RANKS = {"low": 1, "lo": 1, "mid": 2, "middle": 2, "med": 2, "medium": 2, "intermediate": 2}
 RANKS |= {"high": 3, "hi": 3}
 _NUMBER = r"(?<![\d.,])(?P<number>\d+(?:[.,]\d+)?|\.\d+)"
-_UNIT = "|".join("[ _/.·^⁻-]*".join(unit) for unit in sorted(UNITS, key=len, reverse=True))
+_UNIT = (
+    rf"(?:[nuμm]g|mcg|[gu](?=[ _/]?kg)|mpk|mkg|c?gy|[mk]bq|[uμm]ci|iu|ppm|[nuμ]m(?:ol)?|{STATED})"
+    r"(?:[ _/.·]*(?:per )?(?:kg(?:\^?[⁻-]1)?|ml|m\^?2))?(?![^\W_])"
+)
 _WHEN = (
     r"(?:q\.?\d*\.?[dwh]\w*|q\.?o\.?d|[bt]\.?i\.?[dw]|p\.?o|i\.?[pvtm]|s\.?[cq]|oral\w*|daily|weekly"
     r"|once|twice)(?![^\W_])"
 )
 _END = r"[\s_,;:()\[\]-]*"
 _DOSES = (
-    re.compile(rf"{_NUMBER}[ _-]?(?P<unit>{_UNIT})(?![^\W_])", re.I),
+    re.compile(rf"{_NUMBER}[ _-]?(?P<unit>{_UNIT})", re.I),
     re.compile(rf"(?<![^\W_])(?P<rank>{'|'.join(RANKS)})(?=[ _-]*dose|{_END}(?:$|{_WHEN}))", re.I),
     # A hyphen or a letter before a bare number makes it part of a name, as in AB-123.
     re.compile(rf"(?:(?<![^\s_(\[=@])|(?<=dose)){_NUMBER}(?={_END}$|[ _]{_WHEN}|_\w+_\d)", re.I),
@@ -41,7 +39,7 @@ _ASIDE = re.compile(r"[(\[,]?\s*\bn ?= ?\d+[)\]]?", re.I)
 _IDLE = re.compile(r"(?<![^\W_])(doses?|alone|only)(?![^\W_])", re.I)
 _ORDINAL = re.compile(
     rf"(?:(?:g|gr|grp|group|arm|cohort)[ _.]*(?:\d+|[a-z](?![^\W_]))|[a-z](?=[.):])"
-    rf"|\d\d?(?![.,]?\d|[ _-]?(?:{_UNIT})(?![^\W_])|$))[\s.):_–-]*",
+    rf"|\d\d?(?![.,]?\d|[ _-]?{_UNIT}|$))[\s.):_–-]*",
     re.I,
 )
 
@@ -111,8 +109,8 @@ def _agents(piece: str) -> Iterator[Agent]:
         if "rank" in parts:
             yield _agent(before, after, RANKS[parts["rank"].casefold()], RANK)
             continue
-        written = re.sub(r"[ _/.·^⁻-]", "", parts.get("unit", STATED).casefold())
-        unit, size = UNITS[written]
+        written = parts.get("unit", STATED)
+        unit, size = UNITS.get(re.sub(r"[ _/.·^⁻1-]|per", "", written.casefold()), (written, 1.0))
         dose = float(f"{float(parts['number']) * size:.9g}")
         yield _agent(before, after, dose, unit, "unit" not in parts)
 
