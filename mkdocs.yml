@@ -18,6 +18,7 @@ nav:
       - The growth verdict: methods/verdict.md
       - Growth curves: methods/growth.md
       - Customary endpoints: methods/endpoints.md
+      - Doses: methods/doses.md
       - Regrowth: methods/regrowth.md
       - Mouse clinical trial: methods/trial.md
       - Growth delay: methods/delay.md

@@ -69,6 +69,7 @@ def test_doses_as_laboratories_write_them(names, drug, doses):
         "2.D | 3.R | 4.D+R",
         "AB-100 | AB-200 | AB-400",
         "AZD 2014 | AZD 8055",
+        "MCF 7 | MCF 10",
         "Ab 1.1 | Ab 2.1",
         "OKT 1.1 | OKT 1.2 | OKT 2.1",
         "10 | 20",
@@ -290,3 +291,15 @@ def test_a_plan_for_the_trend_needs_fewer_mice():
     needed = plan.estimates.query("quantity == 'animals_needed'").set_index("method").estimate
     assert needed.trend < needed.verdict and "trend over doses" in plan.to_json()
     assert plan.verdict[0].headline.startswith(f"{needed.trend:.0f} mice per arm")
+
+
+def test_cages_widen_the_trend_and_one_cage_a_dose_is_named():
+    table = study(hill(8))
+    second = table.animal.str[-1].astype(int) // 4
+    rates = np.random.default_rng(1).normal(0, 0.015, (101, 2))[table.dose, second]
+    table["volume"] *= np.exp(rates * table.day)
+    plain, caged = (
+        analysed(t)[2] for t in (table, table.assign(cage=table.group + second.astype(str)))
+    )
+    assert caged.se.dose_trend > 1.5 * plain.se.dose_trend
+    assert "cannot be told apart" in analysed(table.assign(cage=table.group))[1].detail

@@ -229,4 +229,4 @@ def _like_doses(numbers: np.ndarray, arms: int) -> bool:
         return True
     regular = len(steps) > 1 and np.ptp(steps) < 1e-9
     rounded = ((dosed < 10) | (dosed % 5 == 0)).all() and dosed[-1] <= 10 ** min(len(dosed), 3)
-    return bool(dosed[-1] > max(arms, 9) and (regular or rounded))
+    return bool(dosed[-1] > max(arms, 9) and steps.prod() >= 2 and (regular or rounded))

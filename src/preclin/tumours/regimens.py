@@ -88,6 +88,7 @@ def regimens(names: Sequence[str]) -> list[list[Agent]]:
     # Beside 2,5 the comma of 1,250 is a decimal one too.
     commas = any(re.search(r"\d,(?!\d{3}(?!\d))\d|\b0,\d", name) for name in names)
     names = [re.sub(r"(?<=\d),(?=\d)", "." if commas else "", name) for name in names]
+    names = [re.sub(r"(?i)/d(ay)?\b", " daily", name) for name in names]
     plain = str.maketrans("µ²¹−", "μ21-")
     pieces = (_AND.split(_ASIDE.sub(" ", name.translate(plain))) for name in names)
     return [[agent for piece in own for agent in _agents(piece)] for own in pieces]

@@ -1,23 +1,21 @@
-"""How much drug: a line in the verdict for each drug, the dose-response figure and its table."""
+"""How much drug: a line in the verdict for each drug, and the table and rows behind it."""
 
 from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
 
-from preclin.analyses.growth.estimate.doses import LEAST_DOSES, DoseResponse, Response
+from preclin.analyses.growth.estimate.doses import LEAST_DOSES, DoseResponse
 from preclin.analyses.growth.estimate.verdict import METHOD
+from preclin.analyses.growth.explain.dose_chart import LEVELS, by_drug, dose_chart, is_placed
 from preclin.analyses.growth.explain.endpoints.part import Endpoints
 from preclin.analyses.growth.explain.outline import DOSES
 from preclin.analyses.growth.explain.ratios import in_percent_of_control
 from preclin.analyses.growth.explain.statements import as_percent, direction, ratio_interval
 from preclin.analyses.growth.explain.verdict import Line
 from preclin.analyses.growth.prepare import GrowthStudy
-from preclin.core.arrays import Array
-from preclin.core.chart import Axis, Chart, Mark, Panel
 from preclin.core.mentions import mention
 from preclin.core.result import Estimate, Finding, Note, Section, Table
-from preclin.inference.contrasts import t_critical
 from preclin.inference.estimates import Estimates
 from preclin.presentation.sections import Interval, filled, of_rows
 from preclin.presentation.wording import (
@@ -31,7 +29,6 @@ from preclin.presentation.wording import (
 )
 from preclin.tumours.doses import Series
 
-LEVELS = ("None", "Low", "Middle", "High")
 TRENDS = {
     -1: "Growth fell with the dose",
     0: "No clear trend with the dose",
@@ -61,7 +58,7 @@ def dose_parts(study: GrowthStudy, found: Sequence[DoseResponse]) -> Endpoints:
         * any(own.curve for own in found),
     )
     return Endpoints(
-        [Section(DOSES, filled(_chart(found), _table(study, found)))],
+        [Section(DOSES, filled(dose_chart(found), _table(study, found)))],
         [row for own in found for row in _rows(study, own)],
         [Note("info", "doses", text)],
         methods=methods,
@@ -107,19 +104,12 @@ def _may_have_curve(series: Series) -> bool:
     return len(series.doses) > LEAST_DOSES and not series.ranked
 
 
-def _by_drug(found: Sequence[DoseResponse]) -> list[list[DoseResponse]]:
-    keys = [(own.series.drug.casefold(), own.series.unit) for own in found]
-    return [
-        [f for f, k in zip(found, keys, strict=True) if k == key] for key in dict.fromkeys(keys)
-    ]
-
-
 def dose_findings(
     study: GrowthStudy, found: Sequence[DoseResponse], lines: Sequence[Line]
 ) -> list[Finding]:
     """One for each drug. It is about the drug alone, or else about its first series."""
     lost = {line.row.group for line in lines if line.fates.losses()[0]}
-    return [_finding(study, first, others, lost) for first, *others in _by_drug(found)]
+    return [_finding(study, first, others, lost) for first, *others in by_drug(found)]
 
 
 def _finding(
@@ -143,7 +133,7 @@ def _finding(
         curve,
         _stasis(found),
         left_out and f"Left out, for want of mice on the same days and experiment: {left_out}.",
-        _experiments(study, series),
+        _design(study, series),
         f"More mice were lost than in the control with {listed(harmful)}." if harmful else "",
         *(f"On top of {o.series.partner}: {_in_brief(study, o)}." for o in others[:3]),
     )
@@ -161,10 +151,17 @@ def _in_brief(study: GrowthStudy, found: DoseResponse) -> str:
     return f"{words} ({p_equals(row.p_adjusted)})"
 
 
-def _experiments(study: GrowthStudy, series: Series) -> str:
-    held = [set(study.blocks[arm][study.present[arm]].tolist()) for arm in series.arms]
-    uneven = set.union(*held[1:]) - set.intersection(*held)
-    return "Only experiments that had all of these doses count." if uneven else ""
+def _design(study: GrowthStudy, series: Series) -> str:
+    blocks, cages = (
+        [set(codes[arm][study.present[arm]].tolist()) for arm in series.arms]
+        for codes in (study.blocks, study.cages)
+    )
+    uneven = set.union(*blocks[1:]) - set.intersection(*blocks)
+    alone = study.cage is not None and sum(map(len, cages)) == len(set.union(*cages)) == len(cages)
+    return paragraph(
+        "Only experiments that had all of these doses count." if uneven else "",
+        "Each dose had one cage, so dose and cage cannot be told apart." if alone else "",
+    )
 
 
 def _shape(found: DoseResponse) -> tuple[str, str]:
@@ -190,7 +187,7 @@ def _shape(found: DoseResponse) -> tuple[str, str]:
         return words, ""
     if not found.curve:
         return words, "There is no ED50, as too many tumours were too small to measure."
-    if _is_placed(ed50):
+    if is_placed(ed50):
         half = _a_dose(series, _figures(float(ed50.estimate)))
         return (
             f"{words}: half of the greatest effect at {half}",
@@ -201,10 +198,6 @@ def _shape(found: DoseResponse) -> tuple[str, str]:
         return words, f"The ED50 is {bounds}; lower doses would be needed to place it."
     words += f", with no clear plateau by {_dose(series, -1)}"
     return words, f"The ED50 is {bounds}." if np.isfinite(ed50.lower) else "The ED50 is not known."
-
-
-def _is_placed(dose: Estimates) -> bool:
-    return bool(np.isfinite([dose.estimate, dose.lower, dose.upper]).all())
 
 
 def _bounds(series: Series, dose: Estimates) -> str:
@@ -231,7 +224,10 @@ def _stasis(found: DoseResponse) -> str:
         return f"Growth stopped at {_with_bounds(series, dose)}.{days}"
     if dose.upper <= series.doses[1]:
         return f"The lowest dose already stopped growth.{days}"
-    return ("No dose stopped growth." * bool(dose.lower >= series.doses[-1]) + days).strip()
+    never = (
+        f"Growth had not stopped at {_dose(series, -1)}." if dose.lower >= series.doses[-1] else ""
+    )
+    return (never + days).strip()
 
 
 def _table(study: GrowthStudy, found: Sequence[DoseResponse]) -> Table:
@@ -260,54 +256,3 @@ def _table(study: GrowthStudy, found: Sequence[DoseResponse]) -> Table:
     formats = dict.fromkeys(list(columns)[2:], "2") | {"p for trend": "p"}
     rows = list(zip(*columns.values(), strict=True))
     return of_rows("doses", "Each drug's doses", list(columns), rows, caption, formats)
-
-
-def _chart(found: Sequence[DoseResponse]) -> Chart:
-    drawn = [own for own in found if own.response]
-    days = {own.response.day for own in drawn if own.response}
-    by_rate = all(np.isfinite(own.response.start) for own in drawn if own.response)
-    drawn = [own for own in drawn if own.response and np.isfinite(own.response.start) == by_rate]
-    panels, colours = [], iter(range(len(drawn)))
-    for drug in _by_drug(drawn):
-        series = drug[0].series
-        marks = [mark for own in drug for mark in _marks(own, next(colours), len(drug) == 1, days)]
-        x = Axis(", ".join(filter(None, ["Dose", series.unit])), log=True)
-        x = Axis("Dose", categories=LEVELS[1:]) if series.ranked else x
-        title = series.name if len(drug) == 1 else series.drug
-        panels.append(Panel([Mark("rule", y=[0])] * by_rate + marks, title * bool(series.drug), x))
-    until = f" up to day {max(days):g}" if by_rate and len(days) == 1 else ""
-    caption = paragraph(
-        f"Each arm's mean{until}, with its 95% interval. A dashed line is the arm without the drug.",
-        "The fitted curve has a ring at the ED50, where that is known."
-        * any(o.curve for o in drawn),
-    )
-    y = Axis("Growth, % a day") if by_rate else Axis("Size, % of dose 0", log=True)
-    return Chart("dose_response", "Growth against dose", panels, Axis("Dose"), y, caption)
-
-
-def _marks(found: DoseResponse, colour: int, alone: bool, days: set[float]) -> list[Mark]:
-    series, curve = found.series, found.curve
-    assert isinstance(found.response, Response)
-    rates, by_rate = found.response.rates, np.isfinite(found.response.start)
-
-    def shown(values: Array) -> Array:
-        return 100 * (np.exp(values) - by_rate)
-
-    x, y = np.array(series.doses[1:]) - series.ranked, shown(rates.estimate)
-    mark = partial(Mark, colour=colour)
-    label = f"{series.name}, to day {found.response.day:g}"
-    label = label if len(days) > 1 else "" if alone else series.name
-    marks = [
-        mark("rule", y=y[:1], style="dashed"),
-        mark("errors", x, lower=shown(rates.lower[1:]), upper=shown(rates.upper[1:])),
-        mark("points", x, y[1:], label=label, symbol="arm"),
-    ]
-    if curve is None:
-        return [*marks, mark("line", x, y[1:], style="faint")]
-    doses, critical = np.geomspace(x[0], x[-1], 50), float(t_critical(rates.df[0]))
-    best, lower, upper = map(shown, curve.band(doses, critical))
-    marks += [mark("line", doses, best)] + [mark("band", doses, lower=lower, upper=upper)] * alone
-    if _is_placed(found.ed50):
-        half = np.atleast_1d(found.ed50.estimate)
-        marks.append(mark("points", half, shown(curve.band(half, critical)[0]), symbol="open"))
-    return marks
