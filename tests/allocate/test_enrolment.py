@@ -168,3 +168,13 @@ def test_columns_under_one_title_are_mice_as_in_prism(tmp_path):
     ]
     pd.DataFrame(rows).to_csv(tmp_path / "mice.csv", header=False, index=False)
     assert allocate(tmp_path / "mice.csv").tables["allocation"].volume.tolist() == MICE.TV.tolist()
+
+
+def test_tags_that_begin_again_in_each_model():
+    table = MICE.drop(columns="Cage").assign(
+        Model=["X1"] * 10 + ["X2"] * 10, Mouse=[*range(1, 11)] * 2
+    )
+    tables = allocate(with_cells(table, "TV", {12: None}).drop(columns="BW")).tables
+    assert not tables["by_cage"].duplicated(["Model", "Mouse"]).any()
+    assert tables["left_out"][["Model", "Mouse"]].values.tolist() == [["X2", "3"]]
+    assert tables["kinds"].values[0].tolist() == ["model: X1", 5, 5]

@@ -134,6 +134,7 @@ class Absent:
     """A mouse that the file names, but of which no reading is left; and any words beside it."""
 
     animal: str
+    model: str
     cage: str
     reason: str
     remark: str

@@ -27,4 +27,6 @@ def absent_mice(draft: Draft) -> Iterator[Absent]:
             reason = "not measured" if every[row] in kept else "excluded"
             why = given.get(every[row][-1]) or (omit[own] if len(omit[own]) > 4 else "")
             words = "; ".join(filter(None, (why, said[own], fate[own], remark[own])))
-            yield Absent(everyone["animal"][row], cage[own], reason, words)
+            yield Absent(
+                everyone["animal"][row], everyone.get("model", "")[row], cage[own], reason, words
+            )

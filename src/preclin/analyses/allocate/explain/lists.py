@@ -28,11 +28,15 @@ def _file(key: str, title: str, columns: Mapping[str, Array], rows: Any = slice(
 
 def room_lists(mice: Enrolment, group: Array, reason: Array) -> tuple[Table, Table]:
     """Every mouse of the file; and those that are left out."""
-    size = size_axis(mice.dataset).label
-    lines = [*zip(mice.cage, mice.animal, group, mice.volume, reason, mice.remark, strict=True)]
-    lines += [(m.cage, m.animal, "", np.nan, m.reason, m.remark) for m in mice.dataset.absent]
-    lines.sort(key=lambda line: natural(*line[:2]))
-    headers = "Cage", "Mouse", "Arm", size, "Reason", "Remark"
+    model = mice.strata.get("model", np.full(len(group), ""))  # tags may begin again in each
+    lines = [
+        *zip(mice.cage, model, mice.animal, group, mice.volume, reason, mice.remark, strict=True)
+    ]
+    lines += [
+        (m.cage, m.model, m.animal, "", np.nan, m.reason, m.remark) for m in mice.dataset.absent
+    ]
+    lines.sort(key=lambda line: natural(*line[:3]))
+    headers = "Cage", "Model", "Mouse", "Arm", size_axis(mice.dataset).label, "Reason", "Remark"
     cells = {h: np.array(c, object) for h, c in zip(headers, zip(*lines, strict=True), strict=True)}
     out = cells["Arm"] == ""
     cells["Arm"][out] = LEFT_OUT
