@@ -31,7 +31,7 @@ def explain(study: TrialStudy, estimates: TrialEstimates, options: Options) -> R
         rows += [report.tests[place] for place in report.leading.values()]
     rates, classes = responses.rates(study)
     rows += [*report.interactions.values(), *report.hazards, *rates]
-    sheets = [responses.sheet(report), removals.sheet(study)]
+    sheets = [arms.means_sheet(report), responses.sheet(report), removals.sheet(study)]
     table, means = _leading(report, arms.arms_table(report), sheets), [*arms.mean_charts(report)]
     sections = [Section("", [table, *means[:MOST_BESIDE], *arms.weight_charts(report)])]
     if screen:
@@ -87,7 +87,7 @@ def _leading(report: TrialReport, table: Table, sheets: list[Table]) -> Table:
     if len(kept) == len(table.rows):
         return table
     sheets.append(table)
-    title = f"{table.title}: the strongest. The workbook has all"
+    title = f"{table.title} (the strongest; the workbook has all)"
     return replace(
         table, key=f"leading_{table.key}", title=title, rows=[kept[p] for p in report.pairs]
     )

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from preclin.analyses.trial.explain.report import TrialReport
+from preclin.analyses.trial.explain.report import MOST_LINES, TrialReport
 from preclin.analyses.trial.explain.tables import in_percent
 from preclin.core.arrays import Array
 from preclin.core.chart import Chart
@@ -16,27 +16,32 @@ from preclin.core.result import Table
 from preclin.presentation.sections import Interval, of_rows
 from preclin.presentation.wording import paragraph
 from preclin.tumours import outcomes
-from preclin.tumours.means import means_chart
+from preclin.tumours.means import means_chart, means_table
 from preclin.tumours.mice import Mice
 from preclin.tumours.responses import MRECIST, UNCLASSED
 from preclin.tumours.weights import Weights
 
-MOST_WEIGHED = 8  # arms in the figure of weights
+OUTLAST = 3  # times as long as the first arm lasts, at most, are the others drawn
 
 
 def arms_table(report: TrialReport) -> Table:
     """With a row for each of the study's pairs."""
     study, panel, rows = report.study, report.estimates.panel, []
-    free, harmed = outcomes.tumour_free(study.mice), outcomes.harmed(study.mice)
+    counted = {
+        "Tumour-free": outcomes.tumour_free(study.mice),
+        "Died or toxicity": outcomes.harmed(study.mice),
+    }
     for subgroup, arm in study.pairs:
         own, grades = study.among(subgroup, arm), study.responses.mrecist
         row: dict[str, Any] = {"Arm": study.label(subgroup, arm)}
         grades = panel.mrecist[study.layout.subgroup == subgroup, arm] if panel else grades[own]
         if panel:
             row["Models"] = len(set(study.follow_up.model[own]))
-        row |= {"Mice": int(own.sum()), **_effect(report, (subgroup, arm))}
-        row["Responded"] = int(((grades != UNCLASSED) & (grades <= MRECIST.index("PR"))).sum())
-        row |= {"Tumour-free": int(free[own].sum()), "Died or toxicity": int(harmed[own].sum())}
+        if not panel or panel.mice.max() > 1:
+            row["Mice"] = int(own.sum())
+        row |= _effect(report, (subgroup, arm))
+        row["CR or PR"] = int(((grades != UNCLASSED) & (grades <= MRECIST.index("PR"))).sum())
+        row |= {name: int(which[own].sum()) for name, which in counted.items() if which.any()}
         if study.weights:
             nadir = study.weights.nadir[own[study.weighed]]
             row["Worst weight loss, %"] = 0 - np.fmin.reduce(nadir, initial=np.nan)
@@ -47,8 +52,8 @@ def arms_table(report: TrialReport) -> Table:
         else "Growth of 10% per day doubles a tumour in a week."
     )
     responded = (
-        f"Responded counts the {'models' if panel else 'mice'} with a complete or partial response "
-        "by mRECIST: the tumour shrank by more than half."
+        f"CR or PR counts the {'models' if panel else 'mice'} whose tumours shrank by more than half: "
+        "a complete or partial response by mRECIST."
     )
     formats = {
         "Day": "g",
@@ -84,9 +89,20 @@ def mean_charts(report: TrialReport) -> Iterator[Chart]:
     study = report.study
     for subgroup, arms in report.shown.items():
         chart = means_chart(study.dataset, _some(report, study.mice, slice(None), arms, subgroup))
-        pooled = "Of the mice of all models together." if study.has_models else ""
-        title, caption = study.titled(subgroup, chart.title), paragraph(pooled, chart.caption)
+        pooled = "Of all models' mice." if study.has_models else ""
+        title = study.titled(subgroup, chart.title)
+        caption = paragraph(pooled, report.cut(subgroup), chart.caption)
         yield replace(chart, key=report.key("means", subgroup), title=title, caption=caption)
+
+
+def means_sheet(report: TrialReport) -> Table:
+    """Of the arms that the report lists."""
+    study, cohort = report.study, report.study.cohort
+    places = np.full(study.layout.run.shape, -1)
+    places[*np.transpose(report.pairs)] = np.arange(len(report.pairs))
+    arm = places[study.subgroup[cohort.mouse], cohort.arm]
+    names, day = tuple(study.label(*p) for p in report.pairs), np.where(arm < 0, np.nan, cohort.day.T).T
+    return means_table(study.dataset, replace(cohort, arms=names, arm=arm, day=day))
 
 
 def weight_charts(report: TrialReport) -> Iterator[Chart]:
@@ -94,8 +110,10 @@ def weight_charts(report: TrialReport) -> Iterator[Chart]:
         tiers = zip_longest(*report.shown.values())
         arms = [arm for arm in dict.fromkeys(chain(*tiers)) if arm in weights.mice.arm]
         if arms:
-            some = _some(report, weights.mice, study.weighed, arms[:MOST_WEIGHED])
-            yield Weights(some).chart(study.dataset)
+            some = _some(report, weights.mice, study.weighed, arms[:MOST_LINES])
+            chart = Weights(some).chart(study.dataset)
+            cut = "Only the strongest arms are drawn." if len(some.arms) < len(study.arms) else ""
+            yield replace(chart, caption=paragraph(chart.caption, cut))
 
 
 def _some(
@@ -105,7 +123,7 @@ def _some(
     arms: list[int],
     subgroup: int | None = None,
 ) -> Mice:
-    """Those of some arms, on the trial's days, until no arm has a quarter of its mice.
+    """Those of some arms, on the trial's days, while any has a quarter of its mice.
 
     `place` picks these mice out of the study's.
     """
@@ -113,7 +131,8 @@ def _some(
     day = mice.day + (left.last + study.origin - study.mice.last_day)[place, None]
     own = np.isin(mice.arm, arms) & (subgroup is None or study.subgroup[place] == subgroup)
     last = left.last[place]
-    end = max(np.quantile(last[own & (mice.arm == arm)], 0.75, method="higher") for arm in arms)
+    ends = [np.quantile(last[own & (mice.arm == arm)], 0.75, method="higher") for arm in arms]
+    end = min(max(ends), OUTLAST * (ends[0] or np.inf))
     late = day > study.origin + end + mice.visit / 2
     late[:, 0] = False
     layers = {

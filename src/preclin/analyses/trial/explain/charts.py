@@ -37,8 +37,6 @@ def _drawn(study: TrialStudy) -> Cohort:
 
 def curves(report: TrialReport) -> Chart:
     study, cohort, shown = report.study, _drawn(report.study), report.pairs
-    if len(shown) < len(study.pairs) and len(report.shown) > 2:  # a row for each subgroup
-        shown = [(subgroup, arm) for subgroup, arms in report.shown.items() for arm in arms[:3]]
     whole = len(study.subgroups) == 1 and not study.aligned
     dataset = study.dataset if whole else replace(study.dataset, start_day=None)
     drawing, end = CurveChart(dataset, cohort, float(report.mixed.limit[0])), np.nanmax(cohort.day)

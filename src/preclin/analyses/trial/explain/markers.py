@@ -85,12 +85,11 @@ class MarkerReport:
         clear, leads = (self.tests(q[self.ranked] < ALPHA) for q in (effects.overall, effects.fdr))
         drugs = count(effects.drugs, "drug")
         scope = f"{count(tested, 'marker')} of {self.markers.file} tested, for {drugs}."
-        named = listed(map(self._in_words, (clear or leads or self.tests(slice(1)))[:3]))
+        named = listed(map(self._in_words, (clear or leads or self.tests(slice(1)))[:2]))
         if clear:
-            names = dict.fromkeys(self.markers.names[marker] for _, marker in clear)
-            arms = dict.fromkeys(self.study.arms[arm] for arm, _ in clear)
-            goes = "go" if len(names) > 1 else "goes"
-            headline = f"{listed(names, 3)} {goes} with the response to {listed(arms, 3)}."
+            (arm, marker), more = clear[0], count(len(clear) - 1, "more link is", "more links are")
+            headline = f"{self.markers.names[marker]} goes with the response to {self.study.arms[arm]}"
+            headline += f", and {more} clear." if clear[1:] else "."
             return Finding("Markers", headline, f"{scope} The clearest: {named}.")
         chance = f"These pass within one drug, as chance often allows among {drugs}"
         detail = f"{scope} {chance if leads else 'The nearest'}: {named}."
@@ -160,6 +159,8 @@ class MarkerReport:
             models = int(found.units[arm, marker]), having
             rows.append([*names, *models, change, float(one.p), adjusted[place]])
         columns = ["Marker", "Drug", "Models", "With it", EFFECT, "p", last]
+        if all(row[3] is None for row in rows):
+            columns, *rows = ([*row[:3], *row[4:]] for row in (columns, *rows))
         return of_rows(key, title, columns, rows, caption, {EFFECT: ".1f", "p": "p", last: "p"})
 
     def _volcano(self) -> Chart:
@@ -174,11 +175,11 @@ class MarkerReport:
                 Mark("rule", x=[0], style="faint"),
                 Mark("rule", y=[-np.log10(ALPHA / len(own))], style="dashed"),
                 Mark("points", x[drawn], y[drawn], style="faint"),
-                Mark("points", x[:1], y[:1], colour=0, symbol="open", label="The one named"),
             ]
             if passed.size:
                 label = "False discovery rate under 5%"
                 marks.append(Mark("points", x[passed], y[passed], colour=1, label=label))
+            marks.append(Mark("points", x[:1], y[:1], colour=0, symbol="square", label="The one named"))
             panels.append(Panel(marks, self.title(arm, marker)))
         caption = paragraph(
             "Each point is a marker. One above the dashed line passes by itself, within its drug.",

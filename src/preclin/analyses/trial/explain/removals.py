@@ -113,7 +113,7 @@ def _incidence(report: TrialReport) -> Chart:
     causes = [cause for cause in CAUSES if cause in follow_up.fate]
     code = np.select([follow_up.fate == cause for cause in causes], range(1, len(causes) + 1))
     marks: dict[tuple[int, int], list[Mark]] = {}
-    for subgroup, arm in report.pairs:
+    for subgroup, arm in ((g, arm) for g, arms in report.shown.items() for arm in arms):
         own = study.among(subgroup, arm)
         time, shares = cumulative_incidence(follow_up.end[own], code[own], len(causes))
         for cause, share in enumerate(shares.T):

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 
@@ -33,7 +33,7 @@ METHODS = {
 }
 Rows = dict[tuple[int, int, int], Estimate]  # by subgroup, period or window, and arm
 Pair = tuple[int, int]  # a subgroup and an arm
-MOST_SUBGROUPS = 6  # that a large trial draws
+MOST_SUBGROUPS, MOST_LINES = 6, 7  # that get figures of their own; and the arms in one
 
 
 def looks(study: TrialStudy) -> dict[int, tuple[str, Colour]]:
@@ -136,26 +136,35 @@ class TrialReport:
         return sorted((p for p in rows if np.isfinite(rows[p].se)), key=lambda p: rows[p].estimate)
 
     @cached_property
-    def shown(self) -> dict[int, list[int]]:
-        """The arms to draw, by subgroup: all, or else the control and the strongest."""
-        study, pairs, most = self.study, self.study.pairs, MOST_PANELS
-        subgroups = sorted({subgroup for subgroup, _ in pairs})
-        if len(pairs) > MOST_PANELS:
-            subgroups = sorted({subgroup for subgroup, _ in self.ranked or pairs})[:MOST_SUBGROUPS]
-            pairs = [*((g, study.control) for g in subgroups), *self.ranked, *pairs]
-            pairs = [pair for pair in dict.fromkeys(pairs) if study.layout.run[pair]]
-            most = {1: 9, 2: 6}.get(len(subgroups), 4)
-        return {g: [arm for own, arm in pairs if own == g][:most] for g in subgroups}
+    def pairs(self) -> list[Pair]:
+        """Those that the report lists: all, or else those that are `shown`."""
+        drawn = [(subgroup, arm) for subgroup, arms in self.shown.items() for arm in arms]
+        return self.study.pairs if len(self.study.pairs) <= MOST_PANELS else drawn
 
     @cached_property
-    def pairs(self) -> list[Pair]:
-        return [(subgroup, arm) for subgroup, arms in self.shown.items() for arm in arms]
+    def shown(self) -> dict[int, list[int]]:
+        """The arms that share a subgroup's figures: all, or else the control and the strongest."""
+        study, few = self.study, len(self.study.pairs) <= MOST_PANELS
+        subgroups = sorted({g for g, _ in (study.pairs if few else self.ranked or study.pairs)})
+        most, found = MOST_LINES if few or len(subgroups) <= 2 else 3, {}
+        for subgroup in subgroups[:MOST_SUBGROUPS]:
+            arms = [arm for g, arm in study.pairs if g == subgroup]
+            strongest = [study.control, *(arm for g, arm in self.ranked if g == subgroup), *arms]
+            strongest = [arm for arm in dict.fromkeys(strongest) if arm in arms]
+            found[subgroup] = arms if len(arms) <= most else strongest[:most]
+        return found
+
+    def cut(self, subgroup: int) -> str:
+        """A sentence for a subgroup's figure, if it lacks some arms."""
+        whole = len(self.shown[subgroup]) == self.study.layout.run[subgroup].sum()
+        return "" if whole else "Only the strongest arms are drawn."
 
     @cached_property
     def colours(self) -> dict[int, Colour]:
-        """The user's, or else the palette in order over the arms that are drawn."""
-        study = self.study
+        """The user's, or else the palette in order, beginning with the arms that share a figure."""
+        study, together = self.study, {*chain(*self.shown.values())}
         arms = sorted({study.control, *(arm for _, arm in self.pairs)})
+        arms.sort(key=lambda arm: arm not in together)
         own, control = study.dataset.colours, arms.index(study.control)
         return {arm: own.get(study.arms[arm], arm_colour(i, control)) for i, arm in enumerate(arms)}
 
