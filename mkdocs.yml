@@ -21,6 +21,7 @@ nav:
       - Doses: methods/doses.md
       - Regrowth: methods/regrowth.md
       - Mouse clinical trial: methods/trial.md
+      - Markers of response: methods/markers.md
       - Growth delay: methods/delay.md
       - Competition assay: methods/competition.md
       - Drug adaptation: methods/adaptation.md

@@ -37,6 +37,7 @@ def run():
         yield from nested(Path(folder))
         yield from joint_models()
         yield from commands(Path(folder))
+        yield from markers(Path(folder))
 
 
 def study_of(name, options):
@@ -114,8 +115,29 @@ def joint_models():
 def commands(folder):
     files = DATA / "trial/trial_measurements.csv", "--fates", DATA / "trial/trial_fates.csv"
     yield whole_command("`preclin trial`, 225 mice, with the report", "trial", *files, repeats=1)
+    example = Path(__file__).parents[1] / "examples/trial.csv"
+    yield whole_command("The same, the example", "trial", example, yardsticks=150)
     preclin.simulate("trial", models=250).to_csv(folder / "large.csv", index=False)
     yield whole_command("The same, 2,250 mice", "trial", folder / "large.csv", repeats=1)
     cpu, _, memory = run_command("trial", DATA / "public/pdxe_curves.txt", repeats=1)
     yield within("The same, all of PDXE (3,451 mice)", cpu, cpu, "s", most=60)
     yield within("Its peak memory", cpu, memory, "MB", most=1000)
+
+
+def markers(folder):
+    """The peer is an lmer for each marker and drug, timed on five markers of one drug."""
+    trial = preclin.simulate("trial", models=40, arms=17, mice=1, subgroups=1)
+    levels = np.random.default_rng(1).lognormal(size=(20_000, 40)).round(3)
+    genes = pd.DataFrame(levels, columns=trial.model.unique()).rename("G{}".format)
+    trial.to_csv(folder / "panel.csv", index=False)
+    genes.to_csv(folder / "genes.csv")
+    files = folder / "panel.csv", "--markers", folder / "genes.csv"
+    cpu, _, memory = run_command("trial", *files, repeats=1)
+    yield within("`preclin trial`, 20,000 markers for 16 drugs", cpu, cpu, "s", most=5)
+    yield within("Its peak memory", cpu, memory, "MB", most=500)
+    pair = trial[trial.group.isin(trial.group.unique()[:2])]
+    pair.join(genes[:5].T, on="model").to_csv(folder / "pair.csv")
+    formula = "log(volume) ~ day * group * marker + (day | model) + (day | animal)"
+    work = f"for (g in paste0('G', 0:4)) {{ d$marker <- d[[g]]; lmer({formula}, d) }}"
+    each = r_seconds(f"library(lme4); d <- read.csv('{folder / 'pair.csv'}')", work, repeats=1) / 5
+    yield against("The same", cpu, "an lmer for each", each * len(genes) * 16, least=1000)

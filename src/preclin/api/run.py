@@ -94,7 +94,8 @@ def _analyse(
     shown = {name: value for name, value in {**vars(display), **arms.chosen}.items() if value}
     shown.pop("settings", None)
     stored = {**shown, **changed(options), **changed(study.reading)}
-    files = {n: flags.get(n) or file for n, file in stored.items() if hasattr(file, "read_bytes")}
+    files = {name: file for name, file in stored.items() if hasattr(file, "read_bytes")}
+    files |= {name: flags[name] for name in files if isinstance(flags.get(name), str | PathLike)}
     # A report is sent to others, who need not see the sender's folders.
     sent = stored | {name: _file_name(file, None) for name, file in files.items()}
     stored |= {name: _file_name(file, data) for name, file in files.items()}

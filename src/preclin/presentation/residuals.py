@@ -6,7 +6,7 @@ from scipy import special
 from preclin.core.arrays import Array
 from preclin.core.chart import Axis, Chart, Mark, Panel
 
-MOST_RESIDUALS = 2000
+MOST_RESIDUALS = 600
 
 
 def residual_chart(residual: Array, day: Array, fitted: Array, log: bool, meaning: str) -> Chart:

@@ -19,7 +19,7 @@ from preclin.readers.formats import open_file
 from preclin.readers.formats.cells import UNMEASURED, decimal_marks, to_number
 from preclin.readers.formats.sheet import Remembered, Sheet, distinct, each
 
-SEARCHED = 12  # the first rows and columns, for the models' names
+SEARCHED, REACH = 12, 3000  # the first rows and columns, and how far along each, for models' names
 NO, YES = "no", "yes"
 _NO = re.compile(
     r"0|n|no|none|false|wt|wild[ _-]?type|neg(ative)?|absent|normal|neutral|diploid"
@@ -96,7 +96,7 @@ def _table(sheet: Sheet, places: Remembered) -> tuple[Sheet, Array, Array, Array
         text = np.vstack([np.roll(text[0], 1), text[1:]])  # R gives its row names no header
 
     def merit(line: Array) -> tuple[int, bool]:
-        found = each(places, line, np.intp)
+        found = each(places, line[:REACH], np.intp)
         return len(set(found) - {-1}), any(map(_MODEL.search, line[: (found >= 0).argmax()]))
 
     ways = [(text, sheet.index), (text.T, sheet.index.T)]
@@ -128,15 +128,13 @@ def _table(sheet: Sheet, places: Remembered) -> tuple[Sheet, Array, Array, Array
 
 def _rows(sheet: Sheet, cells: Array, names: Array, model: Array, models: int) -> Iterator[Row]:
     text = sheet.text.ravel()[cells]
-    commas = {cell for cell in text.ravel().tolist() if "," in cell}
-    mark = "," if decimal_marks(commas) == {","} else "."
     values, blank = np.full((len(text), models), np.nan), np.zeros((len(text), models), bool)
-    values[:, model] = numbers = each(lambda cell: to_number(cell, mark), text, float)
-    blank[:, model], meanings = text == "", Remembered(_meaning)
+    values[:, model] = numbers = _numbers(text)
+    blank[:, model], meanings = (text == "") | (text == "-"), Remembered(_meaning)
     worded = np.isnan(numbers)
     worded[worded] = each(meanings, text[worded], bool)
     has_words, measured = worded.sum(axis=1), (abs(numbers * (numbers - 1)) > 0).sum(axis=1)
-    for row in np.flatnonzero(names != ""):
+    for row in np.flatnonzero((names != "") & ~blank[:, model].all(axis=1)):
         if not has_words[row]:
             yield Row(names[row], values[row], None if measured[row] else blank[row])
             continue
@@ -151,6 +149,18 @@ def _rows(sheet: Sheet, cells: Array, names: Array, model: Array, models: int) -
         if "+" in text[row]:
             levels[model[np.isin(text[row], ["-", "–", "−"])]] = NO
         yield from _classes(names[row], levels, blank[row])
+
+
+def _numbers(text: Array) -> Array:
+    commas = {cell for cell in text.ravel().tolist() if "," in cell}
+    mark = "," if decimal_marks(commas) == {","} else "."
+    numbers, known = np.empty(text.shape), Remembered(lambda cell: to_number(cell, mark))
+    for row, cells in enumerate(text):
+        try:  # many times faster, and most rows allow it
+            numbers[row] = cells if mark == "." else each(known, cells, float)
+        except ValueError:
+            numbers[row] = each(known, cells, float)
+    return np.where(np.isfinite(numbers), numbers, np.nan)
 
 
 def _meaning(cell: str) -> str:

@@ -70,9 +70,20 @@ def table_file(table: Table, suffix: str) -> bytes:
     text = io.StringIO()
     writer = csv.writer(text, delimiter="\t" if suffix.lower() == ".tsv" else ",")
     writer.writerow(map(_text_cell, table.columns))
-    writer.writerows(map(_text_cell, row) for row in table.rows)
+    for start in range(0, len(table.rows), 5000):
+        columns = zip(*table.rows[start : start + 5000], strict=True)
+        writer.writerows(zip(*map(_text_column, columns), strict=True))
     # Without the byte order mark, Excel takes the file to be in the computer's own code page.
     return text.getvalue().encode("ascii" if text.getvalue().isascii() else "utf-8-sig")
+
+
+def _text_column(cells: Sequence[Any]) -> Iterable[Any]:
+    """The same as `_text_cell` of each, with no call of it for a column that needs none."""
+    kinds = set(map(type, cells))
+    if kinds == {float} and math.isfinite(sum(cells)):
+        return ("%.15g " * len(cells) % tuple(cells)).split()
+    plain_text = kinds == {str} and all(_text_cell(cell) == cell for cell in set(cells))
+    return cells if plain_text or kinds == {int} else map(_text_cell, cells)
 
 
 def _text_cell(cell: Any) -> Any:

@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from preclin.core.arrays import Array
 from preclin.models.mixed.effects import Correlated, Smoothing
+
+WIDE = 100  # columns of a parent, from which a sparse product is faster
 
 
 @dataclass(frozen=True)
@@ -23,10 +26,22 @@ class Level:
     siblings: int
     design: Array | None = None
 
+    @cached_property
+    def _sparse(self) -> Any:
+        """For a wide design, such as a trial's of many arms: from a parent's products to its units'."""
+        if self.design is None or self.design.ndim > 3 or self.design.shape[-1] < WIDE:
+            return None
+        from scipy import sparse
+
+        return sparse.vstack([sparse.kron(unit, unit, "csr") for unit in self.design], "csr")
+
     def pool(self, cross: Array) -> Array:
         cross = cross.reshape(len(cross), -1, self.siblings, *cross.shape[-2:])
         if self.design is None:
             return cross.sum(axis=2)
+        if self._sparse is not None:
+            pooled = [self._sparse.T @ own for own in cross.reshape(-1, self._sparse.shape[0])]
+            return np.reshape(pooled, (*cross.shape[:2], *self.design.shape[-1:] * 2))
         stacked = self.design.reshape(*self.design.shape[:-3], -1, self.design.shape[-1])
         return stacked.mT @ (cross @ self.design).reshape(*cross.shape[:2], *stacked.shape[-2:])
 
@@ -34,6 +49,9 @@ class Level:
         """Each unit's design·parent, or design·parent·design'."""
         if self.design is None:
             return np.repeat(parents, self.siblings, axis=1)
+        if both_sides and self._sparse is not None:
+            handed = [self._sparse @ own for own in parents.reshape(-1, self._sparse.shape[1])]
+            return np.reshape(handed, (len(parents), -1, *self.design.shape[1:2] * 2))
         units = self.design @ parents[:, :, None]
         if both_sides:
             units = units @ self.design.mT

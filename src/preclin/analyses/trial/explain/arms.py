@@ -101,7 +101,10 @@ def means_sheet(report: TrialReport) -> Table:
     places = np.full(study.layout.run.shape, -1)
     places[*np.transpose(report.pairs)] = np.arange(len(report.pairs))
     arm = places[study.subgroup[cohort.mouse], cohort.arm]
-    names, day = tuple(study.label(*p) for p in report.pairs), np.where(arm < 0, np.nan, cohort.day.T).T
+    names, day = (
+        tuple(study.label(*p) for p in report.pairs),
+        np.where(arm < 0, np.nan, cohort.day.T).T,
+    )
     return means_table(study.dataset, replace(cohort, arms=names, arm=arm, day=day))
 
 

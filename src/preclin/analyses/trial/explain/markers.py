@@ -88,7 +88,9 @@ class MarkerReport:
         named = listed(map(self._in_words, (clear or leads or self.tests(slice(1)))[:2]))
         if clear:
             (arm, marker), more = clear[0], count(len(clear) - 1, "more link is", "more links are")
-            headline = f"{self.markers.names[marker]} goes with the response to {self.study.arms[arm]}"
+            headline = (
+                f"{self.markers.names[marker]} goes with the response to {self.study.arms[arm]}"
+            )
             headline += f", and {more} clear." if clear[1:] else "."
             return Finding("Markers", headline, f"{scope} The clearest: {named}.")
         chance = f"These pass within one drug, as chance often allows among {drugs}"
@@ -148,7 +150,8 @@ class MarkerReport:
     def _table(
         self, key: str, title: str, last: str, tests: list[Test], adjusted: list, caption: str
     ) -> Table:
-        found, numbers, rows = self.effects.found, self._numbers(tests), []
+        found, numbers = self.effects.found, self._numbers(tests)
+        rows: list[list] = []
         for place, (arm, marker) in enumerate(tests):
             one, flag = numbers[place], self.is_flag[marker]
             scale = 100 * (1 if flag else found.spread[arm, marker])
@@ -160,7 +163,8 @@ class MarkerReport:
             rows.append([*names, *models, change, float(one.p), adjusted[place]])
         columns = ["Marker", "Drug", "Models", "With it", EFFECT, "p", last]
         if all(row[3] is None for row in rows):
-            columns, *rows = ([*row[:3], *row[4:]] for row in (columns, *rows))
+            for row in (*rows, columns):
+                del row[3]
         return of_rows(key, title, columns, rows, caption, {EFFECT: ".1f", "p": "p", last: "p"})
 
     def _volcano(self) -> Chart:
@@ -179,7 +183,9 @@ class MarkerReport:
             if passed.size:
                 label = "False discovery rate under 5%"
                 marks.append(Mark("points", x[passed], y[passed], colour=1, label=label))
-            marks.append(Mark("points", x[:1], y[:1], colour=0, symbol="square", label="The one named"))
+            marks.append(
+                Mark("points", x[:1], y[:1], colour=0, symbol="square", label="The one named")
+            )
             panels.append(Panel(marks, self.title(arm, marker)))
         caption = paragraph(
             "Each point is a marker. One above the dashed line passes by itself, within its drug.",

@@ -132,7 +132,9 @@ def survival_charts(report: TrialReport, found: ModelResponses) -> Iterator[Char
         x = Axis("Days from the first reading", limits=(-0.05 * last, 1.05 * last))
         y = Axis("Models free of progression, %", limits=(-3, 103))
         title = study.titled(subgroup, "Progression-free survival")
-        caption = paragraph("A plus marks a model whose readings ended first.", report.cut(subgroup))
+        caption = paragraph(
+            "A plus marks a model whose readings ended first.", report.cut(subgroup)
+        )
         yield Chart(report.key("progression", subgroup), title, [Panel(marks)], x, y, caption)
 
 
