@@ -232,6 +232,11 @@ def test_growths_simple_tests_are_the_textbooks():
     )
     assert found["slopes"].p[0] == pytest.approx(test.pvalue, abs=0.002)
 
+    found, _ = one_study("growth", ["slopes"], arms=3, trend=True)
+    doses = pd.DataFrame({"slope": slopes.to_numpy(), "dose": np.repeat([1, 2, 0], 8)})
+    fit = smf.ols("slope ~ C(dose, Poly)", doses).fit()
+    assert found["slopes"].p[0, 0] == pytest.approx(fit.pvalues.iloc[1], rel=0.01)
+
     found, table = one_study("growth", ["last_volume"], arms=2)
     mice = table.groupby(["group", "animal"]).volume.agg(["first", "last"]).reset_index()
     fit = smf.ols("np.log(last) ~ group + np.log(first)", mice).fit()

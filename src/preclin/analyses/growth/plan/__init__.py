@@ -37,7 +37,7 @@ def assess(
         if method == "welch":
             return welch(study)
         if method in SIMPLE:
-            return SIMPLE[method](study)
+            return SIMPLE[method](study, scenario.trend)
         if method == "trend":
             return trend_outcome(scenario, study)
         options = OPTIONS[method]
@@ -157,7 +157,7 @@ PLANNING = Planning(
         Method("published", "The growth curves of Forrest et al. (2020)", "The published model"),
         Method(
             "last_volume",
-            "Dunnett's test of each mouse's last log volume, adjusted for its first",
+            "A pooled t-test of each mouse's last log volume, adjusted for its first",
             "A test of last volumes",
         ),
         Method(
@@ -165,10 +165,10 @@ PLANNING = Planning(
             "The same on the last day before any mouse is removed",
             "A test on one day",
         ),
-        Method("slopes", "Dunnett's test of each mouse's slope of log volume", "A test of slopes"),
+        Method("slopes", "A pooled t-test of each mouse's slope of log volume", "A test of slopes"),
         Method(
             "rates",
-            "Dunnett's test of each mouse's log fold change per day on study",
+            "A pooled t-test of each mouse's log fold change per day on study",
             "A test of fold change per day",
         ),
         Method(

@@ -1,6 +1,7 @@
 """The tests that a laboratory would run without preclin, each with Dunnett's allowance.
 
-Where mice share cages, the cage is the unit.
+Where mice share cages, the cage is the unit. If the study is sized for a trend over doses, all but
+Welch's test that trend instead.
 """
 
 from collections.abc import Callable
@@ -45,25 +46,28 @@ def _units(study: GrowthBatch, values: Array) -> Array:
     return values @ (member / member.sum(axis=0))
 
 
-def _dunnett(study: GrowthBatch, values: Array, first: Array | None = None) -> Outcome:
+def _pooled(study: GrowthBatch, trend: bool, values: Array, first: Array | None = None) -> Outcome:
     """With the pooled variance, and `first` as a covariate if there are df to spare for it."""
     y = _units(study, values)
     arms, units = y.shape[1:]
-    df, leverage = arms * (units - 1), np.array(2 / units)
+    weights = np.vstack([-np.ones(arms - 1), np.eye(arms - 1)])
+    if trend:  # the strongest dose comes first after the control
+        weights = np.r_[0, arms - 1 : 0 : -1][:, None] - (arms - 1) / 2
+    df, leverage = arms * (units - 1), (weights**2).sum(axis=0) / units
     if first is not None and df > 2:
         x = _units(study, first)
         centred = x - x.mean(axis=2, keepdims=True)
         xx, xy = ((centred * other).sum(axis=(1, 2))[:, None] for other in (centred, y))
         y, df = y - (xy / xx)[..., None] * x, df - 1
-        leverage = leverage + (x[:, 1:] - x[:, :1]).mean(axis=2) ** 2 / xx
+        leverage = leverage + (x.mean(axis=2) @ weights) ** 2 / xx
     variance = units * y.var(axis=2).sum(axis=1, keepdims=True) / df
-    found = Estimates.wald((y[:, 1:] - y[:, :1]).mean(axis=2), np.sqrt(variance * leverage), df)
-    return _outcome(found.tested_together(_balanced(arms)))
+    found = Estimates.wald(y.mean(axis=2) @ weights, np.sqrt(variance * leverage), df)
+    return _outcome(found.tested_together(_balanced(weights.shape[1])))
 
 
 @cache
-def _balanced(arms: int) -> Family:
-    return Family.dunnett(1 + np.eye(arms - 1)[None])
+def _balanced(comparisons: int) -> Family:
+    return Family.dunnett(1 + np.eye(comparisons)[None])
 
 
 def _outcome(found: Estimates) -> Outcome:
@@ -71,12 +75,15 @@ def _outcome(found: Estimates) -> Outcome:
     return Outcome(unknown, found.estimate, found.lower, found.upper, p, np.isnan(p[:, 0]))
 
 
-def _of_size(choose: Callable[[Array], Array]) -> Callable[[GrowthBatch], Outcome]:
-    return lambda study: _dunnett(study, choose(y := _logs(study)), y[..., 0])
+def _of_size(choose: Callable[[Array], Array]) -> Callable[[GrowthBatch, bool], Outcome]:
+    return lambda study, trend: _pooled(study, trend, choose(y := _logs(study)), y[..., 0])
 
 
-def _of_rate(kind: int) -> Callable[[GrowthBatch], Outcome]:
-    return lambda study: _dunnett(study, empirical_rates(study.day[:, :, :, 0], _logs(study))[kind])
+def _of_rate(kind: int) -> Callable[[GrowthBatch, bool], Outcome]:
+    def test(study: GrowthBatch, trend: bool) -> Outcome:
+        return _pooled(study, trend, empirical_rates(study.day[:, :, :, 0], _logs(study))[kind])
+
+    return test
 
 
 SIMPLE = {
