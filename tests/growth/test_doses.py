@@ -226,6 +226,7 @@ def test_experiments_are_blocks():
         lambda t: t.assign(group=np.where(t.dose > 0, "X", "Vehicle")),
         lambda t: t.assign(group="X").rename(columns={"dose": "Dose (mg/kg)"}),
         lambda t: t.drop(columns="group"),
+        lambda t: t.assign(group=np.where(t.dose > 0, "X", "PBS"), dose=t.dose.map("{},0".format)),
         lambda t: t.assign(
             group=t.dose.map(dict(zip((0, *LADDER), ["Vehicle", *"EDCBA"], strict=True)))
         ),

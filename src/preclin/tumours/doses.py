@@ -102,6 +102,10 @@ def _is_number(text: str) -> bool:
     return bool(re.fullmatch(r"\d*[.,]?\d+", text))
 
 
+def _same_number(*texts: str) -> bool:
+    return all(map(_is_number, texts)) and len({float(t.replace(",", ".")) for t in texts}) == 1
+
+
 def _with_columns(
     dataset: Dataset, arms: Sequence[str], names: list[str], control: int
 ) -> list[str]:
@@ -124,7 +128,7 @@ def _with_columns(
         if dose[:1].isdigit() and not any(a.unit not in ("", RANK) for a in agents):
             if agents[-1].unit == RANK and len(agents) == 1:
                 name = agents[0].name
-            name = re.sub(rf"(^|[\s_]){re.escape(dose)}(\.0+)?(?=\s|$)", " ", name)
+            name = " ".join(w for w in re.split(r"[\s_]", name) if not _same_number(w, dose))
             name = "" if coded and place in treated else name
             name += f" {dose} {unit if _is_number(dose) else ''}"
         told = (column[place] for column in details if place != control)
