@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from preclin.core.arrays import Array
+from preclin.core.arrays import Array, encode
 
 LEAST_APART = 2  # units that differ from the commonest value of their stratum
 BLOCK = 100_000  # values of markers that are worked on at once
@@ -64,37 +64,38 @@ def _agreement(x: Array, y: Array) -> Array:
 
 def _p_values(parts: list[tuple[Array, Array]], agreement: Array) -> Array:
     markers, largest = agreement.shape[1], max(x.shape[1] for x, _ in parts)
-    rows, p = np.arange(markers)[:, None], np.full(agreement.shape, np.nan)
-    ties = [_ties(x) for x, _ in parts]
-    for response, count in enumerate(agreement):
+    p, ties = np.full(agreement.shape, np.nan), [_ties(x, largest) for x, _ in parts]
+    known = np.isfinite(np.hstack([y for _, y in parts]))
+    pattern, first = encode(*known.T)  # responses that the same units have share their law
+    for number, response in enumerate(first):
         sizes, apart = np.zeros((markers, largest + 1)), np.zeros(markers)
         for tie, (_, y) in zip(ties, parts, strict=True):
             tied = _counted(tie[:, np.isfinite(y[response])], largest + 1)[:, :-1]
             units = tied.sum(axis=1)
             sizes -= _counted(tied, largest + 1)
-            sizes[rows[:, 0], units] += 1
+            sizes[np.arange(markers), units] += 1
             apart += units - tied.max(axis=1)
-        tested = apart >= LEAST_APART
-        p[response, tested] = kendall_p(count[tested], sizes[tested])
+        tested = np.ix_(pattern == number, apart >= LEAST_APART)
+        p[tested] = kendall_p(agreement[tested], sizes[apart >= LEAST_APART])
     return p
 
 
-def _ties(x: Array) -> Array:
-    """Each value's place among the distinct ones of its row; −1 for an unknown one."""
+def _ties(x: Array, unknown: int) -> Array:
+    """Each value's place among the distinct ones of its row."""
     order = np.argsort(x, axis=1)
     rising, places = np.take_along_axis(x, order, 1), np.empty(x.shape, np.intp)
     np.put_along_axis(places, order, (np.diff(rising, prepend=rising[:, :1]) > 0).cumsum(1), 1)
-    return np.where(np.isnan(x), -1, places)
+    return np.where(np.isnan(x), unknown, places)
 
 
 def _counted(codes: Array, width: int) -> Array:
-    """How often each row holds each code. −1 is counted last."""
-    places = codes % width + width * np.arange(len(codes))[:, None]
+    """How often each row holds each code."""
+    places = codes + width * np.arange(len(codes))[:, None]
     return np.bincount(places.ravel(), minlength=width * len(codes)).reshape(-1, width)
 
 
 def kendall_p(agreement: Array, sizes: Array) -> Array:
-    """Two-sided. `sizes[test, n]` is the number of strata of n units, less that of ties of n.
+    """Two-sided. `sizes[marker, n]` is the number of strata of n units, less that of ties of n.
 
     The pairs out of order in a shuffle of n units are a sum of uniform counts with 1 to n values,
     and a tie takes away such a sum of its own. So the cumulant function is known, and gives the
@@ -106,7 +107,7 @@ def kendall_p(agreement: Array, sizes: Array) -> Array:
     uniform = np.array([half + np.log(fade / n), n / fade - n / 2, n**2 * (fade - 1) / fade**2])
     shuffles, sizes = np.cumsum(uniform - uniform[:, :1], axis=1), sizes[:, 1:]
     wanted, means = np.maximum(abs(agreement) - 1, 0) / 2, sizes @ shuffles[1]
-    above = np.clip((means < wanted[:, None]).sum(axis=1), 1, TILTS - 1)
+    above = np.clip((means < wanted[..., None]).sum(axis=-1), 1, TILTS - 1)
     ends = []
     for place in (above - 1, above):
         value, mean, variance = (np.vecdot(sizes, part.T[place]) for part in shuffles)

@@ -74,7 +74,7 @@ def table_file(table: Table, suffix: str) -> bytes:
         columns = zip(*table.rows[start : start + 5000], strict=True)
         writer.writerows(zip(*map(_text_column, columns), strict=True))
     # Without the byte order mark, Excel takes the file to be in the computer's own code page.
-    return text.getvalue().encode("ascii" if text.getvalue().isascii() else "utf-8-sig")
+    return (content := text.getvalue()).encode("ascii" if content.isascii() else "utf-8-sig")
 
 
 def _text_column(cells: Sequence[Any]) -> Iterable[Any]:

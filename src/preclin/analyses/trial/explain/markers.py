@@ -45,6 +45,10 @@ class MarkerReport:
         return ((values == 0) | (values == 1) | np.isnan(values)).all(axis=1)
 
     @cached_property
+    def tested(self) -> Array:
+        return np.isfinite(self.effects.fdr).sum(axis=0) > 0
+
+    @cached_property
     def change(self) -> Array:
         """(arms, markers), in % per day, on a scale that markers of any unit share."""
         found = self.effects.found
@@ -71,7 +75,7 @@ class MarkerReport:
 
     def classes(self, marker: int) -> tuple[Array, dict[int, tuple[str, Colour]]]:
         """Each model's class by a marker, and the classes' labels and colours."""
-        values, flags = self.markers.values[marker], self.is_flag[np.unique(self.ranked[1])]
+        values, flags = self.markers.values[marker], self.is_flag[self.tested]
         high = values > (0 if self.is_flag[marker] else middle(values))
         labels = "Without the marker, or low", "With it, or in the upper half"
         if self.study.colour_by is not None or flags.all() or not flags.any():
@@ -81,7 +85,7 @@ class MarkerReport:
         return np.where(np.isnan(values), 2, high), {**kinds}
 
     def finding(self) -> Finding:
-        effects, tested = self.effects, len(np.unique(self.ranked[1]))
+        effects, tested = self.effects, int(self.tested.sum())
         clear, leads = (self.tests(q[self.ranked] < ALPHA) for q in (effects.overall, effects.fdr))
         drugs = count(effects.drugs, "drug")
         scope = f"{count(tested, 'marker')} of {self.markers.file} tested, for {drugs}."
@@ -251,7 +255,7 @@ class MarkerReport:
             sides = " ".join(f"{side}: {listed(names, 10)}." for side, names in lone.items())
             text = f"Models that do not match are left out of the screen. {sides}"
             yield Note("warning", "models_unmatched", f"{text} The workbook lists them.")
-        if (idle := np.isnan(self.effects.fdr).all(axis=0)).any():
+        if (idle := ~self.tested).any():
             text = (
                 f"Not tested, as fewer than {LEAST_APART} models differ from the rest of their "
                 f"subgroup: {listed(np.compress(idle, self.markers.names), 4)}."
