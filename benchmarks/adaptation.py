@@ -30,7 +30,7 @@ def run():
     yield within("Simulate 10,000 founders for 7 days", simulation, simulation, "s", most=1)
 
     work = "`preclin adaptation`, 768 wells, converged, with its report"
-    yield whole_command(work, "adaptation", COUNTS, yardsticks=1100, megabytes=500, repeats=1)
+    yield whole_command(work, "adaptation", COUNTS, yardsticks=250, megabytes=500, repeats=1)
     with tempfile.TemporaryDirectory() as folder:
         larger = Path(folder) / "larger.csv"
         preclin.simulate("adaptation", wells=480).to_csv(larger, index=False)

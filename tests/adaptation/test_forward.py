@@ -11,7 +11,7 @@ from preclin import InputError
 from preclin.analyses.adaptation.options import PAPER_VIEW
 from preclin.api import cells
 from preclin.api.cells import Continuous, Founders, TwoState
-from preclin.models.branching import miscounting, paths
+from preclin.models.branching import distribution, miscounting, paths
 from preclin.models.branching.distribution import Flow, draw_counts, probabilities
 from preclin.models.branching.schedule import Course, Schedule
 
@@ -194,3 +194,12 @@ def test_constant_velocity_arrives_and_stays():
 def test_bad_arguments_are_named(wrong):
     with pytest.raises(InputError):
         cells.count_distribution(Continuous(), **{"days": 1, "founders": 5, **wrong})
+
+
+@pytest.mark.parametrize("log_growth", [-30, -2, 0.0, 1e-9, 1.5, 5])
+def test_stepping_from_count_to_count_gives_what_each_sum_does(log_growth):
+    flow = distribution.Flow.one_way(np.array([[log_growth]]), 0.05)
+    founders, counts = distribution.Founders(8.0), np.arange(26, 2000)[::-1].copy()
+    stepped = distribution.log_probabilities(flow, founders, np.zeros(2000, int), np.arange(2000))
+    summed = distribution.log_probabilities(flow, founders, 0 * counts, counts)
+    assert stepped[0, counts] == pytest.approx(summed[0], rel=1e-10, abs=1e-8)

@@ -8,6 +8,7 @@ from scipy.special import ndtr, ndtri
 
 from preclin.core.arrays import Array
 from preclin.core.progress import advance
+from preclin.inference.convergence import diagnose
 from preclin.inference.mixture import Mixture
 
 LogDensity = Callable[[Array], Array]  # (sets, parameters) -> (sets,), never NaN
@@ -29,13 +30,8 @@ class PosteriorSample:
 
     @classmethod
     def of(cls, chains: Array, steps: int) -> "PosteriorSample":
-        from arviz_stats.base import array_stats
-
         thinned = np.moveaxis(chains[:, :: 1 + chains.shape[1] // 2500], 2, 0)
-        with np.errstate(all="ignore"):  # a chain that never moved has no variance
-            r_hat = np.nan_to_num(array_stats.rhat(thinned), nan=np.inf, posinf=np.inf)
-            tail = array_stats.ess(thinned, method="tail", prob=(0.05, 0.95))
-            effective = np.nan_to_num(np.minimum(array_stats.ess(thinned, method="bulk"), tail))
+        r_hat, effective = np.array([diagnose(draws) for draws in thinned]).T
         return cls(chains, r_hat, effective, steps)
 
     @property

@@ -10,12 +10,13 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 
 from preclin.core.arrays import Array
+from preclin.numerics.compiled import compiled
 
 _FLOOR = 1e-100  # in place of a rate of 0, so that an impossible count is merely absurd
 _NEGLIGIBLE = 1e-12  # of the largest term of a sum
+_NEAR = 24  # counts; further apart, a sum is quicker than the steps between
 _LOG_FACTORIALS = np.array([math.lgamma(n + 1) for n in range(2048)])
 
 
@@ -100,7 +101,7 @@ def poisson(mean: Array, rng: np.random.Generator) -> Array:
     return np.where(mean > 1e9, mean, rng.poisson(np.minimum(mean, 1e9)))
 
 
-@njit(cache=True)
+@compiled()
 def _join(log_growth: Array, births: Array, deaths: Array, spans: Array) -> Any:
     joined = np.empty((3, len(births), len(spans)))
     for s in range(len(births)):
@@ -119,12 +120,12 @@ def _join(log_growth: Array, births: Array, deaths: Array, spans: Array) -> Any:
     return joined[0], joined[1], joined[2]
 
 
-@njit(cache=True, inline="always")
+@compiled(inline="always")
 def _log_factorial(n: float) -> float:
     return _LOG_FACTORIALS[int(n)] if n < len(_LOG_FACTORIALS) else math.lgamma(n + 1.0)
 
 
-@njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _log_probabilities(
     log_growth: Array,
     births: Array,
@@ -137,7 +138,8 @@ def _log_probabilities(
     """Sum over the number k of founders whose lines survive, outward from the largest term.
 
     Each of N seeded cells leaves a line with probability q, and k lines make a negative binomial
-    count. Sums differ in length, so they do not batch.
+    count. Sums differ in length, so they do not batch. With Poisson founders a count just above the
+    last one needs no sum.
     """
     out = np.full((len(births), len(span)), -np.inf)
     for s in range(len(births)):
@@ -156,10 +158,15 @@ def _log_probabilities(
                 log_none = cells * log_lost if seen else -lines
                 log_line = math.log(seen if seen else mean[s, j]) + log_lives - log_lost - log_size
                 log_arrangements = _log_factorial(cells) if seen else 0.0
+                reached, ratio, log_reached = 1.0, 1.0, log_none + log_line
             if not usable or (n > 0 and mean[s, j] == 0):
                 continue
             out[s, term] = log_none
-            if n > 0:
+            if not seen and 0 <= n - reached <= _NEAR:
+                ratio, rise = _onward(reached, n, ratio, lines / (1 + born), born / (1 + born))
+                reached, log_reached = n, log_reached + rise
+                out[s, term] = log_reached
+            elif n > 0:
                 k, total = _sum_of_lines(n, min(n, cells), lines, q, lost * born)
                 out[s, term] += (
                     (log_arrangements - _log_factorial(cells - k) if seen else 0.0)
@@ -169,7 +176,19 @@ def _log_probabilities(
     return out
 
 
-@njit(cache=True, error_model="numpy", inline="always")
+@compiled(error_model="numpy")
+def _onward(n: float, last: float, ratio: float, a: float, q: float) -> tuple[float, float]:
+    """The Pólya-Aeppli recurrence, from `ratio` = P(n) / P(n - 1): the last ratio, and log P's rise."""
+    rise, product = 0.0, 1.0
+    while n < last:
+        ratio = (a + 2 * q * n - q * q * (n - 1) / ratio) / (n + 1)
+        product, n = product * ratio, n + 1
+        if not _FLOOR < product < 1 / _FLOOR:
+            rise, product = rise + math.log(product), 1.0
+    return ratio, rise + math.log(product)
+
+
+@compiled(error_model="numpy", inline="always")
 def _sum_of_lines(n: float, most: float, a: float, b: float, u: float) -> tuple[float, float]:
     """The largest term's k, and the sum over that term.
 

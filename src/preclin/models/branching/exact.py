@@ -8,13 +8,13 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
-from numba import njit
 
 from preclin.core.arrays import Array
 from preclin.core.errors import InputError
 from preclin.models.branching.cells import Continuous, TwoState
 from preclin.models.branching.distribution import Founders
 from preclin.models.branching.schedule import Schedule
+from preclin.numerics.compiled import compiled
 
 _NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(7)
 _WEIGHTS = _WEIGHTS / _WEIGHTS.sum()
@@ -102,7 +102,7 @@ def two_state_founder(
     return by_state[:, :1] + share * (by_state[:, 1:] - by_state[:, :1])
 
 
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def _two_state(function: Array, rates: Array, length: float, step: float) -> Array:
     """Runge-Kutta steps, shorter for the sets whose rates are faster.
 
@@ -126,12 +126,12 @@ def _two_state(function: Array, rates: Array, length: float, step: float) -> Arr
     return function
 
 
-@njit(cache=True, fastmath=True, inline="always")
+@compiled(fastmath=True, inline="always")
 def _plus(f: Any, h: float, k: Any) -> Any:
     return f[0] + h * k[0], f[1] + h * k[1], f[2] + h * k[2], f[3] + h * k[3]
 
 
-@njit(cache=True, fastmath=True, inline="always")
+@compiled(fastmath=True, inline="always")
 def _riccati(function: Any, terms: Any) -> Any:
     """F' = (F - 1)(birth F - death) + switch (other F - F), for F = a + ib and for F = c + id."""
     a, b, c, d = function

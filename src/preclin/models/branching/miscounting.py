@@ -6,9 +6,9 @@ K is about 4 (share n)^2 + base, so the error's variance is about (share n)^2 + 
 import math
 
 import numpy as np
-from numba import njit
 
 from preclin.core.arrays import Array
+from preclin.numerics.compiled import compiled
 
 
 def half_trials(count: Array, share: Array | float, base: Array | float) -> Array:
@@ -35,7 +35,7 @@ def miscount(count: Array, share: float, base: float, rng: np.random.Generator) 
     return seen
 
 
-@njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _errors(half: Array, most: int) -> Array:
     """(sets, true count, recorded count). Each row is built outward from an error of 0."""
     matrix = np.zeros((*half.shape, most + 1))

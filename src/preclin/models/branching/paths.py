@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numba import njit
 
 from preclin.core.arrays import Array
 from preclin.models.branching.cells import NetRates, TwoState
 from preclin.models.branching.distribution import Flow
 from preclin.models.branching.schedule import Course
+from preclin.numerics.compiled import compiled
 
 STEP = 0.05  # days
 
@@ -56,7 +56,7 @@ def matching_paths(cells: TwoState, course: Course, step: float = STEP) -> Paths
     return follow(cells, terms, cells.founder_share(course.start), course, step)
 
 
-@njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _follow(
     terms: Array,
     intercept: Array,
@@ -98,7 +98,7 @@ def _follow(
     return phenotype, log_growth
 
 
-@njit(cache=True, inline="always")
+@compiled(inline="always")
 def _runge_kutta(x: float, h: float, cubic: Any) -> tuple[float, float]:
     """The phenotype after one step, and its integral."""
     k1 = _velocity(x, cubic)
@@ -108,6 +108,6 @@ def _runge_kutta(x: float, h: float, cubic: Any) -> tuple[float, float]:
     return x + h / 6 * (k1 + 2 * (k2 + k3) + k4), h * (x + h / 6 * (k1 + k2 + k3))
 
 
-@njit(cache=True, inline="always")
+@compiled(inline="always")
 def _velocity(x: float, cubic: Any) -> float:
     return (cubic[0] + cubic[1] * x) + x * x * (cubic[2] + cubic[3] * x)

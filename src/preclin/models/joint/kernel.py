@@ -8,17 +8,17 @@ one factor an axis, which saves nearly all the exponentials.
 import math
 
 import numpy as np
-from numba import njit
 
 from preclin.core.arrays import Array
+from preclin.numerics.compiled import compiled
 
 JITTER = 1e-9  # keeps the root of a singular covariance invertible
 MOST_EXPONENT = 200.0
 FAST = {"contract", "reassoc", "arcp", "nsz"}  # sums may be reordered; NaN stays NaN
-compiled = njit(cache=True, fastmath=FAST, error_model="numpy")
+kernel = compiled(fastmath=FAST, error_model="numpy")
 
 
-@compiled
+@kernel
 def _root(covariance: Array, end: Array, root: Array) -> None:
     """The Cholesky factor of the covariance of (height at the end, rates)."""
     size = len(end)
@@ -39,7 +39,7 @@ def _root(covariance: Array, end: Array, root: Array) -> None:
             root[i, j] /= root[j, j]
 
 
-@compiled
+@kernel
 def _through_root(root: Array, end: Array, by_root: Array, work: Array, out: Array) -> None:
     """From a derivative in `_root`'s factor L to the symmetric one in its covariance."""
     size = len(end)
@@ -62,7 +62,7 @@ def _through_root(root: Array, end: Array, by_root: Array, work: Array, out: Arr
                 out[i, j] = work[i, j]
 
 
-@compiled
+@kernel
 def _ratios(mean: Array, end: Array, column: Array, alpha: float, times: int, out: Array) -> float:
     """Fill `out` with exp(α·m) on the mean curve, and return that curve's last height."""
     last = 0.0
@@ -76,7 +76,7 @@ def _ratios(mean: Array, end: Array, column: Array, alpha: float, times: int, ou
     return last
 
 
-@compiled
+@kernel
 def _factors(
     column: Array, root: Array, alpha: float, axis: int, points: Array, times: int, out: Array
 ) -> None:
@@ -93,7 +93,7 @@ def _factors(
         out[last // 2, :times] = 1.0
 
 
-@compiled
+@kernel
 def _tilt(
     first: Array, others: Array, hazard: Array, times: int, pull: float, grid: tuple, share: Array
 ) -> float:
@@ -117,7 +117,7 @@ def _tilt(
     return most + math.log(total)
 
 
-@compiled
+@kernel
 def _expect(
     first: Array, others: Array, share: Array, times: int, grid: tuple, work: Array, out: Array
 ) -> float:
@@ -145,7 +145,7 @@ def _expect(
     return centre
 
 
-@compiled
+@kernel
 def _combine(factors: Array, index: Array, times: int, out: Array) -> None:
     for b in range(len(index)):
         for n in range(times):
@@ -155,7 +155,7 @@ def _combine(factors: Array, index: Array, times: int, out: Array) -> None:
                 out[b, n] *= factors[axis, index[b, axis], n]
 
 
-@compiled
+@kernel
 def _slopes(
     event: float,
     centre: float,
@@ -176,7 +176,7 @@ def _slopes(
     out[0, 1] += event * centre
 
 
-@compiled
+@kernel
 def fate_terms(
     mean: Array, covariance: Array, alpha: Array, weights: Array, course: tuple, grid: tuple
 ) -> tuple[Array, Array, Array, Array, Array]:

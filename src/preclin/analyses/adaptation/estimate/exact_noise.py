@@ -114,9 +114,16 @@ def _exact(model: CellModel, x: Array) -> float:
 
 def _interval(squares: Array, values: Array) -> Estimate:
     """From the profile at these squares of the noise, in which it is smooth."""
-    from scipy.interpolate import CubicSpline
 
-    curve = CubicSpline(squares, np.maximum(values - values.max(), -200))
+    def basis(at: Array) -> Array:
+        """Of the cubic spline through them. SciPy's takes longer to import than this check to run."""
+        x, knots = at[..., None] / squares[-1], squares[2:-2] / squares[-1]
+        return np.concatenate([x ** np.arange(4), np.maximum(x - knots, 0) ** 3], axis=-1)
+
+    def curve(at: Array) -> Array:
+        return basis(at) @ weights
+
+    weights = np.linalg.solve(basis(squares), np.maximum(values - values.max(), -200))
     fine = np.linspace(squares[0], squares[-1], 2000)
     top = fine[[curve(fine).argmax()]]
     limits = fine[0], fine[-1]
