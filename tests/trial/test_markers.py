@@ -66,6 +66,7 @@ def read(text, models=MODELS):
         "Skin\n\nID;Symbol;X-1;X-2;X-3;X-4\nE1;BRAF;V600E;wild type;?;p.V600K\nE2;MYC;1,5;0;-2;\n",
         "X-1\tX-2\tX-3\tX-4\nBRAF\tTRUE\tFALSE\tNA\tTRUE\nMYC\t1.5\t0\t-2\tNA\n",
         ",X-1,X-2,X-3,X-4\nBRAF,+,-,,+\nMYC,1.5,0,-2,\nMYC,1.5,0,-2,\n,,,,\n",
+        "X-4,X-3,X-2,X-1,gene\n1,,0,1,BRAF\n,-2,0,1.5,MYC\n",
         "BRAF,model,MYC\nyes,X-1,1.5\nnot mutated,X-2,0\n,X-3,-2\nyes,X-4,\n",
     ],
 )
@@ -86,6 +87,7 @@ def test_classes_repeats_and_blanks_for_the_wild_type():
         "A (no. 2)": [4, 2, 3, 1],
     }
     assert read(header + "BRAF,V600E,,NA,V600K\nNRAS,,Q61R,,\n")["BRAF"] == [1, 0, -9, 1]
+    assert [*read("id,X-9,X-1,X-2\n673,NA,1,0\n4893,mut,0,1\n")] == ["673", "4893"]
     assert read("gene,P1-1,P11,p2\nA,1,2,3\n", ["P11", "P1-1", "P2"]) == {"A": [2, 1, 3]}
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import preclin
-from preclin.models.mixed import levels
+from preclin.models.mixed import levels, sandwich
 
 QUICK = {"change_point": "none", "joint": False}
 R = json.loads(Path(__file__).with_name("panel_answers.json").read_text())
@@ -117,6 +117,19 @@ def test_many_arms_keep_the_remarks_on_cages_and_early_leavers(many_arms):
 
 
 def test_sparse_products_give_the_same_fit(small, numbers, monkeypatch):
-    dense = numbers(preclin.trial(small, **QUICK))
+    single = small.drop(columns=["model", "subgroup"])
+    dense = numbers(preclin.trial(single, **QUICK))
     monkeypatch.setattr(levels, "WIDE", 1)
-    pd.testing.assert_frame_equal(numbers(preclin.trial(small, **QUICK)), dense, rtol=1e-4)
+    monkeypatch.setattr(sandwich, "MOST_DENSE", 0)
+    pd.testing.assert_frame_equal(numbers(preclin.trial(single, **QUICK)), dense, rtol=1e-4)
+
+
+def test_a_mean_that_is_cut_short_counts_the_mice_that_stayed():
+    """Each model is read on days of its own, and the drug's mice far outlast the controls."""
+    rates = [(f"P{m}", arm, r) for m in range(4) for arm, r in (("Vehicle", 0.1), ("Drug", 0.01))]
+    table = exponential(rates, range(0, 81, 4))
+    table["day"] += (table.day > 0) * table.model.str[1].astype(int)
+    chart = preclin.trial(table.query("group == 'Drug' or day < 16"), **QUICK).record.charts[0]
+    controls, treated = (mark for mark in chart.panels[0].marks if mark.kind == "counts")
+    assert 35 < max(treated.x) <= 45
+    assert (controls.text[-1], set(treated.text)) == ("0", {"4"})

@@ -16,7 +16,7 @@ from preclin.core.mentions import mention
 from preclin.core.result import Note
 from preclin.presentation.wording import listed
 from preclin.readers.formats import open_file
-from preclin.readers.formats.cells import UNMEASURED, decimal_marks, to_number
+from preclin.readers.formats.cells import UNMEASURED, WORD, decimal_marks, kind_of, to_number
 from preclin.readers.formats.sheet import Remembered, Sheet, distinct, each
 
 SEARCHED, REACH = 12, 3000  # the first rows and columns, and how far along each, for models' names
@@ -114,16 +114,18 @@ def _table(sheet: Sheet, places: Remembered) -> tuple[Sheet, Array, Array, Array
     first = int((model >= 0).argmax())
     # Titles lie above a header, but features may stand to the left of a column of models.
     body = np.flatnonzero(np.arange(len(text)) != header)
-    if not first or not body.size:
+    titled = [p for p in np.flatnonzero(model < 0).tolist() if _NAME.search(heads[p])]
+    if not (first or titled) or not body.size:
         raise InputError(f"{sheet.name} has no names of markers before the first model. Add them.")
 
-    def naming(place: int) -> tuple[bool, bool, int]:
+    def naming(place: int) -> tuple[bool, bool, bool]:
         names = distinct(text[body, place])
-        worded = any(np.isnan(to_number(name)) for name in names[:50])
-        return bool(_NAME.search(heads[place])), worded, len(names)
+        worded = any(kind_of(name) == WORD for name in names[:50])
+        return place in titled, len(names) > len(body) / 2, worded
 
-    label = max(range(first), key=naming)
-    return sheet, index[body, label + 1 :], text[body, label], heads[label + 1 :]
+    label = max(range(first) or titled, key=naming)
+    kept = np.setdiff1d(np.arange(min(label, first), len(heads)), [label, *titled])
+    return sheet, index[np.ix_(body, kept)], text[body, label], heads[kept]
 
 
 def _rows(sheet: Sheet, cells: Array, names: Array, model: Array, models: int) -> Iterator[Row]:

@@ -13,6 +13,8 @@ from preclin.core.arrays import Array
 from preclin.models.mixed.engine import MixedModel, Solution
 from preclin.models.mixed.levels import Selection
 
+MOST_DENSE = 5e6  # cells of one replicate's leaks
+
 
 @dataclass(frozen=True)
 class Sandwich:
@@ -61,11 +63,29 @@ class Sandwich:
         # The scores' own covariance is diag(own) − leak·C·leak'; the df follow from its spectrum.
         pushed = self.information @ corrected
         own = (pushed * corrected).sum(axis=2).mT
-        leak = np.zeros((*own.shape, len(reached)))
-        leak[:, :, np.arange(len(places))[:, None], local] = pushed.transpose(0, 3, 1, 2)
-        leaked = leak @ self.unscaled[:, None, reached[:, None], reached]
-        lost = np.vecdot(leaked, leak)
-        square = leaked @ leak.mT if len(places) < len(reached) else leak.mT @ leaked
-        total = (own * (own - 2 * lost)).sum(axis=2) + np.einsum("...ij,...ji", square, square)
+        covariance = self.unscaled[:, reached[:, None], reached]
+        within = covariance[:, local[:, :, None], local[:, None, :]]
+        lost = (pushed * (within @ pushed)).sum(axis=2).mT
+        total = (own * (own - 2 * lost)).sum(axis=2) + _leaks(pushed, local, covariance)
         df = (own - lost).sum(axis=2) ** 2 / np.where(total > 0, total, np.inf)
         return scores.mT @ scores, df
+
+
+def _leaks(pushed: Array, local: Array, covariance: Array) -> Array:
+    """The sum of squares of leak·C·leak'. A unit's row of `leak` is `pushed`, in its `local` places."""
+    (count, units, _, contrasts), size = pushed.shape, covariance.shape[-1]
+    rows = np.broadcast_to(np.arange(units)[:, None], local.shape)
+    if contrasts * units * size <= MOST_DENSE or units < size:
+        leak = np.zeros((count, contrasts, units, size))
+        leak[:, :, rows, local] = pushed.transpose(0, 3, 1, 2)
+        leaked = leak @ covariance[:, None]
+        square = leaked @ leak.mT if units < size else leak.mT @ leaked
+        return np.einsum("...ij,...ji", square, square)
+    from scipy import sparse
+
+    total, places = np.empty((count, contrasts)), (rows.ravel(), local.ravel())
+    for replicate, contrast in np.ndindex(total.shape):
+        own = sparse.csr_array((pushed[replicate, ..., contrast].ravel(), places))
+        square = (own.T @ own) @ covariance[replicate]
+        total[replicate, contrast] = np.einsum("ij,ji", square, square)
+    return total

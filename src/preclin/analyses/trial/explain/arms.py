@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain, zip_longest
+from itertools import chain, compress, zip_longest
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ import numpy as np
 from preclin.analyses.trial.explain.report import MOST_LINES, TrialReport
 from preclin.analyses.trial.explain.tables import in_percent
 from preclin.core.arrays import Array
-from preclin.core.chart import Chart
+from preclin.core.chart import Chart, Mark, Panel
 from preclin.core.result import Table
 from preclin.presentation.sections import Interval, of_rows
 from preclin.presentation.wording import paragraph
@@ -88,7 +88,8 @@ def _effect(report: TrialReport, pair: tuple[int, int]) -> dict[str, Any]:
 def mean_charts(report: TrialReport) -> Iterator[Chart]:
     study = report.study
     for subgroup, arms in report.shown.items():
-        chart = means_chart(study.dataset, _some(report, study.mice, slice(None), arms, subgroup))
+        some, end = _some(report, study.mice, slice(None), arms, subgroup)
+        chart = _until(means_chart(study.dataset, some), end)
         pooled = "Of all models' mice." if study.has_models else ""
         title = study.titled(subgroup, chart.title)
         caption = paragraph(pooled, report.cut(subgroup), chart.caption)
@@ -113,8 +114,8 @@ def weight_charts(report: TrialReport) -> Iterator[Chart]:
         tiers = zip_longest(*report.shown.values())
         arms = [arm for arm in dict.fromkeys(chain(*tiers)) if arm in weights.mice.arm]
         if arms:
-            some = _some(report, weights.mice, study.weighed, arms[:MOST_LINES])
-            chart = Weights(some).chart(study.dataset)
+            some, end = _some(report, weights.mice, study.weighed, arms[:MOST_LINES])
+            chart = _until(Weights(some).chart(study.dataset), end)
             cut = "Only the strongest arms are drawn." if len(some.arms) < len(study.arms) else ""
             yield replace(chart, caption=paragraph(chart.caption, cut))
 
@@ -125,8 +126,8 @@ def _some(
     place: Array | slice,
     arms: list[int],
     subgroup: int | None = None,
-) -> Mice:
-    """Those of some arms, on the trial's days, while any has a quarter of its mice.
+) -> tuple[Mice, float]:
+    """Those of some arms, on the trial's days; and the last day on which any has a quarter of its mice.
 
     `place` picks these mice out of the study's.
     """
@@ -135,9 +136,8 @@ def _some(
     own = np.isin(mice.arm, arms) & (subgroup is None or study.subgroup[place] == subgroup)
     last = left.last[place]
     ends = [np.quantile(last[own & (mice.arm == arm)], 0.75, method="higher") for arm in arms]
-    end = min(max(ends), OUTLAST * (ends[0] or np.inf))
-    late = day > study.origin + end + mice.visit / 2
-    late[:, 0] = False
+    end = study.origin + min(max(ends), OUTLAST * (ends[0] or np.inf)) + 1e-9
+    late = np.cumsum(day >= end - 2e-9, axis=1) > 1  # one more reading shows that a mouse stayed
     layers = {
         name: values
         for name, values in vars(replace(mice, day=day)).items()
@@ -149,4 +149,14 @@ def _some(
     }
     kept["arm"] = np.array([*map(arms.index, kept["arm"])])
     names, colours = tuple(study.arms[arm] for arm in arms), [report.colours[arm] for arm in arms]
-    return replace(mice, arms=names, colours=colours, **kept)
+    return replace(mice, arms=names, colours=colours, **kept), end
+
+
+def _until(chart: Chart, end: float) -> Chart:
+    def cut(mark: Mark) -> Mark:
+        kept = np.asarray(mark.x) <= end
+        parts = {name: getattr(mark, name) for name in ("x", "y", "lower", "upper", "text")}
+        shorter: dict[str, Any] = {name: [*compress(part, kept)] for name, part in parts.items()}
+        return mark if kept.all() else replace(mark, **shorter)
+
+    return replace(chart, panels=[Panel([*map(cut, chart.panels[0].marks)])])

@@ -83,7 +83,9 @@ def waterfalls(report: TrialReport, screen: MarkerReport | None) -> Chart:
     study, found, panels = report.study, report.estimates.panel, []
     arms = [*screen.leading] if screen else [study.control, *_strongest(report)]
     cut = len(arms) > MOST_WATERFALLS
-    for arm in arms[: MOST_WATERFALLS // 2] if cut else sorted(arms):
+    for arm in (
+        arms[: MOST_WATERFALLS // 2] if cut else sorted(arms, key=lambda a: (a != study.control, a))
+    ):
         own = (study.responses.mrecist != UNCLASSED) & (study.mice.arm == arm)
         heights = found.average[:, arm] if found else study.responses.average[own]
         series = study.layout.subgroup if found else study.subgroup[own]
