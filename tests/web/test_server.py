@@ -129,3 +129,16 @@ def ended(process):
         except psutil.TimeoutExpired:
             continue
     return False
+
+
+def test_markers_are_uploaded_and_their_table_comes_back(visitor, simulated):
+    trial = simulated("trial", models=8, mice=1, subgroups=1, length=21)
+    genes = "model,BRAF\n" + "".join(f"PDX0{model},{model % 2}\n" for model in range(1, 9))
+    check = visitor.upload(trial, analysis="trial")
+    report = visitor.submit(check, files={"markers": ("genes.csv", genes.encode())})
+    rows = [
+        row for row in visitor.result(report)["estimates"] if row["quantity"] == "marker_effect"
+    ]
+    assert [row["subset"] for row in rows] == ["BRAF", "BRAF"]
+    assert "/files/markers.csv" in report.text
+    assert visitor.get(f"{report.url}/files/markers.csv").text.count("BRAF") == 2

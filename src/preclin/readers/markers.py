@@ -119,9 +119,9 @@ def _table(sheet: Sheet, places: Remembered) -> tuple[Sheet, Array, Array, Array
         raise InputError(f"{sheet.name} has no names of markers before the first model. Add them.")
 
     def naming(place: int) -> tuple[bool, bool, bool]:
-        names = distinct(text[body, place])
-        worded = any(kind_of(name) == WORD for name in names[:50])
-        return place in titled, len(names) > len(body) / 2, worded
+        cells = text[body[:200], place]
+        names = [cell for cell in distinct(cells) if _meaning(cell) not in (NO, YES, "")]
+        return place in titled, len(names) > len(cells) / 2, WORD in map(kind_of, names)
 
     label = max(range(first) or titled, key=naming)
     kept = np.setdiff1d(np.arange(min(label, first), len(heads)), [label, *titled])
