@@ -167,4 +167,6 @@ class TwoState(NetRates):
 
 
 def by_drug(off: Any, on: Any) -> Array:
-    return np.stack(np.broadcast_arrays(off, on), axis=-1).astype(float)
+    both = np.empty((*np.broadcast(off, on).shape, 2))  # quicker than stacking them
+    both[..., 0], both[..., 1] = off, on
+    return both

@@ -18,6 +18,7 @@ from preclin.numerics.compiled import compiled
 
 _NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(7)
 _WEIGHTS = _WEIGHTS / _WEIGHTS.sum()
+_FOUNDERS = np.polynomial.hermite_e.hermegauss(40)
 MOST_POINTS = 2**15  # of the unit circle
 
 
@@ -160,32 +161,39 @@ def continuous_founder(
     def run(survival: Array, drug: int, length: float) -> Array:
         steps = math.ceil(length / step - 1e-9) or 1
         move = _averaging(grid, *cells.step(grid, drug, length / steps))
+        half, whole = np.expm1(np.outer([0.5, 1], cells.rate(grid, drug) * length / steps))[
+            ..., None
+        ]
         for index in range(steps + 1):
-            share = 0.5 if index in (0, steps) else 1.0  # neighbouring halves make one step
-            gain = np.expm1(cells.rate(grid, drug) * share * length / steps)[:, None]
+            gain = half if index in (0, steps) else whole  # neighbouring halves make one step
             survival = (1 + gain) * survival / (1 + np.maximum(gain, 0) * survival)
             if index < steps:
                 survival = (move @ survival.view(float)).view(complex)
         return survival
 
-    nodes, weights = np.polynomial.hermite_e.hermegauss(40)
-    places = (starts[:, None] + cells.start_sd * nodes).ravel()
-    founders = weights / weights.sum() @ _interpolation(grid, places).reshape(len(starts), 40, -1)
+    nodes, weights = _FOUNDERS
+    founders = _interpolation(
+        grid, starts + cells.start_sd * nodes[:, None], weights / weights.sum()
+    )
     last = np.tile(1 - z, (len(grid), 1))
     return 1 - np.stack([founders @ f for f in _backward(schedule, days, last, run)], axis=1)
 
 
 def _averaging(grid: Array, mean: Array, sd: Array) -> Array:
     """The matrix that averages a function on the grid over a normal step from each point."""
-    return np.tensordot(_WEIGHTS, [_interpolation(grid, mean + sd * x) for x in _NODES], axes=1)
+    return _interpolation(grid, mean + sd * _NODES[:, None], _WEIGHTS)
 
 
-def _interpolation(grid: Array, places: Array) -> Array:
-    """The matrix of cubic interpolation; beyond the grid, its end value."""
+def _interpolation(grid: Array, places: Array, weights: Array) -> Array:
+    """The matrix of cubic interpolation at (nodes, rows) places, averaged over the nodes.
+
+    Beyond the grid, it gives the end value.
+    """
     position = np.clip((places - grid[0]) / (grid[1] - grid[0]), 0, len(grid) - 1)
     first = np.clip(position.astype(int) - 1, 0, len(grid) - 4)
-    matrix = np.zeros((len(places), len(grid)))
-    for node in range(4):
-        others = [(position - first - k) / (node - k) for k in range(4) if k != node]
-        matrix[np.arange(len(places)), first + node] = np.prod(others, axis=0)
-    return matrix
+    a, b, c, d = (position - first - k for k in range(4))
+    shares = np.array([-b * c * d / 6, a * c * d / 2, -a * b * d / 2, a * b * c / 6])
+    rows = places.shape[1]
+    cell = np.arange(rows) * len(grid) + first + np.arange(4)[:, None, None]
+    summed = np.bincount(cell.ravel(), (shares * weights[:, None]).ravel(), rows * len(grid))
+    return summed.reshape(rows, -1)
