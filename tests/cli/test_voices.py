@@ -12,7 +12,7 @@ import pytest
 import preclin
 from preclin.api import run
 from preclin.api.catalog import CATALOG, find
-from preclin.core.dataset import HeldFile
+from preclin.core.files import HeldFile
 from preclin.core.mentions import mention
 from preclin.core.result import Note
 from preclin.report.folder import result_files

@@ -2,7 +2,7 @@ import pytest
 
 from preclin import InputError
 from preclin.api.catalog import CATALOG
-from preclin.core.dataset import HeldFile
+from preclin.core.files import HeldFile
 from preclin.core.options import build, settings
 from preclin.core.vocabulary import ReadOptions
 from preclin.planning.options import STORED, PlanOptions

@@ -15,7 +15,7 @@ from preclin import InputError
 from preclin.api.catalog import CATALOG, find
 from preclin.api.planning import planned
 from preclin.api.result import Result
-from preclin.core.dataset import HeldFile
+from preclin.core.files import HeldFile
 from preclin.core.mentions import in_python
 from tests.planning import two_groups
 

@@ -7,7 +7,7 @@ import zipfile
 import pytest
 
 import preclin
-from preclin.core.dataset import HeldFile
+from preclin.core.files import HeldFile
 
 TABLE = "group,animal,day,volume\n" + "".join(f"A,{m},{d},{90 + d}\n" for m in "12" for d in (0, 7))
 

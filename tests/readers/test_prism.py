@@ -7,7 +7,7 @@ import zipfile
 import pytest
 
 import preclin
-from preclin.core.dataset import HeldFile
+from preclin.core.files import HeldFile
 from preclin.readers.formats import open_file
 
 

@@ -11,8 +11,9 @@ from scipy import stats
 
 import preclin
 from preclin.analyses.trial.explain import markers as explained
-from preclin.core.dataset import Dataset, HeldFile
+from preclin.core.dataset import Dataset
 from preclin.core.errors import InputError
+from preclin.core.files import HeldFile
 from preclin.inference.screen import screen
 from preclin.readers.markers import with_markers
 

@@ -8,7 +8,7 @@ import xlsxwriter
 from playwright.sync_api import expect
 
 from preclin.api.catalog import find
-from preclin.core.dataset import HeldFile
+from preclin.core.files import HeldFile
 from preclin.web import pages
 from preclin.web.jobs import Job
 from preclin.web.sheets import MOST_CELLS

@@ -11,8 +11,8 @@ from starlette.datastructures import FormData
 
 from preclin.api.catalog import CATALOG, find
 from preclin.cli.commands import application
-from preclin.core.dataset import HeldFile
 from preclin.core.errors import InputError
+from preclin.core.files import HeldFile
 from preclin.core.mentions import mention, mention_command, mentions, worded
 from preclin.core.options import build
 from preclin.web import pages

@@ -10,7 +10,7 @@ import pytest
 from starlette.exceptions import HTTPException
 
 from preclin.api.catalog import CATALOG
-from preclin.core.dataset import HeldFile
+from preclin.core.files import HeldFile
 from preclin.core.progress import advance
 from preclin.web import jobs
 from preclin.web.submissions import JobResult, Submission

@@ -25,6 +25,7 @@ class Entry:
     action: str = "Analyse"
     outcome: str = "Report"
     needs: str = ""  # an example of any option that must be given
+    example: tuple[tuple[str, float], ...] = ()  # how the page's example differs from the scenario
 
     def _get(self, module: str, name: str) -> Any:
         return getattr(import_module(f"preclin.analyses.{self.name}.{module}"), name)
@@ -58,6 +59,7 @@ CATALOG = (
         "Tumour growth study",
         "One study with several arms, whose tumours were measured over time.",
         TumoursDisplay,
+        example=(("tgi", 70),),  # at 50, eight mice too often rank the doses wrongly
     ),
     Entry(
         "trial",

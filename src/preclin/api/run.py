@@ -14,9 +14,10 @@ from preclin.api.catalog import CATALOG, Entry, find
 from preclin.api.settings import SettingsFile, settings_text
 from preclin.api.study import Study
 from preclin.core.arrays import Array
-from preclin.core.dataset import Dataset, HeldFile, Selection
+from preclin.core.dataset import Dataset, Selection
 from preclin.core.display import ArmsDisplay, Display
 from preclin.core.errors import InputError
+from preclin.core.files import HeldFile
 from preclin.core.options import SimulationOptions, build, changed, reject_unknown
 from preclin.core.result import Result
 from preclin.core.vocabulary import ReadOptions, Vocabulary

@@ -24,7 +24,7 @@ Command = Callable[..., None]
 ANALYSES = Group("Analyses", sort_key=0)
 AT_THE_BENCH = Group("Before and during a study", sort_key=1)
 EXAMPLE = """Example:
-  preclin simulate growth --out study.csv
+  preclin simulate growth --tgi 70 --out study.csv
   preclin growth study.csv --open"""
 NAMES = ", ".join(entry.name for entry in CATALOG)
 

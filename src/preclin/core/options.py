@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
 
-from preclin.core.dataset import HeldFile
 from preclin.core.errors import InputError, each_checked
+from preclin.core.files import HeldFile
 from preclin.core.mentions import mention
 
 T = TypeVar("T")

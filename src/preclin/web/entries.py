@@ -15,8 +15,8 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 
 from preclin.api.settings import SettingsFile
-from preclin.core.dataset import HeldFile
 from preclin.core.errors import InputError, each_checked
+from preclin.core.files import HeldFile
 from preclin.core.mentions import mention
 from preclin.core.options import Setting, flag
 from preclin.web import arms

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from preclin.api.catalog import Entry
-from preclin.core.dataset import HeldFile
+from preclin.core.files import HeldFile
 from preclin.core.options import Setting, settings
 from preclin.core.result import Note
 from preclin.core.vocabulary import ReadOptions

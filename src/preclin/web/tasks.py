@@ -12,9 +12,10 @@ from preclin.api.planning import planned
 from preclin.api.run import analyse, read_study, simulate_columns
 from preclin.api.settings import SettingsFile
 from preclin.api.study import Study
-from preclin.core.dataset import Dataset, HeldFile, Outline, ReadError
+from preclin.core.dataset import Dataset, Outline, ReadError
 from preclin.core.display import Scale
 from preclin.core.errors import InputError
+from preclin.core.files import HeldFile
 from preclin.core.options import DEFAULT_SEED, build
 from preclin.core.progress import advance
 from preclin.core.result import Result
@@ -100,7 +101,7 @@ def _drawn(result: Result, voice: PageVoice) -> tuple[dict[str, bytes], str]:
 def _read(submission: Submission, done: JobResult) -> Study:
     entry, files = submission.entry, list(submission.files)
     if not files:
-        content = data_file(simulate_columns(entry, {}), ".csv")
+        content = data_file(simulate_columns(entry, dict(entry.example)), ".csv")
         done.example = HeldFile(f"simulated_{entry.name}.csv", content)
         files = [done.example]
     advance("Reading the file", 0, 0)

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from preclin.core.dataset import HeldFile
 from preclin.core.errors import InputError
+from preclin.core.files import HeldFile
 from preclin.readers.formats.prism import read_prism, read_pzfx
 from preclin.readers.formats.sheet import Sheet, check_bytes, check_size, typed_sheet
 from preclin.readers.formats.text import read_text
