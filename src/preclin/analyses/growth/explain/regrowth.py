@@ -19,7 +19,7 @@ from preclin.core.result import Estimate, Section, Table
 from preclin.inference.estimates import Estimates
 from preclin.presentation.kaplan_meier import step_marks
 from preclin.presentation.sections import Interval, filled, of_rows
-from preclin.presentation.wording import capital, listed, number, paragraph
+from preclin.presentation.wording import capital, count, listed, paragraph
 
 KAPLAN_MEIER, BY_MOUSE, RATE = "kaplan_meier", "mouse_rates", "log per day"
 ALIKE = 1.5  # a rate that is surely within this factor of the control's is about the same
@@ -50,7 +50,7 @@ def regrowth_part(study: GrowthStudy, found: Regrowth, options: Options) -> Endp
         target = f"{found.fold:g} times the first size" if found.fold else target
         kill = (
             f"Log cell kill is the delay in the whole arm's median time to {target}, over 3.32 times "
-            f"the control's doubling time of {number(rows[-1].estimate, 2)} days"
+            f"the control's doubling time of {count(rows[-1].estimate, 'day', digits=2)}"
         )
     items = filled(_relapses(found.relapses, kill), _rates(found.phases, unit))
     items += filled(_chart(study, found.relapses))

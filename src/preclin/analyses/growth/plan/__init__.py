@@ -17,7 +17,7 @@ from preclin.core.analysis import Method, Outcome, Planning
 from preclin.core.arrays import Array
 from preclin.inference.contrasts import ALPHA
 from preclin.models.growth_curves import SIMPSON
-from preclin.presentation.wording import number
+from preclin.presentation.wording import count, number
 from preclin.tumours.limit import limits
 
 OPTIONS = {
@@ -131,7 +131,7 @@ def describe(scenario: Scenario) -> str:
     return (
         f"The study has {scenario.arms} arms, including the control{cages}. Tumours are measured "
         f"{scenario.visits} times over {scenario.length:g} days, and the control's double every "
-        f"{number(scenario.doubling_time, 2)} days. The effect to be found{where} is tumours "
+        f"{count(scenario.doubling_time, 'day', digits=2)}. The effect to be found{where} is tumours "
         f"{size} than the control's on day {day:g}, in a two-sided test at 5% {test}."
     )
 
