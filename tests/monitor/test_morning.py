@@ -168,16 +168,80 @@ def test_removed_mice_need_no_look_but_one_that_is_still_read_does():
     put(table, "m0", "volume", GROWN[2:])  # with no fate
     put(put(table, "m1", "volume", GROWN[1:]), "m1", "fate", ["tumour burden"])
     put(table, "m4", "fate", ["found dead"])
-    put(put(table, "m2", "volume", GROWN), "m2", "fate", ["sac"])  # today
+    put(put(table, "m2", "volume", GROWN), "m2", "fate", ["to cull"])  # today
+    put(table, "m6", "fate", ["sac"])  # today, under the limits
     put(table, "m3", "volume", [*GROWN[2:], 1900, 2200])
     put(table, "m3", "fate", ["tumour burden", "", ""])  # and yet it was read twice more
     put(table, "m5", "volume", [*GROWN[2:], 1000, 700])
     found = listed(table)
-    assert set(found) == {"m3", "m5", "m8"}
+    assert set(found) == {"m0", "m2", "m3", "m5", "m8"}
+    assert found["m0"] == "Last read at the size limit: 1,600 on day 14. Taken as removed."
+    assert found["m2"].endswith("1,600 on day 21. The file gives its fate as sacrificed on day 21.")
     assert found["m3"].startswith("At the size limit: 2,200")
     assert "Was at the size limit: 1,600 on day 14" in found["m5"]
     assert found["m8"].startswith("No size since day 14")
-    assert said(table, **LIMITS)["Taken as removed"].startswith("m0.")
+    assert said(table, **LIMITS)["Taken as removed"].startswith("1 mouse: m0.")
+    rows = preclin.monitor(table, **LIMITS).tables["animals"]
+    assert set(rows.animal[rows.status == "removed"]) == {"m1", "m4", "m6"}
+
+
+def test_a_mouse_that_was_taken_as_removed_leaves_the_list_after_a_week_and_keeps_its_alert():
+    table = put(without(quiet(), ["m0"], [14, 17, 21]), "m0", "volume", GROWN[3:])
+    assert set(listed(table)) == {"m0"}
+    assert "look" not in preclin.monitor(table, **LIMITS).tables
+
+
+@pytest.mark.parametrize(
+    "ahead",
+    [
+        {"fate": "end_of_study"},
+        {"fate": "tumor_burden"},
+        {"fate": "found_dead", "fate_day": 24},
+        {"fate": "end_of_study", "fate_day": 28},
+    ],
+)
+@pytest.mark.parametrize("weighed_next_day", [False, True])
+def test_fates_that_are_filled_in_ahead_hide_no_mouse(ahead, weighed_next_day):
+    table = put(put(quiet(), "m9", "volume", GROWN), "m5", "volume", [*GROWN[:-1], 1450])
+    if weighed_next_day:
+        table = pd.concat([table, table.tail(1).assign(day=22, volume=np.nan)])
+    found = listed(table.assign(**ahead))
+    assert set(found) == {"m9", "m5"}
+    assert found["m9"].startswith("At the size limit") and found["m5"].startswith("May reach")
+
+
+def test_a_planned_end_excuses_no_missed_reading():
+    table = put(without(quiet(), ["m1", "m9"], [21]), "m9", "volume", GROWN[1:])
+    assert set(listed(without(table, ["m2"], [14, 17, 21]).assign(fate="end_of_study"))) == {
+        "m1",
+        "m9",
+    }
+
+
+@pytest.mark.parametrize(
+    ("column", "cell"),
+    [("volume", "1600*"), ("volume", "1600 ulcerated"), ("Exclude", "x"), ("fate", "ulcer, watch")],
+)
+def test_a_mark_or_a_sign_hides_no_limit(column, cell):
+    table = put(put(quiet(), "m9", "volume", GROWN).astype(object), "m9", column, [cell])
+    assert listed(table)["m9"].startswith("At the size limit: 1,600 on day 21.")
+
+
+def test_a_first_visit_of_small_or_only_palpable_tumours():
+    table = quiet([0]).drop(columns="body_weight").assign(volume=lambda t: t.volume / 6)
+    assert not listed(table)
+    assert not listed(put(table.astype(object), "m3", "volume", ["palpable"]))
+
+
+def test_limits_are_read_as_people_type_them(command):
+    command("simulate", "monitor", "--out", "study.csv")
+    limits = "--size-limit", "2,000", "--weight-loss", "15%"
+    given = json.loads(command("monitor", "study.csv", *limits, "--json")[1])["provenance"][
+        "options"
+    ]
+    assert (given["size_limit"], given["weight_loss"]) == (2000, 15)
+    status, _, message = command("monitor", "study.csv", "--size-limit", "1,255")
+    assert status == 2 and "--size-limit needs a number" in message
 
 
 def test_a_mouse_that_moved_is_looked_for_in_its_new_cage():

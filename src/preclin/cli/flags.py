@@ -32,8 +32,9 @@ def with_flags(command: Callable[..., None], *classes: Any) -> Callable[..., Non
 
 def _parameter(setting: Setting, group: Group) -> inspect.Parameter:
     can_be_on = setting.type is bool and setting.default is not False
+    typed = get_origin(setting.type) is Literal or setting.type in (int, float)
     details = Parameter(
-        converter=_as_typed if get_origin(setting.type) is Literal else None,
+        converter=_as_typed if typed else None,
         name=flag(setting.name),
         help=worded(setting.help, in_terminal),
         group=group,
@@ -51,5 +52,5 @@ def _parameter(setting: Setting, group: Group) -> inspect.Parameter:
 
 
 def _as_typed(_: Any, tokens: Sequence[Token]) -> str:
-    """The setting checks a choice itself, and takes a hyphen or an underscore in any letter case."""
+    """The setting reads a choice or a number itself, as it does for the page."""
     return tokens[-1].value

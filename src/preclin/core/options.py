@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+import re
 import types
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -84,7 +85,10 @@ class Setting:
 
     def _number(self, value: Any, whole: bool) -> float:
         try:
-            number = value if isinstance(value, int) else float(value)
+            # In a list, a comma may part two numbers.
+            alone = isinstance(value, str) and self.type in (int, float)
+            number = self._as_typed(value.strip()) if alone else value
+            number = number if isinstance(number, int) else float(number)
         except (TypeError, ValueError):
             number = math.nan
         if not math.isfinite(number) or (whole and number != int(number)):
@@ -96,6 +100,22 @@ class Setting:
         if self.most is not None and number > self.most:
             raise self._error(f"at most {self.most:g}", value)
         return number
+
+    def _as_typed(self, text: str) -> str | int:
+        """A number as people type it, where that has only one meaning."""
+        # Nobody ends three decimals with a nought, or gives a count any.
+        if re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+", text) and (self.type is int or text[-1] == "0"):
+            return text.replace(",", "")
+        if self.type is int:
+            return int(text) if text.isdecimal() else text  # a float would round a long seed
+        typed = re.fullmatch(r"(-?\d+(?:\.\d+)?) ?(%?)", text.replace("−", "-"))
+        if not typed or self.most is None:
+            return text
+        if 99 < self.most <= 100:  # it is a percentage
+            return typed[1]
+        # A power of 80 is a percentage too, since no share in its range is as large as any percentage.
+        plainly = self.most < 100 * (self.least or 0) <= float(typed[1])
+        return f"{typed[1]}e-2" if self.most <= 1 and (typed[2] or plainly) else text
 
     def _error(self, wanted: str, value: Any) -> InputError:
         return InputError(f"{mention(self.name)} needs {wanted}, not {value!r}.")

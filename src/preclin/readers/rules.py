@@ -36,6 +36,11 @@ def for_tumours(*rules: Callable[[Work], None]) -> Callable[[Work], None]:
     return apply
 
 
+def unless_running(rule: Callable[[Draft], None]) -> Callable[[Draft], None]:
+    """A mouse that the analysis is to leave out must still be looked after."""
+    return lambda draft: None if draft.vocabulary.running else rule(draft)
+
+
 TABLE_RULES: tuple[Callable[[RawTable], None], ...] = (
     for_tumours(measurements.left_and_right_columns, measurements.numbered_columns),
     roles.roles_by_header,
@@ -79,12 +84,12 @@ RECORD_RULES: tuple[Callable[[Draft], None], ...] = (
     factors.columns_made_of_others,
     factors.factors_by_their_names,
     factors.subgroups_of_models,
-    exclusions.unticked_rows,
+    unless_running(exclusions.unticked_rows),
     for_tumours(identity.rows_outside_the_arms),
     joining.check_labels,
     for_tumours(curves.join_weights_and_fates, identity.tags_of_experiments),
     dates.each_animal_from_its_own_start,
-    exclusions.struck_and_starred,
+    unless_running(exclusions.struck_and_starred),
     selection.select_rows,
     for_tumours(curves.average_repeats),
     factors.ask_about_factors,

@@ -180,25 +180,10 @@ def _value(setting: Setting, texts: tuple[str, ...]) -> Any:
     if is_list(setting):
         return texts
     if get_origin(setting.type) is not tuple:
-        return _number(setting, texts[0]) if setting.type in (int, float) else texts[0]
+        return texts[0]
     if len(texts) != (count := len(get_args(setting.type))):
         raise InputError(f"{mention(setting.name)} needs all {count} of its parts, or none.")
     return texts
-
-
-def _number(setting: Setting, text: str) -> str | float:
-    """A number as people type it, where that has only one meaning."""
-    # Nobody ends three decimals with a nought, or gives a count any.
-    if re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+", text) and (setting.type is int or text[-1] == "0"):
-        return text.replace(",", "")
-    typed = re.fullmatch(r"(-?\d+(?:\.\d+)?) ?(%?)", text.replace("−", "-"))
-    if not typed or setting.type is int or setting.most is None:
-        return text
-    if 99 < setting.most <= 100:  # it is a percentage
-        return typed[1]
-    # A power of 80 is a percentage too, since no share in its range is as large as any percentage.
-    plainly = setting.most < 100 * (setting.least or 0) <= float(typed[1])
-    return float(f"{typed[1]}e-2") if setting.most <= 1 and (typed[2] or plainly) else text
 
 
 def command(submission: Submission, **drawn: int) -> str:

@@ -7,10 +7,8 @@ import numpy as np
 
 from preclin.analyses.monitor.options import Options
 from preclin.core.arrays import Array, encode, group_max, group_median, pad, positions
-from preclin.core.cohort import Fate
 from preclin.core.dataset import Absent, Dataset
 from preclin.tumours.curves import DIGITS, last_reading
-from preclin.tumours.fates import fate_of
 
 WEEK = 7
 
@@ -54,8 +52,8 @@ class RunningStudy:
         A mouse's first row; a number for its model and experiment; and one for its arm in those.
     origin, last_day, today : (mice,)
         What to take off a day to have it as the file counts; and its own and the latest visit.
-    removed, astray : (mice,)
-        Whether the file says that it has left; and whether its last day is far past all others.
+    astray : (mice,)
+        Whether its last day is far past all others.
     curves
         Of "volume" and of "body_weight", where the file has them.
     """
@@ -69,7 +67,6 @@ class RunningStudy:
     origin: Array
     last_day: Array
     today: Array
-    removed: Array
     astray: Array
     curves: dict[str, Curves]
 
@@ -90,6 +87,15 @@ class RunningStudy:
     @property
     def unread(self) -> list[Absent]:
         return [mouse for mouse in self.dataset.absent if mouse.reason == "not measured"]
+
+    @cached_property
+    def fate(self) -> Array:
+        return self.dataset.text("fate")[self.row]
+
+    @cached_property
+    def fate_day(self) -> Array:
+        stated = self.dataset["fate_day"][self.row] if "fate_day" in self.dataset else np.nan
+        return stated + self.origin
 
     def names(self, role: str) -> Array:
         """The latest that each mouse has, as it may have moved to another cage."""
@@ -126,9 +132,9 @@ def prepare(dataset: Dataset, options: Options) -> RunningStudy:
     last, calendar = group_max(read, mouse), study[row] * (not dated)
     astray = _astray(read, mouse, calendar)
     today = group_max(np.where(astray, -np.inf, last), calendar)[calendar]
-    removed = _removed(dataset, row, last < today)
-    mice = row, study[row], arm[row], origin, last, today, removed, astray
-    return RunningStudy(dataset, dated, mouse, *mice, curves)
+    return RunningStudy(
+        dataset, dated, mouse, row, study[row], arm[row], origin, last, today, astray, curves
+    )
 
 
 def _without_future_zeros(dataset: Dataset, day: Array, study: Array) -> Array:
@@ -146,13 +152,6 @@ def _astray(day: Array, mouse: Array, calendar: Array) -> Array:
     beyond = (last > before + WEEK) & np.isfinite(before)
     alone = (np.bincount(calendar, beyond) == 1) & (np.bincount(calendar) > 3)
     return beyond & alone[calendar]
-
-
-def _removed(dataset: Dataset, row: Array, stopped: Array) -> Array:
-    """The end of the study and a cure leave a mouse in its cage for as long as it is read."""
-    fate = np.array([fate_of(words) for words in dataset.text("fate")[row]], dtype=object)
-    said = dataset.flagged("removed")[row] & (fate != Fate.CURED)
-    return said | (stopped & (fate != Fate.NONE))
 
 
 def summed(tumours: Curves) -> Curves:

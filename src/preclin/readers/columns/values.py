@@ -51,6 +51,7 @@ _TOO_SMALL = re.compile(
     r"|(?:below|under) (?:the )?(?:\w+ )?(?:limit|l?lo[dq])(?: of \w+)?",
     re.I,
 )
+_FELT = re.compile(r"((just|barely) )?(p|palp\.?|palpable)( only)?", re.I)
 _WITH_WORDS = re.compile(r"([\d.,]*\d)[ ,;(/]*(?: - )?([^\d)-]+3?)\)?")
 
 
@@ -162,6 +163,8 @@ def _numbers(records: Records, role: Role, table: RawTable) -> Array:
     _check_formulas(records, role.name, table)
     if reading and role.name != "body_weight":
         _under_the_limit(records, column, numbers, mark)
+        if table.vocabulary.is_roll_call:  # in an analysis, 0 would count as tumour-free
+            numbers[each(lambda text: bool(_FELT.fullmatch(text)), column.text, bool)] = 0
     odd = column.filled & np.isnan(numbers)
     for row in np.flatnonzero(odd).tolist():
         numbers[row], said = _in_words(column.text[row], role.name, column.header, mark, reading)

@@ -137,8 +137,8 @@ def settle_fates(draft: Draft) -> None:
                 f"{_about(entry, source)} has two fates, {fate[animal]!r} and {entry.fate!r}. "
                 "Keep one."
             )
-    # A running study must know whether a mouse was read again after its fate was written.
-    gone = [m.mouse for m in said if m.fate != Fate.END and not m.day < last[m.mouse]]
+    # A running study must know whether a fate has a day, and no reading after it.
+    gone = [m.mouse for m in said if m.day >= last[m.mouse]]
     draft.flag("removed", np.isin(mouse, gone))
     if not draft.vocabulary.is_roll_call:
         _explain_removals(draft, fate, seen)

@@ -125,6 +125,9 @@ def weights_are_not_tumours(table: RawTable) -> None:
     named = header or is_plain(caption, table.vocabulary)
     if role == "volume":
         misfit = MOUSE_WEIGHTS[0] < low < high < min(MOUSE_WEIGHTS[1], 1.6 * low)
+        # On one day, nothing shows that small tumours will not grow.
+        days = (distinct(roles[time].text) for time in ("day", "date") if time in roles)
+        misfit &= not named or table.wide or any(len(own) > 1 for own in days)
     else:
         heaviest = max((3 if named else 1.7) * low, 2 * MOUSE_WEIGHTS[1])
         misfit = high > heaviest and not table.holds(*SIZES)

@@ -8,9 +8,12 @@ from preclin.analyses.monitor.estimate import forecast, schedule, slips
 from preclin.analyses.monitor.options import Options
 from preclin.analyses.monitor.prepare import Curves, RunningStudy, summed
 from preclin.core.arrays import Array, encode, group_median, group_min
+from preclin.core.cohort import Fate
 from preclin.tumours.curves import DIGITS
+from preclin.tumours.fates import fate_of
 
 MANY = 0.15  # of the mice of a visit: if they all stop there, the next visit is not all entered
+KILLED = Fate.DEAD, Fate.SIZE, Fate.SACRIFICED  # the others, such as an ulcer, may be only signs
 
 
 @dataclass(frozen=True)
@@ -54,11 +57,16 @@ class Check:
 
 @dataclass(frozen=True)
 class Outlook:
-    """By "volume" and "body_weight", where the file has them; and the mice that are taken as removed."""
+    """By "volume" and "body_weight", where the file has them; and the mice that have left."""
 
     readings: dict[str, Readings]
     checks: dict[str, Check]
-    presumed: Array
+    removed: Array
+    presumed: Array  # last read at a limit, and taken as removed
+
+    @property
+    def gone(self) -> Array:
+        return self.removed | self.presumed
 
 
 def estimate(study: RunningStudy, options: Options) -> Outlook:
@@ -66,7 +74,7 @@ def estimate(study: RunningStudy, options: Options) -> Outlook:
     for role, curves in study.curves.items():
         readings[role] = read = _readings(study, role, curves, options)
         checks[role] = (_size if role == "volume" else _weight)(study, read, options)
-    return Outlook(readings, checks, _presumed(study, readings, checks))
+    return Outlook(readings, checks, *_left(study, readings, checks))
 
 
 def _readings(study: RunningStudy, role: str, curves: Curves, options: Options) -> Readings:
@@ -114,29 +122,37 @@ def _size(study: RunningStudy, read: Readings, options: Options) -> Check:
 def _weight(study: RunningStudy, read: Readings, options: Options) -> Check:
     curves, limit = read.curves, options.weight_loss or np.nan
     sound = np.where(read.slip, np.nan, curves.value)
-    full = np.take_along_axis(sound, np.isfinite(sound).argmax(axis=1)[:, None], 1) + 0 * curves.day
-    if options.weight_from == "peak":
-        full = np.fmax.accumulate(sound, axis=1)
+    first = np.take_along_axis(sound, np.isfinite(sound).argmax(axis=1)[:, None], 1)
+    full = np.fmax.accumulate(sound, axis=1) if options.weight_from == "peak" else first
     loss = np.round(100 * (1 - curves.value / full), DIGITS)
-    least = full[curves.last] * (1 - limit / 100)
+    least = full[:, -1] * (1 - limit / 100)
     chance = 1 - _chance(study, curves, read.slip, read.next_day, least, forecast.WEIGHT)
     return Check(
         curves, limit, loss, read.slip, np.where(read.stale, np.nan, chance), read.next_day
     )
 
 
-def _presumed(
+def _left(
     study: RunningStudy, readings: dict[str, Readings], checks: dict[str, Check]
-) -> Array:
-    """A mouse that was last read at a limit has been removed, unless others stopped with it."""
-    mice = len(study.row)
-    stopped, over = np.zeros(mice, bool), np.zeros(mice, bool)
+) -> tuple[Array, Array]:
+    """The mice that have been removed, and those that are taken to be. docs/monitor.md has the rules."""
+    stopped, long_ago, over, surely_over = np.zeros((4, len(study.row)), bool)
+    next_day = np.full(len(study.row), np.inf)
     for role, read in readings.items():
         check, mouse = checks[role], read.curves.mouse
-        stopped[mouse[read.missed & (read.curves.last_day == study.last_day[mouse])]] = True
-        over[check.curves.mouse[check.over & ~check.slip[check.curves.last]]] = True
-    stopped &= ~study.removed & ~study.dataset.flagged("carried_forward")[study.row]
+        missed = read.missed & (read.curves.last_day == study.last_day[mouse])
+        stopped[mouse[missed]], long_ago[mouse[missed & read.stale]] = True, True
+        over[check.curves.mouse[check.over]] = True
+        surely_over[check.curves.mouse[check.over & ~check.slip[check.curves.last]]] = True
+        np.fmin.at(next_day, mouse, read.next_day)
+    fate = np.array([*map(fate_of, study.fate)], object)
+    said = study.dataset.flagged("removed")[study.row] & np.array([f in KILLED for f in fate])
+    # At a limit, a fate on the day of the reading may be only what is to be done.
+    said &= ~over | (study.fate_day > study.last_day)
+    planned = (fate == Fate.END) & np.isnan(study.fate_day) & (over | ~long_ago)
+    removed = (said | (stopped & (fate != Fate.NONE) & ~planned)) & ~(study.fate_day >= next_day)
+    stopped &= ~removed & ~study.dataset.flagged("carried_forward")[study.row]
     visit = encode(study.study, study.last_day)[0]
-    others = np.bincount(visit, stopped & ~over)[visit]
-    present = np.bincount(study.study, ~study.removed)[study.study]
-    return stopped & over & (others < np.maximum(2, MANY * present))
+    others = np.bincount(visit, stopped & ~surely_over)[visit]
+    present = np.bincount(study.study, ~removed)[study.study]
+    return removed, stopped & surely_over & (others < np.maximum(2, MANY * present))

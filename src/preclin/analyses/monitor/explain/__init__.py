@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 from preclin.analyses.monitor.estimate import Outlook
-from preclin.analyses.monitor.explain.alerts import NOUNS, Writer, alerts
+from preclin.analyses.monitor.explain.alerts import NOUNS, Kind, Writer, alerts
 from preclin.analyses.monitor.explain.charts import curves_chart
 from preclin.analyses.monitor.explain.verdict import mice, verdict
 from preclin.analyses.monitor.options import Options
-from preclin.analyses.monitor.prepare import RunningStudy
+from preclin.analyses.monitor.prepare import WEEK, RunningStudy
 from preclin.core.arrays import Array
 from preclin.core.result import Result, Section, Table
 from preclin.presentation.sections import filled, of_columns
@@ -31,29 +31,29 @@ def explain(study: RunningStudy, outlook: Outlook, options: Options) -> Result:
     said: dict[int, list[str]] = {}
     for alert in found:
         said.setdefault(alert.mouse, []).append(alert.text)
-    texts = np.array([" ".join(said.get(m, ())) for m in range(len(study.row))], dtype=object)
-    urgent = list(said)
+    texts = np.full(len(study.row), "", object)
+    texts[list(said)] = [paragraph(*own, writer.fate(mouse)) for mouse, own in said.items()]
+    # Where no fates are kept, the mice of weeks ago would crowd out today's.
+    urgent = list(dict.fromkeys(a.mouse for a in found if a.kind != Kind.GONE or a.rank <= WEEK))
     roles = ["animal", *(role for role in ROLES if any(study.names(role)))]
     # Arms stay off the list where the cage and the tag will do.
     shown = [r for r in roles if r != "group" or r in study.identity or "cage" not in roles]
     columns: dict[str, Any] = {ROLES.get(r, "Mouse"): study.names(r)[urgent] for r in shown}
     columns["Alert"] = texts[urgent]
     look = of_columns("look", "Mice to look at, the most urgent first", columns)
-    charts = [curves_chart(writer, role, check, found) for role, check in outlook.checks.items()]
+    charts = [curves_chart(writer, outlook, role, found) for role in outlook.checks]
     sections = [
         Section("", filled(look, *charts)),
         Section("Every mouse", [_animals(study, outlook, roles, texts)], folded=True),
     ]
     findings = list(verdict(writer, outlook, found))
-    summary, methods = (
-        _summary(writer, outlook, len(urgent)),
-        METHODS.format(*map(options.listed_from, NOUNS)),
-    )
+    summary = _summary(writer, outlook, len(urgent))
+    methods = METHODS.format(*map(options.listed_from, NOUNS))
     return Result("monitor", "Mice that need a look", summary, findings, [], sections, methods)
 
 
 def _summary(writer: Writer, outlook: Outlook, urgent: int) -> str:
-    study, present = writer.study, ~(writer.study.removed | outlook.presumed)
+    study, present = writer.study, ~outlook.gone
     latest = "Each model or experiment stands at its own latest visit."
     coming = ""
     if np.ptp(study.today) == 0:
@@ -69,7 +69,7 @@ def _summary(writer: Writer, outlook: Outlook, urgent: int) -> str:
 
 def _animals(study: RunningStudy, outlook: Outlook, roles: list[str], texts: Array) -> Table:
     status = np.select(
-        [study.removed, outlook.presumed], ["removed", "taken as removed"], "on study"
+        [outlook.removed, outlook.presumed], ["removed", "taken as removed"], "on study"
     )
     columns: dict[str, Any] = {role: study.names(role) for role in roles}
     columns["status"] = status.tolist()

@@ -10,6 +10,7 @@ import numpy as np
 from preclin.analyses.monitor.estimate import Check, Outlook, Readings
 from preclin.analyses.monitor.options import Options
 from preclin.analyses.monitor.prepare import WEEK, Curves, RunningStudy
+from preclin.core.arrays import Array
 from preclin.presentation.wording import capital, number, paragraph
 
 NOUNS = {"volume": "size", "body_weight": "weight"}
@@ -31,6 +32,7 @@ class Kind(IntEnum):
     WAS_OVER = 2
     MISSED = 3
     SLIP = 4
+    GONE = 5
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,7 @@ class Writer:
         if self.study.dated:
             when = date.fromordinal(int(day))
             return f"{when:%a} {when.day} {when:%b}"
-        return f"day {day - self.study.origin[mouse]:g}"
+        return f"day {day:g}"
 
     def amount(self, role: str, value: float) -> str:
         text = number(value, decimals=1 if role == "body_weight" else None)
@@ -96,6 +98,20 @@ class Writer:
                 text = f"Was at the {noun} limit: {then}{'' if near[curve] else f', then {now}'}."
                 yield Alert(Kind.WAS_OVER, last[curve] - places[-1], mouse, role, text)
 
+    def presumed(self, role: str, check: Check, taken: Array) -> Iterator[Alert]:
+        mice, last = check.curves.mouse, check.curves.last[1]
+        for curve in np.flatnonzero(check.over & taken[mice]).tolist():
+            mouse, now = mice[curve], self.reading(role, check, curve, last[curve])
+            text = f"Last read at the {NOUNS[role]} limit: {now}. Taken as removed."
+            ago = self.study.today[mouse] - self.study.last_day[mouse]
+            yield Alert(Kind.GONE, ago, mouse, role, text)
+
+    def fate(self, mouse: int) -> str:
+        """For a mouse that is listed in spite of one."""
+        fate, day = self.study.fate[mouse].replace("_", " "), self.study.fate_day[mouse]
+        when = f" on {self.day(mouse, day)}" if np.isfinite(day) else ""
+        return f"The file gives its fate as {fate}{when}." if fate else ""
+
     def missed(self, role: str, read: Readings) -> Iterator[Alert]:
         curves, today = read.curves, self.study.today
         last_day, last = curves.last_day, curves.value[curves.last]
@@ -136,10 +152,13 @@ class Writer:
 
 
 def alerts(writer: Writer, outlook: Outlook) -> list[Alert]:
-    """Of the mice that are still on study, the most urgent first."""
+    """Of the mice that may still be on study, the most urgent first."""
     found = list(writer.odd_rows())
     for role, read in outlook.readings.items():
         found += writer.limits(role, outlook.checks[role])
         found += [*writer.missed(role, read), *writer.slips(role, read)]
-    gone = writer.study.removed | outlook.presumed
-    return sorted((a for a in found if not gone[a.mouse]), key=lambda a: (a.kind, a.rank))
+    gone = outlook.gone
+    found = [alert for alert in found if not gone[alert.mouse]]
+    for role, check in outlook.checks.items():
+        found += writer.presumed(role, check, outlook.presumed)
+    return sorted(found, key=lambda alert: (alert.kind, alert.rank))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from preclin.analyses.monitor.estimate import Check
+from preclin.analyses.monitor.estimate import Outlook
 from preclin.analyses.monitor.explain.alerts import Alert, Kind, Writer
 from preclin.core.chart import Axis, Chart, Mark, Panel
 from preclin.presentation.curves import joined, size_axis
@@ -11,14 +11,15 @@ MOST_CURVES = 150
 COLOURS = {Kind.OVER: ("#CC1133", "At the limit"), Kind.NEAR: ("#E69F00", "May reach it")}
 
 
-def curves_chart(writer: Writer, role: str, check: Check, found: list[Alert]) -> Chart:
-    study, curves, sign = writer.study, check.curves, 1 if role == "volume" else -1
+def curves_chart(writer: Writer, outlook: Outlook, role: str, found: list[Alert]) -> Chart:
+    study, check = writer.study, outlook.checks[role]
+    curves, sign = check.curves, 1 if role == "volume" else -1
     kinds = np.full(len(study.row), len(Kind))
     for alert in (alert for alert in found[::-1] if alert.role == role):
         kinds[alert.mouse] = alert.kind
     kind = kinds[curves.mouse]
     shown = np.zeros(len(kind), bool)
-    shown[np.lexsort((study.removed[curves.mouse], kind))[:MOST_CURVES]] = True
+    shown[np.lexsort((outlook.gone[curves.mouse], kind))[:MOST_CURVES]] = True
     day = curves.day - study.origin[curves.mouse, None]
     # A slip would flatten every other curve.
     sound = np.where(check.slip, np.nan, check.level)[shown]

@@ -16,6 +16,10 @@ OPTIONS = {"volume": "size_limit", "body_weight": "weight_loss"}
 CHORES = {
     Kind.MISSED: ("Missed readings", "Enter the reading, or the fate of a mouse that has left."),
     Kind.SLIP: ("Likely slips", "Check the cell, or measure again."),
+    Kind.GONE: (
+        "Taken as removed",
+        "Last read at a limit. If a mouse has left, record when and why; if not, look now.",
+    ),
 }
 UNIT = 100  # times the largest reading, from which a limit must be in another unit
 
@@ -48,9 +52,6 @@ def verdict(writer: Writer, outlook: Outlook, found: list[Alert]) -> Iterator[Fi
         yield Finding(
             "No reading yet", f"{listed(unread, NAMED)}.", CHORES[Kind.MISSED][1], "doubt"
         )
-    if (presumed := np.flatnonzero(outlook.presumed)).size:
-        detail = "Last read at a limit, with no fate. If that is so, record it; if not, look now."
-        yield Finding("Taken as removed", f"{named(study, presumed)}.", detail, "doubt")
 
 
 def _limit(writer: Writer, outlook: Outlook, role: str, found: list[Alert]) -> Finding:
@@ -59,7 +60,7 @@ def _limit(writer: Writer, outlook: Outlook, role: str, found: list[Alert]) -> F
         tone: Tone = "doubt" if getattr(options, OPTIONS[role]) else "neutral"
         return Finding(subject, f"Not checked: the file has no {NOUNS[role]}s.", tone=tone)
     check = outlook.checks[role]
-    present = ~(study.removed | outlook.presumed)[check.curves.mouse]
+    present = ~outlook.gone[check.curves.mouse]
     level = np.where(present, np.nan_to_num(check.level[check.curves.last]), -np.inf)
     worst, extreme = int(level.argmax()), ""
     if level[worst] > 0:
@@ -83,13 +84,12 @@ def _limit(writer: Writer, outlook: Outlook, role: str, found: list[Alert]) -> F
     headline = f"{mice(len(over)) if over else 'None'} at the limit of {limit}"
     blind = present.any() and np.isnan(check.chance[present]).all()
     sums = _sums(writer, outlook, over) if role == "volume" else ""
+    nobody = "No other" if over else "None"
     detail = paragraph(
         f"May reach it by the next visit: {named(study, near)}." if near else "",
         f"At it earlier, and still on study: {named(study, earlier)}." if earlier else "",
         "No forecast: it needs two recent visits." if blind else "",
-        ""
-        if blind or near
-        else f"No{' other' if over else 'ne'} is likely to reach it by the next visit.",
+        "" if blind or near else f"{nobody} is likely to reach it by the next visit.",
         sums,
         "" if over or near else extreme,
     )
@@ -114,6 +114,6 @@ def _sums(writer: Writer, outlook: Outlook, over: Container[int]) -> str:
         return ""
     total = summed(check.curves)
     reached = total.mouse[total.value[total.last] >= check.limit]
-    more = [m for m in reached if m not in over and not (study.removed[m] or outlook.presumed[m])]
+    more = [m for m in reached if m not in over and not outlook.gone[m]]
     text = f"By the sum of their tumours, as with {mention('flanks', 'sum')}, these are at it"
     return f"{text}: {named(study, more)}." if more else ""
