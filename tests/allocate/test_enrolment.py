@@ -63,7 +63,7 @@ def test_every_mouse_without_a_reading_is_listed(columns):
     assert reasons.pop("106") in ("found dead", "not measured")
     assert reasons == {
         **dict.fromkeys(["101", "104"], "not measured"),
-        **dict.fromkeys(["108", "109"], "no tumour"),
+        **dict.fromkeys(["108", "109"], "no measurable tumour"),
         "111": "excluded",
     }
     assert "lame" in set(result.tables["left_out"].Remark)
@@ -178,3 +178,38 @@ def test_tags_that_begin_again_in_each_model():
     assert not tables["by_cage"].duplicated(["Model", "Mouse"]).any()
     assert tables["left_out"][["Model", "Mouse"]].values.tolist() == [["X2", "3"]]
     assert tables["kinds"].values[0].tolist() == ["model: X1", 5, 5]
+
+
+def test_a_tumour_that_is_only_palpable_is_left_out():
+    result = allocate(with_cells(MICE, "TV", {2: "Palpable"}))
+    assert left_out(result) == {"103": "no measurable tumour"}
+
+
+def test_arms_that_are_only_titles_of_blocks_are_warned_of(tmp_path):
+    blocks = (f"{arm}\n{MICE[at::2].to_csv(index=False)}\n" for at, arm in enumerate(ARMS))
+    (tmp_path / "blocks.csv").write_text("".join(blocks))
+    result = allocate(tmp_path / "blocks.csv")
+    assert len(result.tables["allocation"]) == 20
+    assert ["Vehicle and Drug" in n.text for n in result.notes if n.code == "earlier_arms"] == [
+        True
+    ]
+
+
+def test_sheets_can_be_shared_out_and_early_palpable_visits_raise_no_doubt(tmp_path):
+    wide = MICE[["Mouse"]].assign(**{"Day 7": "palpable", "Day 14": MICE.TV.clip(100, 250)})
+    with pd.ExcelWriter(tmp_path / "mice.xlsx") as book:
+        wide[:8].to_excel(book, sheet_name="Males", index=False)
+        wide[8:].to_excel(book, sheet_name="Females", index=False)
+    assert [
+        "strata='sheet'" in n.text
+        for n in allocate(tmp_path / "mice.xlsx").notes
+        if n.level == "warning"
+    ] == [True]
+    result = allocate(tmp_path / "mice.xlsx", strata=["sheet"])
+    assert result.tables["kinds"][ARMS].values.tolist() == [[6, 6], [4, 4]]
+    assert not [note for note in result.notes if note.level == "warning"]
+
+
+def test_an_excluded_mouse_is_not_said_to_be_out_of_an_analysis():
+    methods = allocate(MICE, exclude=["104: ulcer"]).record.methods
+    assert "Excluded: animal 104 (ulcer)." in methods

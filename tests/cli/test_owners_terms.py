@@ -90,7 +90,7 @@ def test_an_option_takes_either_name(own):
     table = study(*names)
     shown = preclin.growth(table, names=names, **options(*(names.values() if own else names)))
     assert_same_numbers(preclin.growth(table, **options(*names)), shown, names)
-    assert shown.record.methods.endswith("Excluded from the analysis: group Five (lost).")
+    assert shown.record.methods.endswith("Excluded: group Five (lost).")
 
 
 @pytest.mark.parametrize(
@@ -137,7 +137,7 @@ def test_exclusions_go_into_the_methods_with_or_without_a_reason():
     table = study("Vehicle", "A").replace({"M02": "1:2"})
     result = preclin.growth(table, exclude=["M01: ulcerated, day=7 @ 10:30.", "1:2", "M07@7:slip"])
     assert result.record.methods.endswith(
-        "Excluded from the analysis: animal M01 (ulcerated, day=7 @ 10:30); animal 1:2 (no reason "
+        "Excluded: animal M01 (ulcerated, day=7 @ 10:30); animal 1:2 (no reason "
         "recorded); animal M07, day 7 (slip)."
     )
     kept = table[~table.animal.isin(["M01", "1:2"]) & ((table.animal != "M07") | (table.day != 7))]

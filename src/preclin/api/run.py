@@ -135,10 +135,7 @@ def _selection_in_words(dataset: Dataset) -> Iterator[str]:
         rows = ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in values.items())
         return rows if rule.kept else f"{rows} ({rule.reason.rstrip('.') or 'no reason recorded'})"
 
-    for kept, opening in (
-        (True, "The analysis was limited to"),
-        (False, "Excluded from the analysis:"),
-    ):
+    for kept, opening in ((True, "The data were limited to"), (False, "Excluded:")):
         if rules := [said(rule) for rule in dataset.selected if rule.kept == kept]:
             yield f"{opening} {'; '.join(rules)}."
 

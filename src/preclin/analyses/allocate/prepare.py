@@ -137,7 +137,7 @@ def _reasons(volume: Array, fate: Array, options: Options) -> Array:
     reason = np.full(len(volume), "", object)
     reason[volume < least] = f"smaller than {least:g}"
     reason[volume > most] = f"larger than {most:g}"
-    reason[volume == 0] = "no tumour"
+    reason[volume == 0] = "no measurable tumour"
     reason[np.isnan(volume)] = "not measured"
     reason[fate != ""] = [text.replace("_", " ") for text in fate[fate != ""]]
     return reason

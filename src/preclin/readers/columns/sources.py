@@ -98,10 +98,11 @@ def _role(draft: Draft, level: str, labels: Labels, armless: bool) -> str:
     if armless:
         if goes_on and all(NAMELESS.fullmatch(v) or _PERIOD.search(v) for v in values):
             return ""
+        arm = REPORTED if vocabulary.enrols else vocabulary.arm
         if suited == "tumor" and not same_subjects:
-            return vocabulary.arm
+            return arm
         cohorts = suited == "experiment" and values[0].lower().startswith(("cohort", "batch"))
-        return suited if suited not in ("", REPORTED) and not cohorts else vocabulary.arm
+        return suited if suited not in ("", REPORTED) and not cohorts else arm
     if suited in ("start", "tumor"):
         return suited
     if level == "block" or not any(_overlap(readings, lambda key: key[0])):

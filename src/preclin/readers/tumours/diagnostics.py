@@ -129,6 +129,8 @@ def _is_odd_start(read: Records, row: int, firsts: Array, ratio: float, jump: fl
 
 
 def _placeholders(draft: Draft, read: Records, curve: Array) -> Iterator[Note]:
+    if draft.vocabulary.is_roll_call:  # no size is counted from the first
+        return
     first = np.r_[True, curve[1:] != curve[:-1]]
     day, value = read["day"][first], read["volume"][first]
     levels, counts = np.unique(value, return_counts=True)

@@ -24,7 +24,9 @@ SPARE = {
     "random": "drawn at random",
 }
 UNLIKE = 4  # times the median size, or as many times smaller
-_ARMS = re.compile(r"\b(groups?|grp|arm|treatment|trt|gruppe|groupe|grupo)$", re.I)
+_ARMS = re.compile(
+    r"\b(groups?|grp|arm|treatment|trt|gruppe|groupe|grupo|^title|^heading|^sheet)$", re.I
+)
 FILES = Table(
     "files",
     "Who gets which file",
@@ -64,7 +66,7 @@ def explain(mice: Enrolment, drawn: Allocation, options: Options) -> Result:
         estimates=balance.estimates(mice, arm, names),
         sections=[Section("", [*lead, FILES]), Section("The mice", filled(by_cage, left_out))],
         methods=_methods(mice, drawn, options),
-        notes=[*_doubts(mice, drawn, options)],
+        notes=[*_earlier_arms(mice), *_doubts(mice, drawn, options)],
         sheets=lists.files(mice, group, drawn.code, options.visit_days),
     )
 
@@ -106,6 +108,18 @@ def _findings(
     )
 
 
+def _earlier_arms(mice: Enrolment) -> Iterator[Note]:
+    """In a column, or as the names of blocks or sheets."""
+    used = {**mice.strata, **mice.balanced}
+    for header, cells in mice.dataset.others.items():
+        given = cells[cells != ""] if cells.dtype == object else map(number, cells[cells >= 0])
+        if _ARMS.search(header) and header not in used and (names := dict.fromkeys(given)):
+            text = f"Each mouse's {header!r} was ignored: {listed(names, 4)}."
+            text += " If those are arms that have been dosed, keep to them. If they are kinds"
+            text += f" to share out evenly, give {mention('strata', header)}."
+            yield Note("warning", "earlier_arms", text)
+
+
 def _doubts(mice: Enrolment, drawn: Allocation, options: Options) -> Iterator[Note]:
     kept, dataset = drawn.arm >= 0, mice.dataset
 
@@ -115,11 +129,6 @@ def _doubts(mice: Enrolment, drawn: Allocation, options: Options) -> Iterator[No
         )
 
     redo = f"Before any mouse is dosed, you can leave one out with {mention('exclude')} and draw again."
-    for header in (h for h, cells in dataset.others.items() if _ARMS.search(h) and any(cells)):
-        text = (
-            f"The column {header!r} was ignored. If it says how these mice were dosed, keep to it."
-        )
-        yield Note("warning", "earlier_arms", text)
     if (remarked := kept & (mice.remark != "")).any():
         text = f"Enrolled despite a remark: {named(remarked, mice.remark)}. {redo}"
         yield Note("warning", "remarks", text)
@@ -150,8 +159,8 @@ def _methods(mice: Enrolment, drawn: Allocation, options: Options) -> str:
     each = f"{sizes[0]} each" if len(set(sizes)) == 1 else listed(sizes, 40)
     weighed = np.isfinite(mice.weight).any() and measure != "body weight"
     balanced = [
-        f"the mean and spread of {measure}",
-        *["body weight"][: int(weighed)],
+        f"{measure} (mean and spread)",
+        *(["body weight"] if weighed else []),
         *mice.balanced,
     ]
     spread = f"Each cage was {'kept whole' if options.whole_cages else 'spread over the arms'}."
