@@ -1,6 +1,7 @@
 """The balance of an allocation, and the growth verdict's false positives and power after one."""
 
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -28,6 +29,7 @@ BALANCE = {
     "Cages of 5, both sexes": ({"both_sexes": True}, ()),
     "Cages of 5, arms of 11, 7, 7 and 7": ({}, (11, 7, 7, 7)),
 }
+_pool = cache(pool)
 
 
 @dataclass(frozen=True)
@@ -98,8 +100,9 @@ def _untreated(study, rng):
     mice = study.mice * study.arms
     cage = np.arange(mice) // (4 if study.whole_cages else 5)
     if study.real:
-        day, volume = pool(study.real, True)
-        chosen = rng.permutation(len(day))[:mice]
+        day, volume = _pool(study.real, True)
+        # A mouse without a tumour gets no arm.
+        chosen = rng.permutation(np.flatnonzero(volume[:, 0] > 0))[:mice]
         return day[chosen], volume[chosen], cage
     scenario = replace(SCENARIO, baseline_correlation=study.correlation)
     days = visit_days(scenario)
@@ -130,6 +133,7 @@ def _compared(study, rng):
     table = pd.DataFrame({"animal": range(len(cage)), "cage": cage, "volume": volume[:, 0]})
     table["body_weight"] = rng.normal(21, 1.4, len(cage))
     arms = _dealt(table, rng, arms=ARMS[: study.arms], whole_cages=study.whole_cages)[1]
+    assert (arms >= 0).all(), "a mouse that is left out would be counted in the control"
     arms = rng.permutation(arms)
     each = 4 if study.whole_cages else 1
     simple = rng.permuted(arms[:, ::each], axis=1).repeat(each, axis=1)
