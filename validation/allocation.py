@@ -43,6 +43,7 @@ class Study:
     cage_sd: float = 0.0
     whole_cages: bool = False
     real: str = ""
+    enrolled: tuple[float, float] = (0, np.inf)  # of the real mice, the first sizes between these
 
 
 STUDIES = {
@@ -56,6 +57,9 @@ STUDIES = {
     "Real breast tumours, 2 arms": Study(arms=2, effect=0.03, real="breast"),
     "Real breast tumours": Study(effect=0.035, real="breast"),
     "Real lung tumours, 2 arms of 6": Study(6, 2, effect=0.06, real="lung"),
+    "Real breast tumours of 70 to 260 mm³, 2 arms": Study(
+        arms=2, effect=0.02, real="breast", enrolled=(70, 260)
+    ),
 }
 
 
@@ -101,8 +105,8 @@ def _untreated(study, rng):
     cage = np.arange(mice) // (4 if study.whole_cages else 5)
     if study.real:
         day, volume = _pool(study.real, True)
-        # A mouse without a tumour gets no arm.
-        chosen = rng.permutation(np.flatnonzero(volume[:, 0] > 0))[:mice]
+        (least, most), first = study.enrolled, volume[:, 0]
+        chosen = rng.permutation(np.flatnonzero((first > least) & (first < most)))[:mice]
         return day[chosen], volume[chosen], cage
     scenario = replace(SCENARIO, baseline_correlation=study.correlation)
     days = visit_days(scenario)
@@ -163,5 +167,5 @@ def _verdict(studies, cohorts, quick):
 
 
 def run(quick, workers, out):
-    rng, studies = np.random.default_rng(0), list(STUDIES)[:: 5 if quick else 1]
+    rng, studies = np.random.default_rng(0), list(STUDIES)[:6:5] if quick else list(STUDIES)
     return _balance(3 if quick else 40, rng) + _verdict(studies, 12 if quick else 200, quick)
