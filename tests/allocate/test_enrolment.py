@@ -213,3 +213,9 @@ def test_sheets_can_be_shared_out_and_early_palpable_visits_raise_no_doubt(tmp_p
 def test_an_excluded_mouse_is_not_said_to_be_out_of_an_analysis():
     methods = allocate(MICE, exclude=["104: ulcer"]).record.methods
     assert "Excluded: animal 104 (ulcer)." in methods
+
+
+def test_methods_give_the_reason_for_spare_mice_that_the_list_gives():
+    result = allocate(MICE, whole_cages=True, per_arm=8)
+    assert set(left_out(result).values()) == {"spare, to take as many from each cage"}
+    assert "4 spare mice were left out (to take as many from each cage)" in result.record.methods

@@ -78,8 +78,8 @@ def prepare(dataset: Dataset, options: Options) -> Enrolment:
     rows = recent[days[recent] == group_max(days[recent], mouse[recent])[mouse[recent]]]
     rows = rows[np.lexsort((dataset.text("tumor")[rows].astype(str), mouse[rows]))]
     size = dataset["volume"][rows]
-    total, took, read = (np.bincount(mouse[rows], w, len(first)) for w in (size, size > 0, None))
-    volume = np.where(read > 0, total / np.maximum(took, 1), np.nan)
+    total, took = (np.bincount(mouse[rows], each, len(first)) for each in (size, size > 0))
+    volume = np.where(np.isin(range(len(first)), mouse[rows]), total / np.maximum(took, 1), np.nan)
     facts = {name: column for name, column in dataset.columns.items() if name not in _NOT_FACTS}
     facts = {n: _latest(c, mouse, days, day) for n, c in {**dataset.others, **facts}.items()}
     remark = facts.pop("comment", np.full(len(first), "", object))

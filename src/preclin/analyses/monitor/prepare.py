@@ -40,6 +40,10 @@ class Curves:
         """Indexes each curve's last reading."""
         return np.arange(len(self.mouse)), (self.row >= 0).sum(axis=1) - 1
 
+    def first(self, kept: Array) -> Array:
+        """Each curve's first value among those `kept`, or NaN."""
+        return np.where(kept, self.value, np.nan)[np.arange(len(kept)), kept.argmax(axis=1)]
+
 
 @dataclass(frozen=True)
 class RunningStudy:

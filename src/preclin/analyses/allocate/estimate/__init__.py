@@ -2,16 +2,17 @@
 
 import math
 import zlib
+from collections import Counter
 from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
 
 from preclin.analyses.allocate.estimate.deal import Deck, acceptable, deals
-from preclin.analyses.allocate.estimate.surplus import chosen_cages, chosen_mice
+from preclin.analyses.allocate.estimate.surplus import chosen_cages, chosen_mice, rank_within
 from preclin.analyses.allocate.options import Options
 from preclin.analyses.allocate.prepare import Enrolment
-from preclin.core.arrays import Array, encode, positions
+from preclin.core.arrays import Array, encode
 from preclin.core.errors import InputError
 from preclin.core.mentions import mention
 
@@ -49,8 +50,8 @@ def candidates(mice: Enrolment, options: Options, rng: np.random.Generator) -> t
         kept, wanted = chosen_cages(mice, wanted, options.surplus, rng)
     else:
         kept = chosen_mice(mice, wanted, options.surplus, rng)
-    cage, first = encode(mice.cage[kept])
-    unit, first = (cage, first) if options.whole_cages else (np.arange(len(kept)),) * 2
+    cage = encode(mice.cage[kept])[0]
+    unit, first = encode(cage if options.whole_cages else kept)  # what is dealt
     if len(first) < count:
         raise InputError(
             f"{count} arms need at least {count} {'cages' if options.whole_cages else 'mice'}, and "
@@ -68,13 +69,16 @@ def candidates(mice: Enrolment, options: Options, rng: np.random.Generator) -> t
 
 
 def _features(mice: Enrolment, kept: Array, unit: Array) -> tuple[Array, Array]:
+    """A deck's `values` and `gains`. The last feature is the number of mice, for whole cages."""
     volume = _standard(mice.volume[kept])
     found = [volume, volume**2]
     # Even shares of each pairing of two strata are not yet even shares of either.
     crossed = mice.strata.values() if len(mice.strata) > 1 else ()
     for column in (c[kept] for c in (mice.weight, *mice.balanced.values(), *crossed)):
-        kinds = (column == kind for kind in dict.fromkeys(column))
-        found += [1.0 * k for k in kinds if k.sum() > 1] if column.dtype == object else [column]
+        if column.dtype == object:
+            found += [1.0 * (column == kind) for kind, n in Counter(column).items() if n > 1]
+        else:
+            found.append(column)
     sums = [*(np.bincount(unit, _standard(column)) for column in found), np.bincount(unit)]
     gains = [VOLUME, SPREAD, *[OTHER] * (len(found) - 2), COUNT]
     return np.column_stack([*map(_standard, sums)]), np.array(gains)
@@ -96,7 +100,7 @@ def _codes(mice: Enrolment, arm: Array, options: Options, rng: np.random.Generat
     """
     wanted, (of_cage, of_mouse) = options.wanted(), rng.random((2, len(arm)))
     order = np.lexsort((of_mouse, of_cage[encode(mice.cage)[0]]))
-    place, part = positions(arm[order])[order.argsort()], np.zeros_like(arm)
+    place, part = rank_within(arm, order), np.zeros_like(arm)
     if size := math.gcd(*wanted):
         part = place // size if options.whole_cages else place % (np.array(wanted)[arm] // size)
     code = rng.permutation(np.array(CODES, object))[encode(arm, part)[0]]

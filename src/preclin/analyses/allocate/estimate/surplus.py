@@ -12,6 +12,11 @@ from preclin.core.mentions import mention
 from preclin.presentation.wording import count, listed
 
 
+def rank_within(sets: Array, order: Array) -> Array:
+    """Each item's place in its set, when all are taken in this order."""
+    return positions(sets[order])[order.argsort()]
+
+
 def chosen_mice(mice: Enrolment, wanted: list[int], rule: str, rng: np.random.Generator) -> Array:
     fit = _eligible(mice, wanted)
     return fit[_best(_oddness(mice, fit, rule, rng), mice.stratum[fit], wanted)] if wanted else fit
@@ -42,7 +47,7 @@ def chosen_cages(
             f"to enrol. Let {mention('per_arm')} be a multiple of what enough cages hold, or leave it "
             "out to use every cage."
         )
-    best = positions(cage[odd.argsort()])[odd.argsort().argsort()] < each
+    best = rank_within(cage, odd.argsort()) < each
     full, cages = np.flatnonzero(held >= each), [size // each for size in wanted]
     taken = full[_best(np.bincount(cage, odd * best)[full], mice.stratum[fit][first][full], cages)]
     return fit[best & np.isin(cage, taken)], cages
@@ -78,8 +83,10 @@ def _oddness(mice: Enrolment, fit: Array, rule: str, rng: np.random.Generator) -
 
 def _best(oddness: Array, stratum: Array, wanted: list[int]) -> Array:
     """The least odd of each stratum, in proportion, and in sets that the arms can share evenly."""
-    order, members = np.argsort(oddness), np.bincount(stratum)[stratum]
-    rank, sets = positions(stratum[order])[order.argsort()], math.gcd(*wanted)
+    rank, members = rank_within(stratum, oddness.argsort()), np.bincount(stratum)[stratum]
+    sets = math.gcd(*wanted)
     size = sum(wanted) // sets if sets >= len(set(stratum.tolist())) else 1
-    turn = (rank // size + 0.5) / members + ((rank // size + 1) * size > members)
+    # A large stratum's turn comes more often, and a set that its stratum cannot fill comes last.
+    own_set = rank // size
+    turn = (own_set + 0.5) / members + ((own_set + 1) * size > members)
     return np.sort(np.lexsort((rank, stratum, turn))[: sum(wanted)])

@@ -47,9 +47,9 @@ FILES = Table(
 def explain(mice: Enrolment, drawn: Allocation, options: Options) -> Result:
     arm, names = drawn.arm, options.names
     group = np.array([*names, ""], object)[arm]
-    spare = f"spare, {SPARE[options.surplus]}"
-    spare = "spare, to take as many from each cage" if options.whole_cages else spare
-    reason = np.where((arm < 0) & (mice.reason == ""), spare, mice.reason)
+    reason = np.where(
+        (arm < 0) & (mice.reason == ""), f"spare, {_spare_rule(options)}", mice.reason
+    )
     by_cage, left_out = lists.room_lists(mice, group, reason)
     lead = filled(
         balance.arms_table(mice, arm, names),
@@ -71,6 +71,10 @@ def explain(mice: Enrolment, drawn: Allocation, options: Options) -> Result:
     )
 
 
+def _spare_rule(options: Options) -> str:
+    return "to take as many from each cage" if options.whole_cages else SPARE[options.surplus]
+
+
 def _size(mice: Enrolment, low: float, high: float) -> str:
     ends = number(low) if number(low) == number(high) else interval(low, high)
     return f"{ends} {mice.dataset.units.get('volume', '')}".strip()
@@ -81,7 +85,7 @@ def _many(log: float) -> str:
     power = int(log // 3)
     if power >= len(words):
         return f"10^{log:.0f}"
-    return f"{float(f'{10 ** (log - 3 * power):.0e}'):,.0f}{words[power]}"
+    return f"{round(10 ** (log % 3), -int(log % 3)):,.0f}{words[power]}"
 
 
 def _findings(
@@ -166,18 +170,15 @@ def _methods(mice: Enrolment, drawn: Allocation, options: Options) -> str:
     spread = f"Each cage was {'kept whole' if options.whole_cages else 'spread over the arms'}."
     limits = options.min_volume or -np.inf, options.max_volume or np.inf
     spare = int((~kept & (mice.reason == "")).sum())
+    flanked = np.bincount(mice.owner).max() > 1
+    spared = count(spare, "spare mouse was", "spare mice were")
     return paragraph(
         f"Mice with a {measure} of {_size(mice, mice.volume[kept].min(), mice.volume[kept].max())} "
         f"were allocated at random to {listed(options.names, 40)} (n = {each}) by restricted "
         f"randomisation{f', stratified by {listed(mice.strata)}' if mice.strata else ''}, "
         f"balancing {listed(balanced)} (seed {options.seed}).",
         spread if any(mice.cage) else None,
-        "A mouse's size was the mean of its tumours."
-        if np.bincount(mice.owner).max() > 1
-        else None,
+        "A mouse's size was the mean of its tumours." if flanked else None,
         f"Sizes of {interval(*limits)} were eligible." if np.isfinite(limits).any() else None,
-        f"Beforehand, {count(spare, 'spare mouse was', 'spare mice were')} left out "
-        f"({SPARE[options.surplus]})."
-        if spare
-        else None,
+        f"Beforehand, {spared} left out ({_spare_rule(options)})." if spare else None,
     )

@@ -20,9 +20,8 @@ def amounts(mice: Enrolment) -> dict[str, Array]:
     """The balanced columns that hold numbers, by their labels. The size comes first."""
     found = {size_axis(mice.dataset).label: mice.volume}
     if mice.dataset.measure != "body weight":
-        found[", ".join(filter(None, ("Weight", mice.dataset.units.get("body_weight"))))] = (
-            mice.weight
-        )
+        unit = mice.dataset.units.get("body_weight")
+        found[f"Weight, {unit}" if unit else "Weight"] = mice.weight
     found |= {name: column for name, column in mice.balanced.items() if column.dtype != object}
     return {name: column for name, column in found.items() if np.isfinite(column).any()}
 

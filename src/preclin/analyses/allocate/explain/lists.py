@@ -80,14 +80,9 @@ def _measurements(mice: Enrolment, group: Array, days: Sequence[float]) -> dict[
     elif dataset.measure != "tumour volume":
         sizes = {dataset.measure: dataset["volume"][rows]}
     later = np.full(len(rows) * (len(visits) - 1), np.nan)
-    return {
-        **{name: np.tile(cells, len(visits)) for name, cells in labels.items()},
-        "day": np.repeat(visits, len(rows)),
-        **{
-            f"{name} ({dataset.units[name]})" if name in dataset.units else name: np.r_[
-                first, later
-            ]
-            for name, first in {**sizes, "body_weight": mice.weight[owner]}.items()
-        },
-        "fate": np.full(len(rows) * len(visits), "", object),
-    }
+    sheet = {name: np.tile(cells, len(visits)) for name, cells in labels.items()}
+    sheet["day"] = np.repeat(visits, len(rows))
+    for name, first in {**sizes, "body_weight": mice.weight[owner]}.items():
+        header = f"{name} ({dataset.units[name]})" if name in dataset.units else name
+        sheet[header] = np.r_[first, later]
+    return sheet | {"fate": np.full(len(rows) * len(visits), "", object)}

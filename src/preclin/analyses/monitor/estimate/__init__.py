@@ -121,15 +121,14 @@ def _size(study: RunningStudy, read: Readings, options: Options) -> Check:
 
 def _weight(study: RunningStudy, read: Readings, options: Options) -> Check:
     curves, limit = read.curves, options.weight_loss or np.nan
-    sound = np.where(read.slip, np.nan, curves.value)
-    first = np.take_along_axis(sound, np.isfinite(sound).argmax(axis=1)[:, None], 1)
-    full = np.fmax.accumulate(sound, axis=1) if options.weight_from == "peak" else first
+    full = curves.first(~read.slip)[:, None]
+    if options.weight_from == "peak":
+        full = np.fmax.accumulate(np.where(read.slip, np.nan, curves.value), axis=1)
     loss = np.round(100 * (1 - curves.value / full), DIGITS)
     least = full[:, -1] * (1 - limit / 100)
     chance = 1 - _chance(study, curves, read.slip, read.next_day, least, forecast.WEIGHT)
-    return Check(
-        curves, limit, loss, read.slip, np.where(read.stale, np.nan, chance), read.next_day
-    )
+    chance[read.stale] = np.nan
+    return Check(curves, limit, loss, read.slip, chance, read.next_day)
 
 
 def _left(

@@ -52,9 +52,8 @@ def chance_above(
     # Mean distances, which one wild reading moves less than it moves squares.
     distance, replays = np.nansum(errors, axis=0), np.isfinite(errors).sum(axis=0)
     prior = PRIOR * tuning.noise * tuning.power * np.nanmax(y, axis=1, initial=1e-9)
-    usual = (np.bincount(study, distance)[study] + prior) / (
-        np.bincount(study, replays)[study] + PRIOR
-    )
+    all_distance, all_replays = (np.bincount(study, x)[study] for x in (distance, replays))
+    usual = (all_distance + prior) / (all_replays + PRIOR)
     scale = (distance + PRIOR * usual) / (replays + PRIOR)
     mean, spread = _line(day, y, arm, study, when, tuning)
     chance = stdtr(tuning.df, (mean - bound**tuning.power) / (tuning.width * scale * spread))

@@ -37,7 +37,10 @@ def skipped(curves: Curves, peers: Array) -> tuple[Array, Array]:
         days, visit = np.unique(curves.day[own][seen], return_inverse=True)
         read, visits = np.zeros((len(own), len(days))), np.arange(len(days))
         read[seen[0], visit] = 1
-        before, both = np.maximum.accumulate(np.where(read, visits, -1), axis=1), read.T @ read
+        before = np.maximum.accumulate(
+            np.where(read, visits, -1), axis=1
+        )  # its latest visit by then
+        both = read.T @ read  # how many curves were read at each two visits
         usual = both[before, visits] > MOST * (both[before, before] - 1)
         curve, visit = np.nonzero(usual & (before >= 0) & (read == 0))
         found.append((own[curve], days[visit]))
@@ -55,15 +58,15 @@ def overtaken(curves: Curves, study: Array, gap: Array) -> Array:
 def gaps(curves: Curves, arm: Array) -> tuple[Array, Array]:
     """Visits that were missed before a later reading. One that was made up the next day was not."""
     curve, day = skipped(curves, arm)
-    kept = (day < curves.last_day[curve]) & ~(abs(curves.day[curve] - day[:, None]) <= 1).any(
-        axis=1
-    )
+    made_up = (abs(curves.day[curve] - day[:, None]) <= 1).any(axis=1)
+    kept = (day < curves.last_day[curve]) & ~made_up
     return curve[kept], day[kept]
 
 
 def grace(curves: Curves, study: Array) -> Array:
     """Mice that were enrolled on different weekdays have different days, and no common today."""
-    visits = np.unique((curves.day + 1e6 * study[:, None])[curves.row >= 0])
-    first, last = np.searchsorted(visits, 1e6 * study + [curves.day[:, 0], curves.last_day])
+    apart = 1e6 * study  # puts each study's days in a stretch of their own
+    visits = np.unique((curves.day + apart[:, None])[curves.row >= 0])
+    first, last = np.searchsorted(visits, apart + np.array([curves.day[:, 0], curves.last_day]))
     attended = (curves.last[1] + 1) / (last - first + 1)
     return GRACE * (group_median(attended, study) < MOST)[study]

@@ -19,9 +19,9 @@ def _last_step(curves: Curves, slip: Array) -> tuple[Array, Array]:
 def of_sizes(study: RunningStudy, curves: Curves) -> Array:
     """The reader is slow to doubt a last reading, which has no later one to speak against it."""
     slip = study.dataset.flagged("jump")[curves.row] & (curves.row >= 0)
-    (before, last), within = _last_step(curves, slip), study.study[curves.mouse]
-    first = np.take_along_axis(curves.value, (curves.value > 0).argmax(axis=1)[:, None], 1)[:, 0]
-    start = group_median(np.where(first > 0, first, np.nan), within)[within]
+    before, last = _last_step(curves, slip)
+    within = study.study[curves.mouse]
+    start = group_median(curves.first(curves.value > 0), within)[within]
     step = np.log(np.maximum(last, start / 10) / np.maximum(before, start / 10))
     usual = np.where(np.bincount(within) > 2, group_median(step, within), 0)[within]
     far = np.minimum(abs(step), abs(step - usual)) > np.log(SIZE_STEP)

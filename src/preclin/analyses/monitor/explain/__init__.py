@@ -93,11 +93,8 @@ def _animals(study: RunningStudy, outlook: Outlook, roles: list[str], texts: Arr
     )
     rows = list(zip(*columns.values(), strict=True))
     for absent in study.unread:
-        cells = {
-            "animal": absent.animal,
-            "cage": absent.cage,
-            "status": absent.remark or "not read",
-        }
+        cells = {"animal": absent.animal, "cage": absent.cage, "model": absent.model}
+        cells["status"] = absent.remark or "not read"
         cells["alert"] = "" if absent.remark else "No reading yet."
-        rows.append(tuple(cells.get(name) for name in columns))
+        rows.append(tuple(map(cells.get, columns)))
     return Table("animals", "Last readings and chances", list(columns), rows, caption, formats)

@@ -13,7 +13,7 @@ COLOURS = {Kind.OVER: ("#CC1133", "At the limit"), Kind.NEAR: ("#E69F00", "May r
 
 def curves_chart(writer: Writer, outlook: Outlook, role: str, found: list[Alert]) -> Chart:
     study, check = writer.study, outlook.checks[role]
-    curves, sign = check.curves, 1 if role == "volume" else -1
+    curves, sign = check.curves, 1 if role == "volume" else -1  # a loss is drawn downwards
     kinds = np.full(len(study.row), len(Kind))
     for alert in (alert for alert in found[::-1] if alert.role == role):
         kinds[alert.mouse] = alert.kind
@@ -35,9 +35,7 @@ def curves_chart(writer: Writer, outlook: Outlook, role: str, found: list[Alert]
         marks.append(Mark("points", day[slip], y[slip], colour=0, symbol="cross", label="A slip?"))
     if np.isfinite(check.limit):
         marks.append(Mark("rule", y=[sign * check.limit], style="dashed", label="Limit"))
-    caption = (
-        "" if shown.all() else f"{MOST_CURVES} of {len(shown):,} curves, the most urgent first."
-    )
+    caption = "" if shown.all() else f"The {MOST_CURVES} most urgent of {len(shown):,} curves."
     if role == "volume":
         axis = size_axis(study.dataset, log=False)
         return Chart("sizes", "Tumours so far", [Panel(marks)], Axis("Day"), axis, caption)

@@ -21,6 +21,7 @@ CHORES = {
         "Last read at a limit. If a mouse has left, record when and why; if not, look now.",
     ),
 }
+FLANKS = {"each": "for each tumour", "sum": "for a mouse's tumours together"}
 UNIT = 100  # times the largest reading, from which a limit must be in another unit
 
 
@@ -36,22 +37,17 @@ def named(study: RunningStudy, which: Iterable[int]) -> str:
 
 def verdict(writer: Writer, outlook: Outlook, found: list[Alert]) -> Iterator[Finding]:
     study = writer.study
-    cages = study.names("cage")[[alert.mouse for alert in found if alert.kind <= Kind.WAS_OVER]]
-    if any(cages):
-        yield Finding(
-            "Cages to open",
-            listed(dict.fromkeys(filter(None, cages)), 5 * NAMED) + ".",
-            tone="harm",
-        )
+    urgent = [alert.mouse for alert in found if alert.kind <= Kind.WAS_OVER]
+    if cages := dict.fromkeys(filter(None, study.names("cage")[urgent])):
+        yield Finding("Cages to open", f"{listed(cages, 5 * NAMED)}.", tone="harm")
     for role in NOUNS:
         yield _limit(writer, outlook, role, [alert for alert in found if alert.role == role])
     for kind, (subject, advice) in CHORES.items():
         if which := {alert.mouse: 0 for alert in found if alert.kind == kind}:
             yield Finding(subject, f"{mice(len(which))}: {named(study, which)}.", advice, "doubt")
     if unread := [mouse.animal for mouse in study.unread if not mouse.remark]:
-        yield Finding(
-            "No reading yet", f"{listed(unread, NAMED)}.", CHORES[Kind.MISSED][1], "doubt"
-        )
+        advice = CHORES[Kind.MISSED][1]
+        yield Finding("No reading yet", f"{listed(unread, NAMED)}.", advice, "doubt")
 
 
 def _limit(writer: Writer, outlook: Outlook, role: str, found: list[Alert]) -> Finding:
@@ -80,8 +76,10 @@ def _limit(writer: Writer, outlook: Outlook, role: str, found: list[Alert]) -> F
     )
     limit = f"{check.limit:g}% below the {options.weight_from} weight"
     if role == "volume":
-        limit = paragraph(f"{check.limit:,g}", study.dataset.units.get(role), _flanks(writer))
+        flanks = FLANKS[options.flanks] if study.flanked else ""
+        limit = paragraph(f"{check.limit:,g}", study.dataset.units.get(role), flanks)
     headline = f"{mice(len(over)) if over else 'None'} at the limit of {limit}"
+    headline += f": {named(study, over)}." if over else "."
     blind = present.any() and np.isnan(check.chance[present]).all()
     sums = _sums(writer, outlook, over) if role == "volume" else ""
     nobody = "No other" if over else "None"
@@ -94,17 +92,7 @@ def _limit(writer: Writer, outlook: Outlook, role: str, found: list[Alert]) -> F
         "" if over or near else extreme,
     )
     tone = "harm" if over else "doubt" if near or earlier or sums else "neutral"
-    return Finding(
-        subject, f"{headline}: {named(study, over)}." if over else f"{headline}.", detail, tone
-    )
-
-
-def _flanks(writer: Writer) -> str:
-    if not writer.study.flanked:
-        return ""
-    return (
-        "for each tumour" if writer.options.flanks == "each" else "for a mouse's tumours together"
-    )
+    return Finding(subject, headline, detail, tone)
 
 
 def _sums(writer: Writer, outlook: Outlook, over: Container[int]) -> str:
