@@ -1,5 +1,6 @@
 import io
 import itertools
+import pickle
 from dataclasses import replace
 
 import matplotlib.style
@@ -41,6 +42,50 @@ def test_a_figure_holds_its_data_on_ordinary_axes(result, study):
     lines = dict(zip(*axes.get_legend_handles_labels()[::-1], strict=True))
     expected = study[study.group == "Vehicle"].groupby("day").volume.mean()
     np.testing.assert_allclose(lines["Vehicle"].get_xydata(), expected.reset_index())
+
+
+RESTYLED = {
+    "as it comes": lambda drawn, axes: None,
+    "log": lambda drawn, axes: axes.set_yscale("log"),
+    "tight": lambda drawn, axes: drawn.tight_layout(),
+    "small": lambda drawn, axes: drawn.set_size_inches(4.6, 2.4),
+    "title": lambda drawn, axes: axes.set_title("My study"),
+    "legend": lambda drawn, axes: axes.legend(),
+    "first days": lambda drawn, axes: axes.set_xlim(-1, 8),
+    "large ticks": lambda drawn, axes: axes.tick_params(labelsize=18),
+}
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("change", RESTYLED)
+def test_a_restyled_figure_keeps_its_texts_apart(result, change):
+    drawn = pickle.loads(pickle.dumps(result.figure("means")))
+    RESTYLED[change](drawn, drawn.axes[0])
+    assert not faults(drawn)
+    assert drawn.axes[0].get_position().width > 0.7
+
+
+def test_ranges_follow_the_data_and_what_the_user_draws(result):
+    (axes,), means = result.figure("means").axes, result.tables["means"]["mean"]
+    axes.set_yscale("log")
+    assert means.min() / 2 < axes.get_ylim()[0] < means.min()
+    assert all(label.get_parse_math() for label in axes.get_yticklabels())
+    axes.plot([90], [1e5])
+    assert axes.get_xlim()[1] > 90 and axes.get_ylim()[1] > 1e5
+    (bars,) = result.figure("waterfall").axes
+    before = bars.get_ylim()
+    bars.autoscale()
+    assert bars.get_ylim() == pytest.approx(before, abs=10)
+
+
+def test_panels_with_one_axis_keep_one_range(result):
+    first, *others = result.figure("curves").axes
+    first.set_ylim(10, 5000)
+    assert {axes.get_ylim() for axes in others} == {(10, 5000)}
+
+
+def test_a_notebook_shows_a_figure_without_pyplot(result):
+    assert imread(io.BytesIO(result.figure("curves")._repr_png_())).std() > 0
 
 
 def test_ticks_follow_a_range_that_the_user_sets(result):

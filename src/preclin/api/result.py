@@ -49,14 +49,14 @@ class Result:
 
     def figure(self, key: str, scale: Scale | None = None) -> "Figure":
         """A new matplotlib figure of one chart, to restyle and save. `scale` is that of sizes."""
-        from preclin.report.figures import figure
+        from preclin.report.adjustable import adjustable
 
         charts = {chart.key: chart for chart in self.record.charts}
         if key not in charts:
             raise InputError(f"There is no figure {key!r}. The figures: {', '.join(charts)}.")
         if scale not in (None, "linear", "log"):
             raise InputError(f"{mention('scale')} needs one of linear, log, not {scale!r}.")
-        return figure(charts[key].on_scale(scale))
+        return adjustable(charts[key].on_scale(scale))
 
     def to_json(self) -> str:
         return to_json(self.record)

@@ -15,15 +15,7 @@ from matplotlib.font_manager import fontManager
 
 from preclin.core.chart import Chart
 from preclin.core.result import Result
-from preclin.report.layout import (
-    COUNTS_ROW,
-    LINE,
-    WIDTH,
-    Layout,
-    counted_beneath,
-    height_of,
-    width_of,
-)
+from preclin.report.layout import COUNTS_ROW, WIDTH, Layout, counted_beneath, width_of
 from preclin.report.marks import GREY, Pen
 
 # DejaVu comes with matplotlib. The others have the Chinese, Japanese and Korean that it lacks.
@@ -77,13 +69,14 @@ def draw(chart: Chart) -> str:
 def picture(chart: Chart, kind: str) -> bytes:
     """A file of one of the kinds in `METADATA`."""
     file = io.BytesIO()
-    with _own_style(chart):
+    with own_style(chart):
         _figure(chart).savefig(file, format=kind, dpi=300, metadata=METADATA[kind])
     return file.getvalue()
 
 
 def figure(chart: Chart) -> Figure:
-    with _own_style(chart):
+    """As the report has it."""
+    with own_style(chart):
         return _figure(chart)
 
 
@@ -97,7 +90,7 @@ def _settings() -> dict[str, Any]:
 
 
 @contextmanager
-def _own_style(chart: Chart) -> Iterator[None]:
+def own_style(chart: Chart) -> Iterator[None]:
     with _STYLE_LOCK, warnings.catch_warnings():
         # A browser draws the text with its own fonts.
         warnings.filterwarnings("ignore", "Glyph .* missing from")
@@ -108,14 +101,27 @@ def _own_style(chart: Chart) -> Iterator[None]:
 
 
 def _figure(chart: Chart) -> Figure:
-    layout, pen = Layout(chart), Pen.of(chart)
+    layout = Layout(chart)
     drawn = Figure((WIDTH, layout.total))
+    draw_on(drawn, layout)
+    for axes in drawn.axes:  # a label with a set place is not measured again
+        axes.yaxis.set_label_coords(-layout.y_ticks / layout.width, 0.5)
+        middle = axes.xaxis.label.get_position()[0]
+        axes.xaxis.set_label_coords(middle, -layout.x_ticks / layout.height)
+    return drawn
+
+
+def draw_on(drawn: Figure, layout: Layout) -> list[Any]:
+    """Draws the panels and the legend, and returns the artists of the counts beneath them."""
+    chart, pen, counts = layout.chart, Pen.of(layout.chart), []
     for place, panel in enumerate(chart.panels):
         axes = drawn.add_axes(layout.box(place))
         _frame(axes, layout, place)
         for mark in panel.marks:
             pen.draw(axes, mark)
+        texts, lines = len(axes.texts), len(axes.lines)
         _counts(axes, layout, place, pen)
+        counts += [*axes.texts[texts:], *axes.lines[lines:]]
     if layout.keys:
         labels, columns = layout.legend
         keys = [*map(pen.legend_key, layout.keys.values())]
@@ -123,11 +129,11 @@ def _figure(chart: Chart) -> Figure:
         owner: Any = drawn.axes[0] if len(chart.panels) == 1 else drawn
         top = {"bbox_to_anchor": (0.5, 1), "bbox_transform": drawn.transFigure}
         owner.legend(keys, labels, ncols=columns, loc="upper center", **top)
-    return drawn
+    return counts
 
 
 def _frame(axes: Axes, layout: Layout, place: int) -> None:
-    """The scales, the title and the labels. A label with a set place is not measured again."""
+    """The scales, the title and the labels."""
     (rows, columns), x = layout.shape, layout.xs[place]
     first = layout.own_y or place % columns == 0
     if not first:
@@ -138,21 +144,17 @@ def _frame(axes: Axes, layout: Layout, place: int) -> None:
     layout.ys[place].apply(axes)
     axes.set_title(layout.titles[place], y=1)
     axes.set_ylabel(layout.y_labels[place])
-    axes.yaxis.set_label_coords(-layout.y_ticks / layout.width, 0.5)
-    middle = 0.5
     if layout.own_x:
         axes.set_xlabel(layout.x_labels[place])
     elif place == (rows - 1) * columns:
-        axes.set_xlabel(layout.x_labels[place])
         middle = max(0.5, width_of(layout.x_labels) / 2 / layout.width)
         if len(layout.xs) == rows * columns:
             middle = (columns + (columns - 1) * layout.between / layout.width) / 2
-    axes.xaxis.set_label_coords(middle, -layout.x_ticks / layout.height)
+        axes.set_xlabel(layout.x_labels[place], x=middle)
 
 
 def _counts(axes: Axes, layout: Layout, place: int, pen: Pen) -> None:
-    rows = counted_beneath(layout.chart.panels[place])
-    depth = layout.x_ticks + max(height_of(layout.x_labels), LINE) + 0.03
+    rows, depth = counted_beneath(layout.chart.panels[place]), layout.counts_top
     key_at = -(layout.y_ticks - 0.14) / layout.width
     if rows:
         at = -(layout.left - 0.06) / layout.width, -depth / layout.height

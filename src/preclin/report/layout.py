@@ -168,6 +168,10 @@ class Layout:
         return COUNTS_ROW * rows + 0.04 * (rows > 0)
 
     @cached_property
+    def counts_top(self) -> float:
+        return self.x_ticks + max(height_of(self.x_labels), LINE) + 0.03
+
+    @cached_property
     def below(self) -> float:
         own = self.own_x or self.counts
         return self.x_ticks + (height_of(self.x_labels) + 0.03 if own else 0) + self.counts
