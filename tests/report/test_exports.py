@@ -12,7 +12,11 @@ import pandas as pd
 import pytest
 
 import preclin
+from preclin.core.result import Table
+from preclin.presentation.sections import Interval, of_rows
+from preclin.report.cells import shown_columns
 from preclin.report.prism import to_pzfx
+from preclin.report.stored import plain
 from preclin.report.workbook import to_workbook
 
 
@@ -38,6 +42,12 @@ def odd():
     )
 
 
+def own_days(animals):
+    table = study(arms=2, animals=animals)
+    table["day"] += np.where(table.day > 0, pd.factorize(table.animal)[0] / animals / 4, 0)
+    return table
+
+
 def pzfx(result):
     return to_pzfx(next(table for table in result.record.tables if table.file == "pzfx"))
 
@@ -53,6 +63,7 @@ def pzfx(result):
             animal=lambda t: t.groupby("group").animal.rank("dense").astype(int)
         )[5:],
         lambda: study().query("day == 14"),
+        lambda: own_days(100),
     ],
 )
 def test_the_prism_file_reads_back_to_the_same_readings(make, tmp_path):
@@ -78,13 +89,20 @@ def test_the_prism_file_is_laid_out_as_prisms_own(data):
 
 
 def test_what_is_stored_grows_with_the_readings():
-    table = study(arms=2, animals=60)
-    table["day"] += np.where(table.day > 0, pd.factorize(table.animal)[0] / 200, 0)
-    stored = json.loads(preclin.growth(table).to_json())["tables"]
+    result = preclin.growth(table := own_days(100))
+    assert len(pzfx(result)) < 130 * len(table)
+    stored = json.loads(result.to_json())["tables"]
     cells = {t["key"]: len(t["rows"]) * len(t["columns"]) for t in stored}
     assert [cells[key] for key in ("volumes", "prism_readings", "prism_relative")] == [
         4 * len(table)
     ] * 3
+
+
+def test_an_interval_with_no_ends_is_not_shown_as_none():
+    cells = Interval(2.0, -np.inf, np.inf), Interval(3.0), Interval(4.0, 1.0, np.inf)
+    table = of_rows("rates", "", ["Rate"], [[cell] for cell in cells])
+    stored = Table(**json.loads(json.dumps(plain(table))))
+    assert shown_columns(stored, 9)[0].cells == ["2 (unbounded)", "3", "4 (1 or more)"]
 
 
 def test_libreoffice_opens_the_workbook_and_finds_numbers(require, tmp_path):

@@ -63,6 +63,8 @@ class Table:
     file: Literal["", "csv", "xlsx", "pzfx"] = ""
     binding: bool = False
     apart: bool = False  # it is handed on or filled in by itself, and so is not in the workbook
+    # By heading, the rows whose interval is open at both ends. Their blanks alone would mean none.
+    unbounded: Mapping[str, Sequence[int]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

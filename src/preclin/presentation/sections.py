@@ -36,13 +36,15 @@ def of_rows(
     Such a column becomes one for each of its numbers, which the report shows in one cell again.
     """
     spread: list[tuple[str, list[Any]]] = []
-    styles, joined = dict(formats or {}), {}
+    styles, joined, unbounded = dict(formats or {}), {}, {}
     for place, name in enumerate(columns):
         cells = [row[place] for row in rows]
         if any(isinstance(cell, Interval | Estimate) for cell in cells):
             heading, names = f"{name} (95% CI)", [name, f"{name}: lower", f"{name}: upper"]
             held = (c if isinstance(c, Interval | Estimate) else Interval(c) for c in cells)
             parts = [(cell.estimate, cell.lower, cell.upper) for cell in held]
+            if ends := [i for i, part in enumerate(parts) if part[1:] == (-math.inf, math.inf)]:
+                unbounded[heading] = ends
         elif any(isinstance(cell, tuple) for cell in cells):
             heading, names = name, [f"{name}: from", f"{name}: to"]
             parts = [cell if isinstance(cell, tuple) else (cell, cell) for cell in cells]
@@ -53,7 +55,8 @@ def of_rows(
         styles |= dict.fromkeys(names, styles.pop(name)) if name in styles else {}
         spread += zip(names, map(list, zip(*parts, strict=True)), strict=True)
     numbers = list(zip(*(cells for _, cells in spread), strict=True))
-    return Table(key, title, [name for name, _ in spread], numbers, caption, styles, joined)
+    headings = [name for name, _ in spread]
+    return Table(key, title, headings, numbers, caption, styles, joined, unbounded=unbounded)
 
 
 def of_columns(key: str, title: str, columns: Mapping[str, Sequence], caption: str = "") -> Table:

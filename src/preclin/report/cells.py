@@ -30,20 +30,22 @@ def shown_columns(table: Table, most: int) -> list[Column]:
         if name not in absorbed:
             width = len(table.joined[headings[name]]) if name in headings else 1
             parts = [row[place : place + width] for row in rows]
-            cells = [_joined(part, table.formats.get(name, "")) for part in parts]
+            heading, style = headings.get(name, name), table.formats.get(name, "")
+            endless = set(table.unbounded.get(heading, ()))
+            cells = [_joined(part, style, row in endless) for row, part in enumerate(parts)]
             numeric = any(isinstance(cell, int | float) for part in parts for cell in part)
-            shown.append(Column(headings.get(name, name), cells, numeric))
+            shown.append(Column(heading, cells, numeric))
     return shown
 
 
-def _joined(parts: Sequence[Any], style: str) -> str:
+def _joined(parts: Sequence[Any], style: str, unbounded: bool) -> str:
     write = partial(_text, style=style)
     if len(parts) == 1:
         return write(parts[0])  # a join would lose a link's markup
     if len(parts) == 2:
         return " to ".join(dict.fromkeys(filter(None, map(write, parts))))
     estimate, lower, upper = parts
-    if lower is None and upper is None:
+    if lower is None and upper is None and not unbounded:
         return write(estimate)
     ends = -math.inf if lower is None else lower, math.inf if upper is None else upper
     return f"{write(estimate)} ({interval(*ends, write=write)})".strip()

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 import zipfile
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -108,7 +109,8 @@ def _x_title(title: str) -> str:
 
 
 def _from_xml(name: str, table: Element) -> Sheet:
-    title = _text(table.find("{*}Title"))
+    # preclin writes a large study in parts, which are no different experiments.
+    title = re.sub(r", part \d+ of \d+$", "", _text(table.find("{*}Title")))
     if table.get("TableType") == "Survival" or table.get("YFormat") not in (None, "replicates"):
         return unread_sheet(name, title, _NO_READINGS)
     shared = table.find("{*}SubColumnTitles[@OwnSet='0']") is not None
