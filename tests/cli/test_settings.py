@@ -73,7 +73,26 @@ def test_flags_win_and_leave_other_arms_as_they_were(run):
     flags = "--names", "G2=Drug", "--scale", "linear", "--randomised=false", "--exclude", "M02"
     used = run("--settings", "study/settings.toml", *flags)["provenance"]["options"]
     assert used["names"] == {"G1": "Vehicle", "G2": "Drug"}
-    assert (used["scale"], used["randomised"], used["exclude"]) == ("linear", False, ["M02"])
+    assert (used["scale"], used["randomised"]) == ("linear", False)
+    assert used["exclude"] == ["M01: ulcerated", "M02"]
+
+
+@pytest.mark.parametrize(
+    ("given", "used"),
+    [
+        (["m01: bitten"], ["M06@7", "m01: bitten"]),
+        (["M06"], ["M01: ulcerated", "M06@7", "M06"]),
+        ([], None),
+    ],
+)
+def test_exclusions_are_added_to_the_files(table, given, used):
+    for source, flags in (
+        ("study.csv", {"exclude": given}),
+        (preclin.read(table, exclude=given), {}),
+    ):
+        if given or flags:
+            options = preclin.growth(source, settings=STORED, **flags).provenance["options"]
+            assert options.get("exclude") == used
 
 
 def test_a_file_of_format_1_opens_whole(run):

@@ -11,7 +11,7 @@ import numpy as np
 from preclin import __version__
 from preclin.api.arms import Arms
 from preclin.api.catalog import CATALOG, Entry, find
-from preclin.api.settings import SettingsFile, settings_text
+from preclin.api.settings import ADDED_TO, SettingsFile, settings_text
 from preclin.api.study import Study
 from preclin.core.arrays import Array
 from preclin.core.dataset import Dataset, Selection
@@ -70,7 +70,7 @@ def analyse(entry: Entry, source: Any, flags: Mapping[str, Any]) -> Result:
     flags = {name: value for name, value in flags.items() if value is not None}
     given = SettingsFile.read(file, entry)
     read_with = changed(source.reading) if isinstance(source, Study) else {}
-    held = {name: file for name, file in read_with.items() if isinstance(file, HeldFile)}
+    held = {n: v for n, v in read_with.items() if isinstance(v, HeldFile) or n in ADDED_TO}
     joined = given.under({**held, **flags}, data)
     try:
         result, stored = _analyse(entry, source, joined, data)

@@ -19,6 +19,11 @@ FORMAT = 1
 ARMS = "arms"
 # The options that the table of arms holds, by its keys. Their entries are "arm=value".
 OF_ARM = {"name": "names", "colour": "colours", "dosing_days": "dosing_days"}
+# The lists whose entries are each about one thing, and the sign that follows that thing.
+ADDED_TO = {
+    "exclude": ":",
+    **dict.fromkeys((*OF_ARM.values(), "doses", "fate_meaning", "column", "holds"), "="),
+}
 
 
 def stored_settings(entry: Entry) -> dict[str, Setting]:
@@ -114,14 +119,13 @@ class SettingsFile:
         return InputError(f"{self.file.name}, line {self._line(path)}: {text}")
 
     def under(self, flags: Mapping[str, Any], data: Path | None) -> dict[str, Any]:
-        """The file's values with the flags in their place. A flag for one arm keeps the others'."""
+        """The file's values under the flags. A flag for one arm or mouse keeps the others'."""
         known, joined = stored_settings(self.entry), {**self.values, **flags}
         for name, value in self.values.items():
             if name not in flags and isinstance(value, Path):
                 joined[name] = self._find(name, value, data)
-            elif name in flags and name in OF_ARM.values():
-                own = known[name].parse(flags[name])
-                joined[name] = (*value, *own) if own and all("=" in item for item in own) else own
+            elif name in flags and name in ADDED_TO:
+                joined[name] = _added(value, known[name].parse(flags[name]), ADDED_TO[name])
         return joined
 
     def _find(self, name: str, path: Path, data: Path | None) -> Path:
@@ -169,6 +173,18 @@ class SettingsFile:
         end = next((s.first for s in self.statements if s.is_header), len(rows))
         added = _assignments({name: chosen[name] for name in chosen if name in new})
         return "\n".join([*rows[:end], *added.values(), "", *rows[end:]])
+
+
+def _added(stored: tuple[str, ...], given: tuple[str, ...], sign: str) -> tuple[str, ...]:
+    """No entries, or one for every arm, replace the file's. Others replace those about the same."""
+    if not given or (sign == "=" and not all(sign in entry for entry in given)):
+        return given
+
+    def subject(entry: str) -> str:
+        return (entry.rpartition(sign)[0] or entry).strip().casefold()
+
+    again = {*map(subject, given), "none"}
+    return (*(entry for entry in stored if subject(entry) not in again), *given)
 
 
 def _plain(key: str) -> str:

@@ -25,7 +25,9 @@ def load_toml(file: Any) -> tuple[str, dict[str, Any]]:
         last = text.rstrip().count("\n") + 1
         fault = str(error).replace("at end of document", f"at line {last}, where the file ends")
         raise InputError(
-            f'{file.name} is not TOML: {fault}. Write lines such as key = 1.5 or key = "word".'
+            f"{file.name} is not TOML: {fault}. Give each key once, with words in straight quotes "
+            'and several values in brackets: key = "two words", key = [0, 1.5] or key = true. '
+            "In a path, write / for \\."
         ) from error
 
 
