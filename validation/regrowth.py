@@ -54,8 +54,7 @@ DESIGNS = {
     "two tumours": Design(tumours=2),
 }
 # Shown, but held to no target: docs/methods/regrowth.md gives the reasons.
-KNOWN_LIMITS = {("stalls", "nadir"), ("stalls", "time")}
-KNOWN_LIMITS |= {("cures and deaths", "nadir"), ("cures and deaths", "during")}
+KNOWN_LIMITS = {("cures and deaths", "nadir"), ("cures and deaths", "during")}
 INERT = {
     "no effect": Design(kill=None),
     "no effect, slow and noisy, 4 mice": Design(mice=4, kill=None, rate=0.05, noise=0.2, length=28),

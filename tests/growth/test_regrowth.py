@@ -141,3 +141,50 @@ def test_counts_are_the_verdicts_in_a_real_study(data):
     assert len(table) == 3
     for arm, regrew, could in table[["Arm", "Regrew", "Out of"]].values:
         assert said[arm].endswith(f" {regrew} of {could} regrew.")
+
+
+def test_a_short_stall_is_shown_and_its_limits_allow_for_the_noise():
+    days = np.array([0, 3, 7, 10, 14, 17, 21, 24, 28, 31, 35.0])
+    result = preclin.growth(study(dip(kill=0), noise=0.1, days=days, mice=30))
+    nadir, time = row(result, "nadir"), row(result, "time_to_regrowth")
+    assert nadir.lower < 100 < nadir.upper
+    assert time.lower < 14 + math.log(2) / RATE and not np.isfinite(time.upper)
+    assert "Days to nadir" not in result.tables["regrowth"]
+
+
+def test_tumours_that_never_responded_are_not_said_to_have_stayed_away():
+    result = preclin.growth(study([dip(turn=99)] * 4 + [untreated] * 2))
+    assert result.tables["regrowth"][["Mice", "Held", "Regrew"]].values.tolist() == [[6, 4, 0]]
+    assert "no tumour that shrank or stalled had regrown" in result.to_json()
+
+
+def test_tumours_that_had_vanished_have_no_rate():
+    result = preclin.growth(study(dip(kill=-0.4, turn=99)), dosing_days="0-14")
+    after = result.tables["phases"].set_index("When").loc["After dosing"]
+    assert after["Growth, % a day"] == "too small to measure"
+    assert np.isnan(after["Against control, % a day"])
+
+
+@pytest.mark.parametrize(("dosing", "warned"), [("0-21", True), ("30-44", False)])
+def test_doses_on_another_count_of_days_are_questioned(dosing, warned):
+    result = preclin.growth(study(dip()).assign(day=lambda t: t.day + 30), dosing_days=dosing)
+    assert ("dosing_outside_readings" in [note.code for note in result.notes]) == warned
+
+
+def test_mice_that_died_before_the_turn_are_no_better_responders():
+    table = study(dip(), days=DAYS[:20], mice=8)
+    dead = table.animal.isin(["Drug0", "Drug1", "Drug2"])
+    table = table.assign(fate=np.where(dead, "found dead", ""))[~dead | (table.day <= 14)]
+    assert "split_response" not in [note.code for note in preclin.growth(table).notes]
+
+
+def test_methods_name_no_cell_kill_that_the_report_lacks():
+    result = preclin.growth(study(dip(), days=DAYS[:8], noise=0.1))
+    assert "Log cell kill" not in result.tables["regrowth"]
+    assert "cell kill" not in result.record.methods
+
+
+def test_weights_do_not_say_why_a_mouse_left():
+    table = study(dip(), days=DAYS[:20]).assign(body_weight=lambda t: 22 + np.sin(t.index) / 3)
+    arms = preclin.growth(table, value="body_weight").tables["arms"]
+    assert arms["Left, no reason recorded"].tolist() == [6, 0]

@@ -20,7 +20,7 @@ MOST_DAYS = 30  # of a line whose mice were read on days of their own
 
 
 def means_table(dataset: Dataset, cohort: Cohort) -> Table:
-    """Of the readings as they stand: no day is moved, and nothing is interpolated."""
+    """Of the readings as they stand, on the days of the analysis. Nothing is interpolated."""
     curve, place = np.nonzero(np.isfinite(cohort.day))
     keys = np.c_[cohort.arm[curve], cohort.day[curve, place], cohort.mouse[curve]]
     visits, visit = np.unique(keys, axis=0, return_inverse=True)

@@ -45,18 +45,25 @@ def held(mice: Mice) -> Array:
     """(mice, readings): where a tumour had shrunk, or had hardly grown while the controls tripled."""
     size, first = mice.floored, mice.floored[:, :1]
     shrunk = (size <= SHRUNK * first) | (size <= np.fmax.accumulate(size, axis=1) / REGROWN)
-    elapsed, stalled = mice.day - mice.day[:, :1], np.zeros_like(shrunk)
+    return shrunk | stalled(mice)
+
+
+def stalled(mice: Mice) -> Array:
+    elapsed, late = mice.day - mice.day[:, :1], np.zeros(mice.day.shape, bool)
     tripled = np.where(mice.relative >= OUTGROWN, elapsed, np.inf).min(axis=1)
     for experiment in np.unique(mice.experiment[mice.arm == mice.control]):
         own = mice.experiment == experiment
-        stalled[own] = elapsed[own] >= np.median(tripled[own & (mice.arm == mice.control)])
-    return shrunk | (stalled & (mice.relative <= STALLED))
+        late[own] = elapsed[own] >= np.median(tripled[own & (mice.arm == mice.control)])
+    return late & (mice.relative <= STALLED)
 
 
 def held_arms(mice: Mice) -> Array:
     """(arms,): whether half of an arm's tumours were held, and not at one stray reading alone."""
     judged = np.isfinite(mice.day).sum(axis=1) > 2
-    twice = np.bincount(mice.arm, held(mice).sum(axis=1) > 1)
+    low = held(mice)
+    # A stall is held only once the controls have tripled, but the reading before shows it too.
+    low[:, 1:-1] |= (mice.relative[:, 1:-1] <= STALLED) & stalled(mice)[:, 2:]
+    twice = np.bincount(mice.arm, low.sum(axis=1) > 1)
     return 2 * twice >= np.maximum(np.bincount(mice.arm, judged), 1)
 
 

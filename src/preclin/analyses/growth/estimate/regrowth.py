@@ -18,12 +18,13 @@ from preclin.tumours.limit import MANY_AT_LIMIT
 from preclin.tumours.mice import Mice
 
 MEDIAN_BEND = 0.6745 * 6**0.5  # the median size of a second difference of noise, in SDs
+CLEAR_FALL = 3  # SDs of noise; from its highest reading to its lowest, a flat curve falls less
 ENCLOSING = 4  # from this many mice, the first and last event are limits for a median
 
 
 @dataclass(frozen=True)
 class Relapse:
-    """Of the mice of one arm whose tumours were `held`. A median that was not reached is infinite.
+    """Of those of an arm's `mice` whose tumours were `held`. A median not reached is infinite.
 
     Attributes
     ----------
@@ -36,6 +37,7 @@ class Relapse:
     """
 
     arm: str
+    mice: int
     held: int
     regrew: int
     could: int
@@ -84,12 +86,15 @@ def _relapse(mice: Mice, arm: int, kill: "CellKill", dosing: tuple[float, ...]) 
     own = (mice.arm == arm) & np.isfinite(time)
     could, curve = outcomes.regrowth(mice)[1][own], kaplan_meier(time[own], regrew[own])
     gross, net = kill.of(arm, 0), kill.of(arm, np.ptp(dosing) if dosing else math.nan)
-    counts = int(own.sum()), int(regrew[own].sum()), int(could.sum())
-    return Relapse(mice.arms[arm], *counts, *_nadir(mice, own), curve, _median(curve), gross, net)
+    counts = int((mice.arm == arm).sum()), int(own.sum()), int(regrew[own].sum()), int(could.sum())
+    (nadir, day, flat), median = _nadir(mice, own), _median(curve)
+    if flat:  # twice a nadir that is too low is reached too soon
+        median = replace(median, upper=median.upper + np.inf)
+    return Relapse(mice.arms[arm], *counts, nadir, day, curve, median, gross, net)
 
 
-def _nadir(mice: Mice, own: Array) -> tuple[Estimates, Estimates]:
-    """The typical depth, and the median days to it.
+def _nadir(mice: Mice, own: Array) -> tuple[Estimates, Estimates, bool]:
+    """The typical depth, the median days to it, and whether the fall to it is mere noise.
 
     A curve's lowest reading is too low, as it was picked for its noise. So it is averaged with the
     readings that lie within that noise of it, which leaves a sharp turn as deep as it is.
@@ -110,7 +115,13 @@ def _nadir(mice: Mice, own: Array) -> tuple[Estimates, Estimates]:
     turned = hidden | (day < mice.last_day[own])
     if hidden.mean() >= MANY_AT_LIMIT or turned.mean() <= 0.5:
         depth = replace(depth, lower=depth.lower - np.inf)
-    return depth, _median(kaplan_meier(day - mice.day[own, 0], turned))
+    fall = np.log(np.fmax.accumulate(mice.floored[own], axis=1)[each, lowest]) - least
+    days = _median(kaplan_meier(day - mice.day[own, 0], turned))
+    if flat := bool(fall.mean() < CLEAR_FALL * noise and not hidden.any()):
+        # Noise then sets the low point, and still makes it up to about an SD too low.
+        depth = replace(depth, upper=depth.upper * np.exp(noise))
+        days = days.where(depth.upper < 100)
+    return depth, days, flat
 
 
 def _median(curve: KaplanMeier) -> Estimates:

@@ -32,7 +32,9 @@ def arms_table(verdict: Verdict, weight_loss: Mapping[str, float]) -> Table:
     counted = {"Tumour-free": outcomes.tumour_free(mice), "Died or toxicity": outcomes.harmed(mice)}
     if study.dataset.measure == "body weight":
         del counted["Tumour-free"]
-    if (lost := outcomes.lost_unexplained(mice) & ~mice.at_endpoint).any():
+        if mice.unexplained.any():  # weights cannot show which left for their tumours
+            counted["Left, no reason recorded"] = mice.unexplained
+    elif (lost := outcomes.lost_unexplained(mice) & ~mice.at_endpoint).any():
         counted["Lost, cause unknown"] = lost
     for heading, which in counted.items():
         if which.any() or not study.read_once:
@@ -41,7 +43,8 @@ def arms_table(verdict: Verdict, weight_loss: Mapping[str, float]) -> Table:
         columns["Worst weight loss, %"] = [weight_loss.get(name) for name in names]
     formats = {p: "p", "Day": "g", "T/C, %": "2", "Worst weight loss, %": ".1f"}
     cells = list(zip(*columns.values(), strict=True))
-    return of_rows("arms", "Each arm against the control", list(columns), cells, meaning, formats)
+    title = "Each arm against the control" if mice.treated else "The arm"
+    return of_rows("arms", title, list(columns), cells, meaning, formats)
 
 
 def _ratios(rows: list[Estimate], read_once: bool) -> tuple[dict[str, list[Any]], str]:
@@ -56,7 +59,7 @@ def _ratios(rows: list[Estimate], read_once: bool) -> tuple[dict[str, list[Any]]
     return {
         "Day": days,
         **columns,
-    }, f"{meaning} on that day, allowing for each tumour's first size."
+    }, f"{meaning} on that day, allowing for each one's first reading."
 
 
 def _rates(rows: list[Estimate]) -> tuple[dict[str, list[Any]], str]:

@@ -16,6 +16,7 @@ from preclin.inference.contrasts import two_sided_p
 from preclin.presentation.wording import count, listed, number
 from preclin.tumours import outcomes
 from preclin.tumours.curves import last_reading
+from preclin.tumours.mice import Mice
 
 SPLIT_LEVEL = 0.02  # how often a uniform arm may look like two clusters
 
@@ -147,10 +148,13 @@ def _responders(study: GrowthStudy, effects: Effects) -> Iterator[Note]:
     days, change = mice.last_day - mice.day[:, 0], last_reading(mice.floored) / mice.floored[:, 0]
     rate, split = np.log(change) / np.where(days > 0, days, np.nan), []
     gone, (regrew, _, grew) = outcomes.tumour_free(mice), outcomes.regrowth(mice)
+    lost = _left_for_other_reason(mice) | outcomes.lost_unexplained(mice)
     for place, arm in enumerate(study.arms):
         own = mice.arm == place
         # A tumour that was followed only briefly has a rate too noisy to class.
         timed = own & (days >= np.median(days[own]) / 4) & (days > 0)
+        # One that was lost early missed any later turn, which would set it apart from the rest.
+        timed &= ~lost | (days >= 0.75 * days[own].max(initial=0))
         if responders := _lower_cluster(rate[timed]):
             who = listed(mice.name[timed][np.argsort(rate[timed])[:responders]], 4)
             split.append(
@@ -188,8 +192,12 @@ def _split_shares(rising: Array) -> Array:
     return between / ((centred**2).sum(axis=1, keepdims=True) + 1e-300)
 
 
+def _left_for_other_reason(mice: Mice) -> Array:
+    return ~np.isin(mice.fate, [Fate.NONE, Fate.END, Fate.SIZE, Fate.CURED])
+
+
 def _removals(study: GrowthStudy, effects: Effects) -> Iterator[Note]:
-    other = ~np.isin(study.mice.fate, [Fate.NONE, Fate.END, Fate.SIZE, Fate.CURED])
+    other = _left_for_other_reason(study.mice)
     if mice := int(other.sum()):
         text = (
             f"{count(mice, 'mouse', 'mice')} died or left for a reason that is not recorded as "

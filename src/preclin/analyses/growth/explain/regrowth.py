@@ -15,7 +15,7 @@ from preclin.analyses.growth.options import Options
 from preclin.analyses.growth.prepare import GrowthStudy
 from preclin.core.chart import Axis, Chart, Panel
 from preclin.core.mentions import mention
-from preclin.core.result import Estimate, Section, Table
+from preclin.core.result import Estimate, Note, Section, Table
 from preclin.inference.estimates import Estimates
 from preclin.presentation.kaplan_meier import step_marks
 from preclin.presentation.sections import Interval, filled, of_rows
@@ -38,8 +38,9 @@ MEANINGS = {  # by when it regrew, and whether it was slower than the control
 
 
 def regrowth_part(study: GrowthStudy, found: Regrowth, options: Options) -> Endpoints:
+    notes = list(_dosed_outside(study))
     if not (found.relapses or found.phases):
-        return Endpoints()
+        return Endpoints(notes=notes)
     control, unit = study.arms[study.control], study.dataset.units.get("volume", "")
     rows = [row for relapse in found.relapses for row in _relapse_rows(relapse, control)]
     rows += [row for phase in found.phases for row in _phase_rows(phase, control, unit)]
@@ -52,12 +53,28 @@ def regrowth_part(study: GrowthStudy, found: Regrowth, options: Options) -> Endp
             f"Log cell kill is the delay in the whole arm's median time to {target}, over 3.32 times "
             f"the control's doubling time of {count(rows[-1].estimate, 'day', digits=2)}"
         )
+    # A study that ended about when its controls reached the endpoint sets no useful bound.
+    kill *= any(np.isfinite(one.kill.estimate) or one.kill.lower > 0 for one in found.relapses)
     items = filled(_relapses(found.relapses, kill), _rates(found.phases, unit))
     items += filled(_chart(study, found.relapses))
     text = paragraph(*_readings(found, control))
     section = Section(REGROWTH if found.relapses else DOSING, items, text)
     known = [row for row in rows if not math.isnan(row.estimate)]
-    return Endpoints([section], known, methods=_methods(found, kill))
+    return Endpoints([section], known, notes, methods=_methods(found, kill))
+
+
+def _dosed_outside(study: GrowthStudy) -> Iterator[Note]:
+    """As when doses are counted from the start of treatment, and readings from implantation."""
+    first, last = study.dataset["day"].min(), study.dataset["day"].max()
+    dosing = {arm: study.dataset.dosing.get(arm) for arm in study.arms}
+    if arms := [
+        a for a, days in dosing.items() if days and (max(days) < first or min(days) > last)
+    ]:
+        text = (
+            f"The dosing days of {listed(arms)} all lie outside the readings, which run from day "
+            f"{first:g} to {last:g}. Check that {mention('dosing_days')} counts days as the file does."
+        )
+        yield Note("warning", "dosing_outside_readings", text)
 
 
 def _relapse_rows(found: Relapse, control: str) -> Iterator[Estimate]:
@@ -107,11 +124,10 @@ def _table(
 
 def _relapses(relapses: list[Relapse], kill: str) -> Table:
     regrew = any(one.regrew for one in relapses)
-    # A study that ended about when its controls reached the endpoint sets no useful bound.
-    kill *= any(np.isfinite(one.kill.estimate) or one.kill.lower > 0 for one in relapses)
     days = (_cell(one.nadir_day) for one in relapses)
     columns: dict[str, list[Any]] = {
         "Arm": [one.arm for one in relapses],
+        "Mice": [one.mice for one in relapses],
         "Held": [one.held for one in relapses],
         "Nadir, %": [_cell(one.nadir) for one in relapses],
         "Days to nadir": [day and day.estimate for day in days],
@@ -124,7 +140,9 @@ def _relapses(relapses: list[Relapse], kill: str) -> Table:
     net = "; net kill takes the dosing period off that delay" * any(columns["Net kill"])
     caption = paragraph(
         "Held counts the mice whose tumour shrank, or stalled while the controls tripled.",
-        "Their nadir is their typical smallest size, in percent of the first.",
+        "Their nadir is their typical smallest size while held, in percent of the first.",
+        "It may be lower where tumours became too small to measure, or were still shrinking."
+        * any(one.nadir.lower == -math.inf for one in relapses),
         "Days are medians, from the first reading.",
         "A tumour regrew if it ended at twice its smallest size or more.",
         "That is out of those still read when the first one regrew. Mice that did not regrow "
@@ -139,10 +157,14 @@ def _rates(phases: list[Phase], unit: str) -> Table:
     def daily(rate: Estimates) -> Estimate:
         return in_percent(rate.row("", "", unit=RATE))
 
+    def vanished(phase: Phase) -> bool:
+        return bool(phase.own.estimate == 0 and np.isinf(phase.own.lower))
+
     def against(phase: Phase) -> Any:
         if phase.gone:
             return "no comparison"
-        return None if phase.same_size or np.isnan(phase.effect.estimate) else daily(phase.effect)
+        unknown = phase.same_size or vanished(phase) or np.isnan(phase.effect.estimate)
+        return None if unknown else daily(phase.effect)
 
     sized = [p if p.same_size else None for p in phases]
     columns: dict[str, list[Any]] = {
@@ -151,7 +173,9 @@ def _rates(phases: list[Phase], unit: str) -> Table:
         "Mice": [int(p.mice) for p in phases],
         "Days": [None if p.same_size else p.span for p in phases],
         f"Sizes, {unit}".strip(", "): [p and p.span for p in sized],
-        "Growth, % a day": [daily(p.own) for p in phases],
+        "Growth, % a day": [
+            "too small to measure" if vanished(p) else daily(p.own) for p in phases
+        ],
         "Control, % a day": [100 * math.expm1(p.control) for p in phases],
         "Against control, % a day": [*map(against, phases)],
         "Rate over control's": [p and _cell(p.effect.transformed(np.exp)) for p in sized],
@@ -159,7 +183,7 @@ def _rates(phases: list[Phase], unit: str) -> Table:
     caption = paragraph(
         "During and after dosing, arm and control are compared on the same days. By then the "
         "controls may be larger, and large tumours grow more slowly." * (not all(sized)),
-        "Regrowth is compared at the same size instead: over the sizes that the controls and the "
+        "Regrowth is compared at the same size: over the sizes that the controls and the "
         "tumours that regrew both grew through. 1 is the control's rate." * any(sized),
         "Intervals are for one comparison at a time.",
     )
@@ -206,7 +230,7 @@ def _readings(found: Regrowth, control: str) -> Iterator[str]:
             "seen to grow, so their pace cannot be compared."
         )
     if still := [one.arm for one in found.relapses if not one.regrew]:
-        yield f"No tumour of {listed(still)} had regrown by its last reading."
+        yield f"In {listed(still)}, no tumour that shrank or stalled had regrown by its last reading."
     for gone, when in dict.fromkeys((p.gone, p.when) for p in found.phases if p.gone):
         yield f"Too many mice of {gone} had left for a fair comparison on the same days {when}."
 

@@ -36,6 +36,7 @@ AGAINST_CONTROL = (
     "Delay is the arm's median less the control's. A hazard ratio under 1 is a lower daily risk than "
     "the control's. Intervals are for one arm at a time; p is the log-rank test's, adjusted by Holm."
 )
+NO_HAZARD = "A hazard ratio is 0 if the arm had no event while any control was left."
 WITHIN = "Hazard ratios and tests compare mice of the same experiment."
 QUANTITIES = {  # by the kind of event: its median, the gain in that, its test and its hazard ratio
     "time_to_event": ("median_time", "growth_delay", "log_rank", "hazard_ratio"),
@@ -164,7 +165,8 @@ def _table(events: TimesToEvent) -> tuple[list[Estimate], Table]:
         columns |= {
             heading: [*map(by_arm.get, curves)] for heading, by_arm in cells.items() if by_arm
         }
-        caption = paragraph(AGAINST_CONTROL, WITHIN if mice.experiment.any() else "")
+        none = any(row.method == "cox" and row.estimate == 0 for row in compared)
+        caption = paragraph(AGAINST_CONTROL, NO_HAZARD * none, WITHIN * bool(mice.experiment.any()))
     if len(curves) > 2 and (overall := events.test(*curves)).df:
         caption += f" All arms together: χ² = {overall.chi2:.1f} on {overall.df} df, "
         caption += f"{p_equals(overall.p)}."
