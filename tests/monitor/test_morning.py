@@ -210,6 +210,11 @@ def test_fates_that_are_filled_in_ahead_hide_no_mouse(ahead, weighed_next_day):
     assert found["m9"].startswith("At the size limit") and found["m5"].startswith("May reach")
 
 
+def test_a_fate_to_come_hides_no_mouse_at_the_first_visit():
+    table = put(quiet([0]), "m9", "volume", [1600]).assign(fate="tumor_burden", fate_day=3)
+    assert set(listed(table)) == {"m9"}
+
+
 def test_a_planned_end_excuses_no_missed_reading():
     table = put(without(quiet(), ["m1", "m9"], [21]), "m9", "volume", GROWN[1:])
     assert set(listed(without(table, ["m2"], [14, 17, 21]).assign(fate="end_of_study"))) == {

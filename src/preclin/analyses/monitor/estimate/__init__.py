@@ -144,6 +144,7 @@ def _left(
         over[check.curves.mouse[check.over]] = True
         surely_over[check.curves.mouse[check.over & ~check.slip[check.curves.last]]] = True
         np.fmin.at(next_day, mouse, read.next_day)
+    next_day = np.where(np.isinf(next_day), study.today + 1, next_day)  # no schedule yet
     fate = np.array([*map(fate_of, study.fate)], object)
     said = study.dataset.flagged("removed")[study.row] & np.array([f in KILLED for f in fate])
     # At a limit, a fate on the day of the reading may be only what is to be done.
