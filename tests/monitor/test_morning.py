@@ -258,6 +258,9 @@ def test_a_mouse_with_no_reading_yet_is_named():
     table = put(quiet().drop(columns="body_weight"), "m3", "volume", [np.nan] * 7)
     assert listed(table) == {"m3": "No reading yet."}
     assert said(table)["No reading yet"].startswith("m3.")
+    assert set(listed(table.assign(fate="end_of_study"))) == {"m3"}
+    assert set(listed(put(table, "m3", "notes", ["tail mark faded"]))) == {"m3"}
+    assert not listed(put(table, "m3", "notes", ["found dead"]))
 
 
 def test_mice_that_count_their_own_days_are_not_a_day_overdue():

@@ -7,8 +7,10 @@ import numpy as np
 
 from preclin.analyses.monitor.options import Options
 from preclin.core.arrays import Array, encode, group_max, group_median, pad, positions
+from preclin.core.cohort import Fate
 from preclin.core.dataset import Absent, Dataset
 from preclin.tumours.curves import DIGITS, last_reading
+from preclin.tumours.fates import fate_of, tells_of_leaving
 
 WEEK = 7
 
@@ -156,6 +158,11 @@ def _astray(day: Array, mouse: Array, calendar: Array) -> Array:
     beyond = (last > before + WEEK) & np.isfinite(before)
     alone = (np.bincount(calendar, beyond) == 1) & (np.bincount(calendar) > 3)
     return beyond & alone[calendar]
+
+
+def has_left(unread: Absent) -> bool:
+    """The words beside it may be any remark, or the end that is planned."""
+    return tells_of_leaving(unread.remark) and fate_of(unread.remark) != Fate.END
 
 
 def summed(tumours: Curves) -> Curves:

@@ -9,7 +9,7 @@ from preclin.analyses.monitor.explain.alerts import NOUNS, Kind, Writer, alerts
 from preclin.analyses.monitor.explain.charts import curves_chart
 from preclin.analyses.monitor.explain.verdict import mice, verdict
 from preclin.analyses.monitor.options import Options
-from preclin.analyses.monitor.prepare import WEEK, RunningStudy
+from preclin.analyses.monitor.prepare import WEEK, RunningStudy, has_left
 from preclin.core.arrays import Array
 from preclin.core.result import Result, Section, Table
 from preclin.presentation.sections import filled, of_columns
@@ -94,7 +94,7 @@ def _animals(study: RunningStudy, outlook: Outlook, roles: list[str], texts: Arr
     rows = list(zip(*columns.values(), strict=True))
     for absent in study.unread:
         cells = {"animal": absent.animal, "cage": absent.cage, "model": absent.model}
-        cells["status"] = absent.remark or "not read"
-        cells["alert"] = "" if absent.remark else "No reading yet."
+        cells["status"] = "removed" if has_left(absent) else "not read"
+        cells["alert"] = "" if has_left(absent) else "No reading yet."
         rows.append(tuple(map(cells.get, columns)))
     return Table("animals", "Last readings and chances", list(columns), rows, caption, formats)

@@ -19,7 +19,7 @@ SLIPS = {
     "odd_day": "the day is out of order",
     "changed_arm": "this tag is also in another arm",
     "width_above_length": "the width is above the length",
-    "no_volume": "one side is missing, so there is no volume",
+    "no_volume": "there is a length but no volume, as a cell is empty",
 }
 HABITS = {"zeros_after_death": "zeros", "carried_forward": "copies of it"}
 

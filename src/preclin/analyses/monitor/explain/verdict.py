@@ -6,7 +6,7 @@ import numpy as np
 
 from preclin.analyses.monitor.estimate import Outlook
 from preclin.analyses.monitor.explain.alerts import NOUNS, Alert, Kind, Writer
-from preclin.analyses.monitor.prepare import RunningStudy, summed
+from preclin.analyses.monitor.prepare import RunningStudy, has_left, summed
 from preclin.core.mentions import mention
 from preclin.core.result import Finding, Tone
 from preclin.presentation.wording import capital, count, listed, paragraph
@@ -45,7 +45,7 @@ def verdict(writer: Writer, outlook: Outlook, found: list[Alert]) -> Iterator[Fi
     for kind, (subject, advice) in CHORES.items():
         if which := {alert.mouse: 0 for alert in found if alert.kind == kind}:
             yield Finding(subject, f"{mice(len(which))}: {named(study, which)}.", advice, "doubt")
-    if unread := [mouse.animal for mouse in study.unread if not mouse.remark]:
+    if unread := [mouse.animal for mouse in study.unread if not has_left(mouse)]:
         advice = CHORES[Kind.MISSED][1]
         yield Finding("No reading yet", f"{listed(unread, NAMED)}.", advice, "doubt")
 
