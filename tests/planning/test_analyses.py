@@ -17,6 +17,7 @@ def test_an_analysis_keeps_to_the_planners_contract(entry):
     methods = [method.name for method in planning.methods]
     assert {*planning.simple, planning.published} <= {None, *methods}
     named = {*planning.effect, *planning.from_paper, *planning.labels, *planning.unused}
+    named = named.union(planning.idle(scenario), *planning.topics.values())
     assert {planning.size, *named} <= {s.name for s in settings(entry.scenario)}
     assert getattr(scenario, planning.size) in planning.sizes
     totals = [planning.total(design) for design in planning.designs(scenario).values()]

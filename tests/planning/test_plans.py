@@ -122,8 +122,14 @@ def test_what_the_user_states_wins_over_a_pilot(plan, pilot):
     result = plan(entry(from_pilot=from_pilot), pilot=pilot, readings=5, replicates=50)
     assert [result.provenance["options"][name] for name in ("sd", "readings")] == [2, 5]
     assert "readings=" in codes(result)["pilot_overridden"].text
-    with pytest.raises(InputError, match="would change nothing"):
-        plan(pilot=pilot, sd=3)
+
+
+def test_advice_on_a_pilots_upper_end_can_be_added_to_the_same_command(plan, pilot):
+    first = plan(pilot=pilot, replicates=200)
+    rows = first.tables["entries"].query("design.str.contains('pilot')")
+    then = plan(pilot=pilot, replicates=200, **dict(zip(rows.setting, rows.value, strict=True)))
+    assert then.estimates.estimate[0] == pytest.approx(rows.power.iloc[0], abs=0.1)
+    assert "sd=" in codes(then)["pilot_overridden"].text
 
 
 def test_the_papers_scenario_says_so(plan):

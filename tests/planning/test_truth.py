@@ -34,7 +34,9 @@ DESIGN |= {"doses", "censoring", "days", "input_share", "animals", "wells", "fac
 def alone(name, **changes):
     """The analysis with its planned method only, which is all that its advice is about."""
     entry = find(name)
-    planning = replace(entry.planning, methods=entry.planning.methods[:1], simple=(), **changes)
+    first, *others = entry.planning.methods
+    methods = (first, *(replace(method, slow=True) for method in others))
+    planning = replace(entry.planning, methods=methods, simple=(), **changes)
 
     class Alone(type(entry)):
         def _get(self, module, part):
@@ -146,7 +148,7 @@ def test_values_keep_their_sources_through_a_saved_scenario():
     first = run(entry, pilot=pilot, arms=2, tgi=60, replicates=10)
     expected = {"tgi": "You", "noise_sd": "The pilot growth.csv", "size_limit": "preclin's default"}
     assert sources(first).items() >= expected.items()
-    assert "A pilot study (growth.csv) gave the doubling time" in ethics(first)
+    assert "A pilot study (growth.csv) gave the doubling time and the variability." in ethics(first)
     assert "No humane endpoint" in ethics(first) and "is removed when" not in ethics(first)
     assert "Forrest" not in ethics(first)
 
@@ -171,7 +173,12 @@ def test_a_scenario_of_the_first_release_claims_no_source_that_it_lacks():
     file = HeldFile("old.toml", text.replace(b"noise_sd = 0.05", b"noise_sd = 0.04"))
     result = run(alone("competition"), scenario=file, replicates=20)
     expected = {"noise_sd": "The earlier plan old.toml", "days": "Wäsche et al."}
-    assert sources(result).items() >= (expected | {"homing_sd": "preclin's default"}).items()
+    assert sources(result).items() >= expected.items()
+
+    file = HeldFile("old.toml", b"# Edit a copy of this file\ntgi = 60.0\nsize_limit = 1500.0")
+    result = run(alone("growth", designs=lambda _: {}), scenario=file, replicates=10)
+    assert "No humane endpoint is on record" in ethics(result)
+    assert "effect_assumed" not in [note.code for note in result.record.notes]
 
 
 @pytest.mark.parametrize("entry", CATALOG, ids=lambda entry: entry.name)

@@ -165,10 +165,9 @@ def test_a_plans_form_offers_only_what_can_be_planned(entry):
     shown, planning = form(Submission(entry, planning=True), Preview()), entry.planning
     names = {field.name for field in shown.fields}
     assert ("power" in names) == ("published" in names) == (entry.name != "adaptation")
-    # Gillespie's method needs a small marrow, which its message asks for.
     menus = (field for field in shown.fields if hasattr(entry.scenario, field.name))
     choices = {(field.name, value) for field in menus for value, _ in field.choices if value}
-    for pair in sorted(choices - {("process", "gillespie")}):
+    for pair in sorted(choices):
         scenario = build(entry.scenario, flags(entered(Submission(entry, planning=True), pair)))
         assert planning.designs(scenario) and planning.describe(scenario)
         assert planning.assess(scenario, np.random.default_rng(1), 1, [planning.methods[0].name])

@@ -94,9 +94,9 @@ class Planning:
         `from_pilot(dataset, scenario, options, stated)` gives the scenario with an earlier study's
         variability and growth; then the same at the lower and upper ends of an 80% interval
         for that variability. `stated` names the fields that the user has set.
-    describe
-        The design and the effect in a sentence or two, for an ethics application. It leaves out
-        the endpoint.
+    describe, assumptions
+        The design and the effect, without the endpoint or the test; and what else an ethics
+        committee must know of the simulation. Each is a sentence or a few.
     test
         As `assess`, but sooner, where only the p-values are wanted.
     total_unit
@@ -107,12 +107,12 @@ class Planning:
         The method for which a scenario asks to be sized, if not the default.
     paper, from_paper
         A citation, and the fields whose defaults that paper gives. The other defaults are ours.
-    labels
-        Plain words for the fields whose names are not.
+    labels, topics
+        Plain words for the fields whose names are not; and for sets of fields, such as "variability".
     implied
         By field, the value that is simulated where the scenario's is None.
-    unused
-        The fields that play no part in a plan. A form leaves them out.
+    unused, idle
+        The fields that play no part in any plan, which a form leaves out; and in one scenario.
     endpoint
         The field that holds the volume at which a mouse is removed.
     comparisons
@@ -145,7 +145,10 @@ class Planning:
     from_paper: Collection[str] = ()
     labels: Mapping[str, str] = field(default_factory=dict)
     implied: Callable[[Any], Mapping[str, Any]] = lambda scenario: {}
+    topics: Mapping[str, Collection[str]] = field(default_factory=dict)
+    assumptions: Callable[[Any], str] = lambda scenario: ""
     unused: tuple[str, ...] = ()
+    idle: Callable[[Any], Collection[str]] = lambda scenario: ()
     endpoint: str | None = None
     comparisons: Callable[[Any], Sequence[str]] | None = None
     effect: tuple[str, ...] = ()

@@ -36,13 +36,14 @@ class PlanRequest:
 
     def used(self) -> list[Setting]:
         """The scenario's fields that play a part, each with its value as its `default`."""
-        values = vars(self.scenario)
-        given = {name: value for name, value in values.items() if value is not None}
-        values = {**self.planning.implied(self.scenario), **given}
-        if given.keys() & (effect := self.planning.effect):
-            values = {name: values[name] for name in values if name in given or name not in effect}
-        each = (s for s in settings(type(self.scenario)) if s.name not in self.planning.unused)
-        return [replace(s, default=values[s.name]) for s in each if s.name in values]
+        planning, scenario = self.planning, self.scenario
+        given = {name: value for name, value in vars(scenario).items() if value is not None}
+        values, out = {**planning.implied(scenario), **given}, {*planning.idle(scenario)}
+        if given.keys() & planning.effect:
+            out |= {*planning.effect} - given.keys()
+        each = (s for s in settings(type(scenario)) if s.name in values.keys() - out)
+        on = (s for s in each if values[s.name] or values[s.name] != s.default)
+        return [replace(s, default=values[s.name]) for s in on if s.name not in planning.unused]
 
     @property
     def bounds(self) -> tuple[Any, ...]:

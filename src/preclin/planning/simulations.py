@@ -86,7 +86,8 @@ def _figure(request: PlanRequest, tally: Tally) -> Measure:
 
 def estimate(request: PlanRequest, runner: Runner) -> PlanEstimates:
     fits = len(request.methods) + DESIGN_BUDGET + len(request.bounds)
-    fits += 2 if request.by_precision else 1.5 * len(request.methods) + 2.5
+    # By power: the curves, the two that are simulated in full, and their false positives again.
+    fits += 2 if request.by_precision else 1.5 * len(request.methods) + 2.5 + 2
     runner.expected = fits * request.replicates
     found = (_by_precision if request.by_precision else _by_power)(request, runner)
     advance(TASK, runner.done, runner.done)
@@ -209,23 +210,33 @@ def _with_designs(found: PlanEstimates, runner: Runner, size: int, own: Measure)
 def _sizings(
     request: PlanRequest, runner: Runner, curves: Sequence[PowerCurve], at_own_size: Tallies
 ) -> dict[str, Sizing]:
-    """False positives change with size, so they are counted again where the answer is far off."""
-    far = {
-        curve.method: int(curve.needed.size)
-        for curve in curves
-        if curve.needed.reached and not 2 / 3 <= curve.needed.size / request.size <= 3 / 2
-    }
-    jobs = [_null_job(request, n, [m for m in far if far[m] == n]) for n in sorted({*far.values()})]
-    again = {m: tally for found in runner.run(jobs) for m, tally in found.items() if m in far}
-    nulls = [(at_own_size | again)[curve.method] for curve in curves]
-    moved = [c.at_true_level(n) for c, n in zip(curves, nulls, strict=True) if not _holds_level(n)]
-    moved = _rounds(request, runner, moved, PowerCurve.explore)
-    moved = _rounds(request, runner, moved, PowerCurve.confirm)
-    size_adjusted = {curve.method: curve for curve in moved}
-    return {
-        c.method: Sizing(c, null, far.get(c.method, request.size), size_adjusted.get(c.method, c))
-        for c, null in zip(curves, nulls, strict=True)
-    }
+    """False positives change with size, so they are counted again where the answer is far off.
+
+    A moved threshold moves the answer, so those two steps are repeated until they agree.
+    """
+    found = {}
+    for curve in curves:
+        null, size = at_own_size[curve.method], request.size
+        if _far(curve, size, 1.5):
+            null, size = _null_at_answer(request, runner, curve)
+        sizing = Sizing(curve, null, size, curve)
+        for _ in range(0 if _holds_level(null) else MOST_ROUNDS):
+            [curve] = _rounds(request, runner, [curve.at_true_level(null)], PowerCurve.explore)
+            if not _far(curve, size, 1.15):
+                break
+            null, size = _null_at_answer(request, runner, curve)
+        [curve] = _rounds(request, runner, [curve], PowerCurve.confirm)
+        found[curve.method] = replace(sizing, size_adjusted=curve)
+    return found
+
+
+def _far(curve: PowerCurve, size: int, times: float) -> bool:
+    return curve.needed.reached and not 1 / times <= curve.needed.size / size <= times
+
+
+def _null_at_answer(request: PlanRequest, runner: Runner, curve: PowerCurve) -> tuple[Tally, int]:
+    size = int(curve.needed.size)
+    return runner.run([_null_job(request, size, [curve.method])])[0][curve.method], size
 
 
 def _holds_level(null: Tally) -> bool:

@@ -5,9 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from preclin.core.errors import InputError
-from preclin.core.mentions import mention
 from preclin.core.options import build
-from preclin.presentation.wording import listed
 
 Kind = Literal["user", "pilot", "paper", "default", "unrecorded"]
 
@@ -45,13 +43,7 @@ class Stated:
 
 def from_pilot(pilot: str, before: Any, fitted: Sequence[Any], own: Sequence[str]) -> Stated:
     """What `Planning.from_pilot` changed in a scenario, except where the user stated a value."""
-    found = [name for name in vars(before) if differ(name, before, *fitted)]
-    if found and set(found) <= set(own):
-        raise InputError(
-            f"The pilot would change nothing, as {listed(map(mention, found))} are given too. "
-            f"Remove those from the options or the scenario file, or leave out {mention('pilot')}."
-        )
-    taken = [name for name in found if name not in own]
+    taken = [name for name in vars(before) if name not in own and differ(name, before, *fitted)]
     try:
         value, *ends = (_rounded(build(type(s), _rounded(s))) for s in fitted)
     except InputError as error:

@@ -18,12 +18,11 @@ from preclin.core.errors import InputError
 from preclin.core.mentions import mention
 from preclin.core.result import Estimate
 from preclin.models.branching.likelihoods import Means
-from preclin.presentation.wording import count, listed
+from preclin.presentation.wording import count, listed, number
 
 METHOD = Method(
     "maximum_likelihood",
-    "Maximum likelihood, with the profile interval for the speed of adaptation and intervals from "
-    "the likelihood's curvature for the growth rates, in place of the slower posterior",
+    "A maximum-likelihood fit, with a profile interval for the speed of adaptation",
 )
 JUDGED = (SPEED, *RATES)  # the experiment is sized for the first
 
@@ -126,7 +125,8 @@ def describe(scenario: Scenario) -> str:
     return (
         f"Sensitive and resistant cells are grown on and off the drug, with about "
         f"{cells} in view at the start; {reading}. "
-        f"Cells are assumed to be halfway adapted in {halfway}."
+        f"Cells are assumed to adapt at a speed of {number(scenario.adaptation_speed)} per day, "
+        f"and so to be halfway adapted in {halfway}."
     )
 
 
@@ -157,6 +157,7 @@ PLANNING = Planning(
     ),
     labels={
         **{p.name: p.label[0].lower() + p.label[1:] for p in CELLS},
+        "wells": "number of wells for each condition and day",
         "days": "days of counting",
         "readout": "way of counting",
         "seeded_cells": "number of cells seeded",
@@ -166,6 +167,12 @@ PLANNING = Planning(
         "miscount_share": "counting error",
         "miscount_base": "counting error in an empty well",
     },
+    topics={
+        "design": ("wells", "days", "readout", "seeded_cells", "view_fraction"),
+        "growth rates": [p.name for p in RATES],
+    },
     unused=("founders", "marker_sd", "marker_skewness"),
-    comparisons=lambda scenario: [f"{p.label}, {p.unit}" for p in JUDGED],
+    comparisons=lambda scenario: [
+        f"{p.label}, {p.unit}{'' if p == SPEED else ' (approximate interval)'}" for p in JUDGED
+    ],
 )

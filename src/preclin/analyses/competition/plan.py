@@ -21,12 +21,16 @@ from preclin.core.dataset import Dataset
 from preclin.core.errors import InputError
 from preclin.inference.estimates import Estimates
 from preclin.models.populations import DIFFERENCE
-from preclin.presentation.wording import count, listed, number
+from preclin.presentation.wording import count, listed, number, percent
 
 RULES: dict[str, Threshold] = {"": "calibrated", "cantelli": "cantelli", "chi_square": "chi-square"}
 VISITS = {"t_test_first": 0, "t_test": -2, "t_test_pooled": -1}
 METHODS = (
-    Method("log_odds", "A test of the change in the edited cells' log odds", "The log-odds test"),
+    Method(
+        "log_odds",
+        "A two-sided test of the change in the edited cells' log odds",
+        "The log-odds test",
+    ),
     Method(
         "log_odds_slope",
         "The slope of the log odds, which tells slower growth from poorer engraftment",
@@ -145,16 +149,34 @@ def from_pilot(
 def describe(scenario: Scenario) -> str:
     effect = scenario.difference
     change = f"{number(abs(effect))} per day {'slower' if effect >= 0 else 'faster'}"
-    mixes = " Each mouse's input is read."
-    if scenario.mixes:
-        mixes = f" The mice share {count(scenario.mixes, 'reading')} of the input."
+    mixes = (
+        f" The mice share {count(scenario.mixes, 'reading')} of the input."
+        if scenario.mixes
+        else ""
+    )
     return (
         f"Each of {scenario.animals} mice receives edited and control cells "
-        f"({scenario.input_share:.0%} edited), whose shares are read at injection and at sacrifice "
+        f"({percent(scenario.input_share)} edited), whose shares are read at injection and at sacrifice "
         f"({_schedule(scenario)}) with an SD of {number(100 * scenario.noise_sd, 2)} percentage "
-        f"points. The edited cells grow {change} than the controls' {number(scenario.growth_rate)} "
-        f"per day{', until the marrow is full' if scenario.saturation else ''}.{mixes}"
+        f"points.{mixes} The effect to be found is that edited cells grow {change} than the controls' "
+        f"{number(scenario.growth_rate)} per day{', until the marrow is full' * scenario.saturation}."
     )
+
+
+def assumptions(scenario: Scenario) -> str:
+    """The defaults have mice that do not differ at all, which a committee must be told."""
+    homing, rate = map(number, (scenario.homing_sd, scenario.rate_sd))
+    if not (scenario.homing_sd or scenario.rate_sd):
+        return "We assumed that mice differ in neither engraftment nor effect."
+    return (
+        f"Between mice, engraftment has an SD of {homing} in log odds, and the effect {rate} a day."
+    )
+
+
+def idle(scenario: Scenario) -> list[str]:
+    unused = ["guides"] * (scenario.guides == 1)
+    unused += ["process", "death_rate"] * (scenario.process == "deterministic")
+    return unused + ["input_cells", "capacity"] * (not scenario.saturation)
 
 
 PLANNING = Planning(
@@ -190,9 +212,18 @@ PLANNING = Planning(
         "capacity": "capacity of the marrow",
         "saturation": "end of growth in a full marrow",
         "process": "way in which growth is simulated",
+        "guides": "number of guides",
+        "mixes": "number of mixes",
     },
+    topics={
+        "design": ("animals", "days", "input_share"),
+        "cells' growth": ("growth_rate", "death_rate", "input_cells", "capacity", "saturation"),
+    },
+    assumptions=assumptions,
+    idle=idle,
+    unplannable={"process": ("gillespie",)},  # it needs a marrow of a few thousand cells
     implied=lambda scenario: {"effect": scenario.difference},
     unused=("experiments",),
-    comparisons=lambda _: ["Control less edited growth rate, per day"],
+    comparisons=lambda _: ["Control less edited growth rate, per day (for t-tests, share lost)"],
     effect=("effect", "doubling_ratio"),
 )

@@ -24,6 +24,21 @@ DRAWS = 1000  # Monte Carlo draws in each simulated experiment
 WITH_FACTOR = ("constant_cv", "linear")
 
 
+class _Uncensored(LeastSquares):
+    """Without the censored animals, as a laboratory would run it. Else Cox is the only rival."""
+
+    @classmethod
+    def of(cls, batch: DelayBatch) -> LeastSquares:
+        seen = batch.times.event[..., None]
+        design, time = batch.lines.design(batch.dose) * seen, batch.times.time[..., None] * seen
+        inverse = np.linalg.pinv(design.mT @ design, hermitian=True)
+        fit = inverse @ (design.mT @ time)
+        squares = ((time - design @ fit) ** 2).sum(axis=(1, 2))
+        df = np.where((spare := seen.sum(axis=(1, 2)) - batch.lines.size) > 0, spare, np.nan)
+        covariance = inverse * (squares / df)[:, None, None]
+        return cls(batch, batch.lines, fit[..., 0], covariance, df, squares)
+
+
 def assess(
     scenario: Scenario,
     rng: np.random.Generator,
@@ -48,7 +63,7 @@ def _run(method: str, batch: DelayBatch, options: Options, factor: bool) -> Esti
         test = comparison.test().p
         return replace(comparison.factor(), p=test) if factor else Estimates.of(np.nan, p=test)
     if method == "linear":
-        linear = LeastSquares.of(batch)
+        linear = (LeastSquares if batch.times.event.all() else _Uncensored).of(batch)
         return replace(linear.factor(1), p=linear.test().p)
     if method == "cox":
         return Estimates.of(np.nan, p=Cox.of(batch).test().p)
@@ -71,7 +86,8 @@ def designs(scenario: Scenario) -> Mapping[str, Scenario]:
     ]
     for doses in (tuple(sorted(scenario.doses)), *steps):
         if (animals := each_kind // (len(doses) + 1)) >= 2:
-            name = f"{animals} mice at {listed(f'{dose:.3g}' for dose in (0, *doses))} Gy"
+            shown = listed(f"{dose:.3g}" for dose in (0, *doses))
+            name = f"{animals} mice of each kind at each of {shown} Gy"
             found[name] = replace(scenario, doses=doses, animals=min(animals, 5000))
     return found
 
@@ -108,9 +124,9 @@ def describe(scenario: Scenario) -> str:
         f"Two kinds of radiation are compared at {listed(f'{d:.3g}' for d in (0, *scenario.doses))} Gy, "
         f"and the test beam's delivered dose {delivery}. Untreated tumours reach the endpoint in "
         f"{count(scenario.control_time, 'day')}, and each gray of the reference beam adds "
-        f"{count(scenario.slope, 'day')}, with a coefficient of variation of {percent(scenario.cv)}"
-        f"{lost}. The effect to be found is a dose-modifying factor of "
-        f"{number(scenario.factor)}, in one test at 5% that the two dose responses coincide."
+        f"{count(scenario.slope, 'day')}{' at low doses' * bool(scenario.curvature)}. The times have "
+        f"a coefficient of variation of {percent(scenario.cv)}{lost}. The effect to be found is a "
+        f"dose-modifying factor of {number(scenario.factor)}."
     )
 
 
@@ -119,10 +135,14 @@ PLANNING = Planning(
     methods=(
         Method(
             "constant_cv",
-            "A test that the two kinds share one dose response, with scatter in proportion to the time",
+            "A test that the two beams share one dose response, with scatter in proportion to the time",
             "One common curve",
         ),
-        Method("linear", "Linear regression of time on dose, and its F-test", "Linear regression"),
+        Method(
+            "linear",
+            "The F-test of a linear regression of time on dose, without censored animals",
+            "Linear regression",
+        ),
         Method("cox", "Cox regression and its likelihood-ratio test", "Cox regression"),
         Method(
             "welch", "Welch's test at the highest dose, of animals within 10% of it", "Welch's test"
@@ -174,6 +194,8 @@ PLANNING = Planning(
         "scatter": "distribution of the times",
     },
     implied=lambda _: {"dose_error": "spread evenly"},
+    topics={"dose response": ("slope", "control_time"), "variability": ("cv",)},
+    idle=lambda scenario: ["censored_by"] * (not scenario.censoring),
     effect=("factor",),
     comparisons=lambda _: ["Dose-modifying factor"],
 )

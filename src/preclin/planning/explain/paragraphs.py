@@ -1,6 +1,7 @@
 """The paragraphs to paste into an ethics application and a paper, and the notes."""
 
 import math
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from scipy import special
@@ -16,17 +17,16 @@ from preclin.planning.explain.wording import experiment, percents, size_needed
 from preclin.planning.request import PlanRequest
 from preclin.planning.simulations import PlanEstimates
 from preclin.planning.sources import USER, Source
-from preclin.presentation.wording import listed, number, paragraph, percent
+from preclin.presentation.wording import bounds, listed, number, paragraph, percent
 
 MANY_FAILURES = 0.02
 CHANCE = 0.002  # how often Monte Carlo error alone may raise a warning
-
-
+UNCHOSEN = {"paper", "default"}
 CREDITS = {
-    "user": "We specified the {values}.",
-    "pilot": "A pilot study ({name}) gave the {values}.",
-    "paper": "From {name} we took the {values}.",
-    "unrecorded": "An earlier plan ({name}) gave the {values}, with no record of the source.",
+    "user": "We specified {values}.",
+    "pilot": "A pilot study ({name}) gave {values}.",
+    "paper": "From {name} we took {values}.",
+    "unrecorded": "An earlier plan ({name}) gave {values}, with no record of the source.",
 }
 
 
@@ -34,34 +34,39 @@ def described(request: PlanRequest, scenario: Any) -> str:
     text, name = request.planning.describe(scenario), request.planning.endpoint
     if name is None:
         return text
-    volume = number(getattr(scenario, name))
-    if request.source(name) == USER:
+    volume, kind = number(getattr(scenario, name)), request.source(name).kind
+    if kind == "user":
         return f"{text} A mouse is removed when its tumour reaches a volume of {volume}."
     return (
-        f"{text} No humane endpoint was specified; the simulation assumes that readings stop at "
-        f"a volume of {volume}."
+        f"{text} No humane endpoint {'is on record' if kind == 'unrecorded' else 'was specified'}; "
+        f"the simulation assumes that readings stop at a volume of {volume}."
     )
 
 
 def _credits(request: PlanRequest, computed: str) -> str:
-    """Who answers for each value, but for a `computed` one."""
-    groups: dict[Source, list[str]] = {}
-    for setting in request.used():
-        source = request.source(setting.name)._replace(ends=())
-        if setting.name != computed:
-            named = [] if setting.rare and source.kind == "default" else [setting.name]
-            groups.setdefault(source, []).extend(wording.setting(request, name) for name in named)
+    """Who answers for each value, but for a `computed` one. A topic with one source is named whole."""
+    planning = request.planning
+    topics = {"size of the effect": planning.effect, **planning.topics}
+    source = {s.name: request.source(s.name)._replace(ends=()) for s in request.used()}
+    source.pop(computed, None)
+    words = {name: wording.setting(request, name) for name in source}
+    for topic, names in topics.items():
+        if len({source[name] for name in names if name in source}) == 1:
+            words |= dict.fromkeys(names, topic)
+
+    def of(one: Source, names: Iterable[str] = source) -> str:
+        return listed(dict.fromkeys(f"the {words[n]}" for n in names if source.get(n) == one), 40)
+
     sentences = [
-        CREDITS[kind].format(name=source.name, values=listed(names, 40))
+        CREDITS[kind].format(name=one.name, values=of(one))
         for kind in CREDITS
-        for source, names in groups.items()
-        if source.kind == kind
+        for one in dict.fromkeys(source.values())
+        if one.kind == kind
     ]
-    if (ours := groups.get(Source("default"))) is not None:
-        among = f", among them the {listed(ours, 40)}," if ours else ""
-        every = "All other values" if sentences else "All values"
-        sentences.append(f"{every}{among} are preclin's defaults.")
-    return paragraph(*sentences)
+    weighty = of(Source("default"), [*planning.effect, *topics.get("variability", ())])
+    among = f", including {weighty}" if weighty else ""
+    rest = f"All {'other ' * bool(sentences)}values are preclin's defaults{among}."
+    return paragraph(*sentences, rest)
 
 
 def ethics(plan: PlanEstimates) -> str:
@@ -69,67 +74,67 @@ def ethics(plan: PlanEstimates) -> str:
     size, computed = request.size, ""
     if not request.by_precision and (needed := plan.curves[request.method].needed).reached:
         size, computed = int(needed.size), request.planning.size
+    analysis = wording.description(request, request.method)
+    level = "" if request.by_precision else ", at the 5% level,"
     return paragraph(
         described(request, request.sized(size)),
-        f"Planned analysis: {wording.description(request, request.method).removesuffix('.')}.",
+        request.planning.assumptions(request.scenario),
         _credits(request, computed),
+        f"The planned analysis{level} is {analysis[:1].lower()}{analysis[1:]}.",
         f"We simulated the experiment and ran that analysis on each simulation (preclin "
         f"{__version__}, seed {request.options.seed}).",
         *(_by_precision(plan) if request.by_precision else _by_power(plan)),
     )
 
 
-def _by_power(plan: PlanEstimates) -> list[str]:
+def _by_power(plan: PlanEstimates) -> Iterator[str]:
     request = plan.request
     sizing, unit = plan.sizings[request.method], request.planning.unit
-    curve, needed = sizing.curve, sizing.curve.needed
+    curve, needed, target = sizing.curve, sizing.curve.needed, wording.target(request)
     if needed.reached:
-        power, smallest = curve.power(needed.size), "smallest experiment"
-        if needed.size == curve.sizes[0]:
-            smallest += " that we considered"
-        sentences = [
-            f"The {smallest} with {wording.target(request)} power has "
-            f"{experiment(request, needed.size)}: its power is {percent(power.value)} (95% Monte "
-            f"Carlo interval {percent(power.lower)} to {percent(power.upper)})."
-        ]
+        power, considered = curve.power(needed.size), needed.size == curve.sizes[0]
+        yield (
+            f"In this design, the smallest size {'that we considered ' * bool(considered)}with "
+            f"{target} power is {experiment(request, needed.size)}: its power is "
+            f"{percent(power.value)} (95% Monte Carlo interval {bounds(power, percent)})."
+        )
     else:
-        power = plan.figure(request.method)
-        sentences = [
-            f"With {experiment(request, request.size)} the power is {percent(power.value)}; not "
-            f"even {curve.sizes[-1]:,} {unit} reach {wording.target(request)}."
-        ]
-    sentences.append(
-        f"With no true effect and {sizing.null_size:,} {unit}, the false-positive rate was "
-        f"{percent(sizing.null.any_rejection().value, 1)}."
-    )
+        yield (
+            f"With {experiment(request, request.size)} the power is "
+            f"{percents(plan.figure(request.method))}; not even {curve.sizes[-1]:,} {unit} reach "
+            f"{target}."
+        )
     if plan.bound_curves:
         span = wording.size_span(plan.bound_curves)
-        sentences.append(
-            f"Over an 80% interval for the pilot's variability, {span} {unit} are needed."
-        )
-    pair = sizings(plan)
-    if pair and saved(plan, *pair)[1] > 0:
+        yield f"Over an 80% interval for the pilot's variability, {span} {unit} are needed."
+    yield (
+        f"In simulations of {sizing.null_size:,} {unit} with no true effect, the false-positive "
+        f"rate was {percents(sizing.null.any_rejection(), 1)}."
+    )
+    if pair := sizings(plan):
+        _, least, most = saved(plan, *pair)
         ours, theirs = (size_needed(sizing.size_adjusted) for sizing in pair)
-        sentences.append(
-            f"With false positives held to 5%, the best of the simple tests that we simulated would "
-            f"need {theirs} {unit} where this analysis needs {ours}."
-        )
-    return sentences
+        if least > 0 or most < 0:  # a committee is told of a cost as readily as of a saving
+            yield (
+                f"{wording.label(request, pair[1].curve.method)}, the best for this scenario of the "
+                f"simple tests that we tried, would need {theirs} {unit} where the planned analysis "
+                f"needs {ours}, with false positives held to 5%."
+            )
 
 
-def _by_precision(plan: PlanEstimates) -> list[str]:
+def _by_precision(plan: PlanEstimates) -> Iterator[str]:
     request = plan.request
     tally = plan.effect[request.method]
-    label, width = wording.labels(request, 1)[0], tally.median_width().value
+    label, width = wording.labels(request, 1)[0].lower(), tally.median_width().value
     wide = (
         f"had a median width of {number(width, 2)}" if math.isfinite(width) else "was mostly open"
     )
-    held, judged = tally.covered[:, 0]
-    coverage = f", and held the true value in {held:,} of {judged:,} simulations" if judged else ""
-    return [
-        f"With {experiment(request, request.size)}, the 95% interval "
-        f"({label[:1].lower()}{label[1:]}) {wide}{coverage}."
-    ]
+    yield f"With {experiment(request, request.size)}, the 95% interval for the {label}, {wide}."
+    if (coverage := tally.coverage()).n:
+        yield (
+            f"It held the true value in {tally.covered[0, 0]:,} of {coverage.n:,} simulations (95% "
+            f"Monte Carlo interval {bounds(coverage, percent)})."
+        )
 
 
 def methods(plan: PlanEstimates) -> str:
@@ -146,7 +151,7 @@ def methods(plan: PlanEstimates) -> str:
         "real experiment will be. Power is the share in which the main comparison had p ≤ 0.05, "
         "and the false-positive rate the share without an effect in which any comparison did. A "
         "fit that failed counted as finding nothing. Power and size were read from local probit "
-        f"regressions of power on its square root, through "
+        f"regressions of power on the square root of the size, through "
         f"{plan.curves[request.method].replicates:,} simulations, most of them near the answer. "
         "To compare tests, one whose false-positive rate exceeded 5% by more than Monte Carlo "
         "error had its threshold moved to make it 5%. Ranges are 95% Monte Carlo intervals."
@@ -187,14 +192,14 @@ def _assumed(request: PlanRequest) -> list[Note]:
     """What the answer rests on most, if nobody chose it."""
     planning, found = request.planning, []
     kinds = {request.source(setting.name).kind for setting in request.used()}
-    if kinds <= {"paper", "default"}:
+    if kinds <= UNCHOSEN:
         text = (
             "This is an example, which may be unlike your experiment. Give your design and "
             f"effect as options or with {mention('scenario')}, and your variability with "
             f"{mention('pilot')}."
         )
         return [Note("warning", "paper_scenario", text)]
-    if planning.effect and USER not in map(request.source, planning.effect):
+    if planning.effect and {request.source(name).kind for name in planning.effect} <= UNCHOSEN:
         text = f"You have not said what effect is to be found. Give {mention(planning.effect[0])}."
         found.append(Note("warning", "effect_assumed", text))
     if planning.endpoint and request.source(planning.endpoint) != USER:

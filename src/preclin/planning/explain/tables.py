@@ -12,6 +12,7 @@ from preclin.planning.curve import PowerCurve
 from preclin.planning.explain import wording
 from preclin.planning.explain.advice import Advice, leading, of_design
 from preclin.planning.simulations import PlanEstimates
+from preclin.planning.sources import USER
 from preclin.presentation.sections import Interval, of_rows
 from preclin.presentation.wording import capital
 
@@ -152,7 +153,7 @@ def scenario(plan: PlanEstimates) -> Table:
         rows += [
             {
                 "What": capital(wording.setting(request, setting.name)),
-                "Value": item.replace("_", " ") if isinstance(item, str) else item,
+                "Value": _plain(item, digits=10 if source == USER else 4),
                 "From": SOURCES[source.kind].format(source.name),
                 "Pilot's range": tuple(sorted(source.ends)) or None,
                 "Setting": mention(setting.name),
@@ -163,6 +164,12 @@ def scenario(plan: PlanEstimates) -> Table:
     return replace(
         _table("scenario", "What was simulated", rows, caption), formats={"Value": ",.10g"}
     )
+
+
+def _plain(value: Any, digits: int) -> Any:
+    if isinstance(value, float):
+        return float(f"{value:.{digits}g}")
+    return value.replace("_", " ") if isinstance(value, str) else value
 
 
 def simulations(plan: PlanEstimates) -> Table:

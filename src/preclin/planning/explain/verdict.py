@@ -9,7 +9,7 @@ from preclin.planning.explain import wording
 from preclin.planning.explain.advice import of_design
 from preclin.planning.explain.wording import experiment, percents, size_needed
 from preclin.planning.simulations import PlanEstimates, Sizing
-from preclin.presentation.wording import capital, interval, listed, number, percent
+from preclin.presentation.wording import capital, count, interval, listed, number, percent
 
 
 def verdict(plan: PlanEstimates) -> list[Finding]:
@@ -100,7 +100,8 @@ def _saving(plan: PlanEstimates) -> Finding | None:
     elif saving < 0:
         detail += " It was picked for this very scenario, and may do worse in another."
     share = percent(abs(saving) / request.total(theirs.size_adjusted.needed.size))
-    headline = f"{abs(saving):,.0f} {'fewer' if saving > 0 else 'more'} {animals} ({share})."
+    way = "fewer" if saving > 0 else "more"
+    headline = f"{count(abs(saving), f'{way} mouse', f'{way} {animals}')} ({share})."
     return Finding(subject, headline, detail, "benefit" if least > 0 else "neutral")
 
 

@@ -17,7 +17,7 @@ from preclin.core.analysis import Method, Outcome, Planning
 from preclin.core.arrays import Array
 from preclin.inference.contrasts import ALPHA
 from preclin.models.growth_curves import SIMPSON
-from preclin.presentation.wording import count, number
+from preclin.presentation.wording import count, listed, number, percent
 from preclin.tumours.limit import limits
 
 OPTIONS = {
@@ -25,6 +25,14 @@ OPTIONS = {
     "randomised": Options(randomised=True),
     "spline": Options(),
     "published": Options(published=True),
+}
+SDS = {
+    "baseline_sd": "starting size",
+    "rate_sd": "a mouse's daily growth rate",
+    "cage_sd": "a cage's daily growth rate",
+    "wander_sd": "drift in the growth rate",
+    "walk_sd": "day-to-day variation",
+    "noise_sd": "measurement error",
 }
 
 
@@ -120,19 +128,40 @@ def designs(scenario: Scenario) -> Mapping[str, Scenario]:
 
 
 def describe(scenario: Scenario) -> str:
-    day, gap = effect(scenario)
-    tgi = -100 * np.expm1(-gap)
-    size = f"{number(abs(tgi))}% {'smaller' if tgi >= 0 else 'larger'}"
-    test = "that allows for the number of arms"
-    if scenario.trend:
-        test = "of the trend over doses, whose effects rise evenly to that of the highest"
-    where = " in the strongest arm" if scenario.arms > 2 else ""
+    def on(day: float) -> str:
+        control, strongest = population(scenario).mean(np.array([day]))[:2, 0]
+        tgi = -100 * np.expm1(strongest - control)
+        return f"{number(abs(tgi))}% {'smaller' if tgi >= 0 else 'larger'}"
+
+    day, end = effect(scenario)[0], scenario.length
+    later = f", and so {on(end)} on day {end:g}" if day < end else ""
+    whose = "treated tumours" if scenario.arms == 2 else "tumours in the strongest arm"
     cages = f", in cages of up to {scenario.mice_per_cage}" if scenario.mice_per_cage else ""
     return (
         f"The study has {scenario.arms} arms, including the control{cages}. Tumours are measured "
-        f"{scenario.visits} times over {scenario.length:g} days, and the control's double every "
-        f"{count(scenario.doubling_time, 'day', digits=2)}. The effect to be found{where} is tumours "
-        f"{size} than the control's on day {day:g}, in a two-sided test at 5% {test}."
+        f"{scenario.visits} times over {end:g} days, and control tumours double every "
+        f"{count(scenario.doubling_time, 'day')}{' on average' * (scenario.shape == 'slowing')}. The "
+        f"effect to be found is that {whose} are {on(day)} than the control's on day {day:g}{later}."
+    )
+
+
+def assumptions(scenario: Scenario) -> str:
+    shape = {
+        "straight": "treatment slows growth steadily",
+        "slowing": "growth slows with time in every arm",
+        "dip": "the effect builds up in two weeks and then grows no further",
+        "late": f"the effect begins on day {effect(scenario)[0] / 2:g}",
+    }[scenario.shape]
+    also = {
+        "the other arms' effects rise evenly to the strongest": scenario.arms > 2,
+        f"the strongest arm varies {scenario.spread:g} times as much": scenario.spread != 1,
+        f"{percent(scenario.cures)} of each arm's tumours vanish": scenario.cures,
+        "cage mates are no more alike than others": scenario.mice_per_cage and not scenario.cage_sd,
+    }
+    sds = (f"{number(sd)} for {what}" for n, what in SDS.items() if (sd := getattr(scenario, n)))
+    return (
+        f"We assumed {listed(f'that {text}' for text in (shape, *filter(also.get, also)))}. On the "
+        f"scale of log volume, the SDs are {listed(sds)}."
     )
 
 
@@ -141,8 +170,8 @@ PLANNING = Planning(
     methods=(
         Method(
             "verdict",
-            "The ratio of treated to control tumour size (T/C), allowing for starting size, halfway "
-            "and on the last day",
+            "A two-sided test of the ratio of treated to control tumour size (T/C) halfway and on "
+            "the last day, allowing for starting size and for multiple comparisons",
             "T/C",
         ),
         Method(
@@ -154,7 +183,11 @@ PLANNING = Planning(
             "Fitted curves",
             slow=True,
         ),
-        Method("published", "The growth curves of Forrest et al. (2020)", "The published model"),
+        Method(
+            "published",
+            "A two-sided comparison of the growth curves of Forrest et al. (2020)",
+            "The published model",
+        ),
         Method(
             "last_volume",
             "A pooled t-test of each mouse's last log volume, adjusted for its first",
@@ -175,7 +208,11 @@ PLANNING = Planning(
             "welch", "Welch's test of the last volumes before any mouse is removed", "Welch's test"
         ),
         Method(
-            "trend", "One test of the trend of T/C over a drug's doses", "Dose trend", slow=True
+            "trend",
+            "One two-sided test of the trend, over a drug's doses, in the ratio of treated to control "
+            "tumour size (T/C)",
+            "Dose trend",
+            slow=True,
         ),
     ),
     simple=(*SIMPLE, "welch"),
@@ -194,9 +231,10 @@ PLANNING = Planning(
     labels={
         "arms": "number of arms",
         "tgi": "growth inhibition in percent",
+        "mice_per_cage": "number of mice in a cage",
         "tgi_day": "day of the effect",
         "doubling_ratio": "ratio of doubling times",
-        "trend": "sizing for a trend over doses",
+        "trend": "test for a trend over doses",
         "length": "length of the study",
         "visits": "number of visits",
         "size_limit": "volume at removal",
@@ -214,6 +252,12 @@ PLANNING = Planning(
         "limit": "smallest measurable volume",
     },
     implied=lambda scenario: {"tgi": DEFAULT_TGI, "tgi_day": scenario.length},
+    topics={
+        "design": ("animals", "arms", "length", "visits"),
+        "variability": ("baseline_sd", "rate_sd", "baseline_correlation", "walk_sd", "noise_sd"),
+    },
+    assumptions=assumptions,
+    idle=lambda scenario: ["spread"] * (scenario.spread == 1),
     endpoint="size_limit",
     comparisons=lambda scenario: [
         f"Arm at {(scenario.arms - arm) / (scenario.arms - 1):.0%} of the effect (log T/C; "

@@ -21,7 +21,7 @@ from preclin.core.errors import InputError
 from preclin.core.mentions import mention, mention_command
 from preclin.inference.estimates import Estimates, sample_moments
 from preclin.models.trial_curves import WEEK, basis
-from preclin.presentation.wording import count, number
+from preclin.presentation.wording import count, listed, number
 from preclin.tumours.curves import empirical_rates
 
 SIMPLE = ("paired_t", "paired_slopes")
@@ -181,16 +181,35 @@ def describe(scenario: Scenario) -> str:
     total(scenario)
     day, tgi = _effect(scenario)
     cages = f", in cages of up to {scenario.mice_per_cage}" if scenario.mice_per_cage else ""
-    where = " in the strongest arm" if scenario.arms > 2 else ""
-    if scenario.subgroups > 1:
-        where += f" in the first of {scenario.subgroups} subgroups"
+    whose = "treated tumours" if scenario.arms == 2 else "tumours in the strongest arm"
+    where = f" in the first of {scenario.subgroups} subgroups" if scenario.subgroups > 1 else ""
     return (
         f"Each PDX model has {count(scenario.cell_size, 'mouse', 'mice')} in each of {scenario.arms} "
         f"arms, including the control{cages}. Tumours are measured twice a week for "
-        f"{scenario.length:g} days. The effect to be found{where} "
-        f"is tumours {number(abs(tgi))}% {'smaller' if tgi >= 0 else 'larger'} than the control's on "
-        f"day {day:g}, averaged over models that differ in their response, in a two-sided test at 5% "
-        "that allows for every arm and subgroup."
+        f"{scenario.length:g} days. The effect to be found{where} is that {whose} are "
+        f"{number(abs(tgi))}% {'smaller' if tgi >= 0 else 'larger'} than the control's on "
+        f"day {day:g}, on average over the models."
+    )
+
+
+def assumptions(scenario: Scenario) -> str:
+    doubling = " or ".join(dict.fromkeys(map(number, implied(scenario)["doubling_time"])))
+    also = {
+        f"control tumours double every {doubling} days": True,
+        "some mice die early": scenario.death_rate,
+        "the drug works in every subgroup": scenario.subgroups > 1,
+        f"after day {scenario.change_point:g} growth slows, with little or no further effect": (
+            scenario.change_point < scenario.length
+        ),
+        "cage mates are no more alike than others": scenario.mice_per_cage and not scenario.cage_sd,
+    }
+    cages = f", {number(scenario.cage_sd)} between cages" if scenario.cage_sd else ""
+    return (
+        f"We assumed {listed(f'that {text}' for text in filter(also.get, also))}. On the scale of "
+        f"log volume, daily growth rates have SDs of {number(scenario.model_sd)} between models"
+        f"{cages} and {number(scenario.rate_sd)} between mice; the effect on them has one of "
+        f"{number(scenario.response_sd)} between models, and measurement error one of "
+        f"{number(scenario.noise_sd)}."
     )
 
 
@@ -199,7 +218,8 @@ PLANNING = Planning(
     methods=(
         Method(
             "paired",
-            "A comparison of treated mice with the controls of their own model",
+            "A two-sided comparison of treated mice with the controls of their own model, allowing "
+            "for every arm and subgroup",
             "Pairs within models",
         ),
         Method(
@@ -209,7 +229,11 @@ PLANNING = Planning(
             slow=True,
         ),
         Method(
-            "published", "The nested model of Savel et al. (2023)", "The published model", slow=True
+            "published",
+            "A two-sided test in the nested model of Savel et al. (2023), with no allowance for "
+            "multiple comparisons",
+            "The published model",
+            slow=True,
         ),
         Method(
             "paired_t",
@@ -238,7 +262,8 @@ PLANNING = Planning(
     from_paper=("models", "mice", "arms", "subgroups", "change_point"),
     labels={
         "models": "number of models",
-        "mice": "mice of each model in an arm",
+        "mice": "number of mice of each model in an arm",
+        "mice_per_cage": "number of mice in a cage",
         "arms": "number of arms",
         "subgroups": "number of subgroups",
         "tgi": "growth inhibition in percent",
@@ -255,7 +280,13 @@ PLANNING = Planning(
         "noise_sd": "measurement error",
         "association": "link of death with size",
     },
+    topics={
+        "design": ("models", "mice", "arms", "subgroups"),
+        "variability": ("response_sd", "response", "model_sd", "rate_sd", "noise_sd"),
+    },
+    assumptions=assumptions,
     implied=implied,
+    idle=lambda scenario: ["change_point"] * (scenario.change_point >= scenario.length),
     unused=("design", "found_dead"),
     endpoint="size_limit",
     comparisons=comparisons,

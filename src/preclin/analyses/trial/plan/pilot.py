@@ -14,6 +14,7 @@ from preclin.analyses.trial.prepare import TrialStudy, prepare
 from preclin.core.dataset import Dataset
 from preclin.core.errors import InputError
 from preclin.core.mentions import mention
+from preclin.models.trial_curves import WEEK
 
 
 def from_pilot(
@@ -25,7 +26,11 @@ def from_pilot(
     """
     study = prepare(dataset, options)
     mixed = fit_mixed(study, replace(options, published=False, structure=usual_structure(study)))
-    rates = mixed.rates.own.estimate[0, :, 0, study.control]
+    # Growth up to the planned effect's day, which may lie beyond a bend in the pilot's curves.
+    day = min(scenario.change_point, scenario.length, np.nanmax(study.day))
+    early = min((mixed.curves.change or np.inf) * WEEK / day, 1)
+    first, later = mixed.rates.own.estimate[0, :, [0, -1], study.control]
+    rates = early * first + (1 - early) * np.where(np.isnan(later), first, later)
     weights = mixed.sizes.mice[0, :, 0, study.control]
     rate = np.nansum(rates * weights) / max(weights.sum(), 1)
     if not (mixed.usable[0] and rate > 0):
