@@ -130,3 +130,36 @@ def test_no_table_holds_numbers_as_text(request, analysis):
         if any(isinstance(cell, str) and NUMBERS_AS_TEXT.match(cell) for cell in table[column])
     }
     assert texts == set()
+
+
+def plain_study(**scenario):
+    return preclin.simulate("growth", **{"arms": 2, "animals": 8, "visits": 5, **scenario})
+
+
+def marks_of(result, key, kind):
+    (chart,) = (chart for chart in result.record.charts if chart.key == key)
+    return [mark for mark in chart.panels[0].marks if mark.kind == kind]
+
+
+@pytest.mark.parametrize("late", [2, 4, 6])
+def test_a_last_visit_a_day_apart_loses_no_mouse(late):
+    table = plain_study(size_limit=1e6).drop(columns="fate")
+    table["day"] += (table.day > 0) & (table.animal.factorize()[0] % 8 < late)
+    result = preclin.growth(table)
+    assert {mark.style for mark in marks_of(result, "means", "line")} == {"solid"}
+    assert {n for mark in marks_of(result, "means", "counts") for n in mark.text} == {"8"}
+
+
+def test_a_harvest_shows_its_means():
+    table = plain_study().query("day == 14")
+    drawn = marks_of(preclin.growth(table), "readings", "intervals")
+    expected = table.groupby("group", sort=False).volume.agg(["mean", "sem"])
+    np.testing.assert_allclose([(m.x[0], m.upper[0] - m.x[0]) for m in drawn], expected)
+
+
+def test_methods_claim_only_what_was_done():
+    table = plain_study(length=42)
+    assert "log-rank" in preclin.growth(table).record.methods
+    assert "log-rank" not in preclin.growth(table.query("group == 'Vehicle'")).record.methods
+    weighed = table.assign(body_weight=22 + np.sin(table.index))
+    assert "tumour" not in preclin.growth(weighed, value="body_weight").record.methods

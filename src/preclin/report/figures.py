@@ -21,7 +21,7 @@ from preclin.report.marks import GREY, Pen
 # DejaVu comes with matplotlib. The others have the Chinese, Japanese and Korean that it lacks.
 FONTS = (
     *("DejaVu Sans", "Microsoft YaHei", "Yu Gothic", "Malgun Gothic", "Arial Unicode MS"),
-    *("Noto Sans CJK JP", "Noto Sans CJK SC", "WenQuanYi Micro Hei"),
+    *("Noto Sans CJK JP", "Noto Sans CJK SC", "WenQuanYi Micro Hei", "Droid Sans Fallback"),
 )
 STYLE: dict[str, Any] = {
     "svg.fonttype": "none",

@@ -6,7 +6,7 @@ import numpy as np
 
 from preclin.core.arrays import Array
 from preclin.core.chart import Axis, Chart, Mark, Panel
-from preclin.core.cohort import Cohort
+from preclin.core.cohort import Cohort, Fate
 from preclin.core.dataset import Dataset
 from preclin.core.result import Table
 from preclin.inference.estimates import sample_moments
@@ -56,7 +56,7 @@ class MeanLines:
             if shared:
                 values = np.where((mice.day[own, :, None] == days).any(axis=1), values, np.nan)
             mean, variance, n = sample_moments(values.T)
-            last = mice.last_day[own]
+            last = _stayed_until(mice, own)
             lost = last[last < days[-1]].min(initial=np.inf)
             lines.append(MeanLine(name, mice.colours[arm], days, mean, np.sqrt(variance / n), lost))
             interpolated |= not shared
@@ -84,12 +84,21 @@ def _visits(mice: Mice, own: Array) -> tuple[Array, bool]:
     if read[usual].sum() >= MOST_OF * read.sum():
         return days[usual], True
     steps = int(np.clip(np.ptp(days) / mice.visit, 1, MOST_DAYS))
-    return np.linspace(days[0], np.quantile(mice.last_day[own], 0.75), steps + 1).round(9), False
+    last = mice.last_day[own]
+    end = last[_stayed_until(mice, own) == days[-1]].min(initial=np.quantile(last, 0.75))
+    return np.linspace(days[0], end, steps + 1).round(9), False
+
+
+def _stayed_until(mice: Mice, own: Array) -> Array:
+    """Each mouse's last day. One whose last visit merely came a day before its arm's was not lost."""
+    last = mice.last_day[own]
+    end = last.max(initial=-np.inf)
+    return np.where((mice.fate[own] == Fate.END) & (last > end - mice.visit / 2), end, last)
 
 
 def on_study(mice: Mice, own: Array, days: Array) -> Array:
     begun = np.searchsorted(np.sort(mice.day[own, 0]), days, "right")
-    return begun - np.searchsorted(np.sort(mice.last_day[own]), days)
+    return begun - np.searchsorted(np.sort(_stayed_until(mice, own)), days)
 
 
 def means_chart(dataset: Dataset, mice: Mice, guides: tuple[Mark, ...] = ()) -> Chart:

@@ -21,6 +21,7 @@ def curve_charts(study: GrowthStudy, estimates: CurveEstimates) -> tuple[Chart, 
     if np.ptp(window := coverage.window[0]) < np.ptp(coverage.read):
         stripe.append(Mark("span", lower=window[:1], upper=window[1:], label="Days compared"))
     panels, together = [], [*stripe]
+    each = "mice" if study.dataset.measure == "body weight" else "tumours"
     for arm, name in enumerate(study.arms):
         colour = study.mice.colours[arm]
         control = None if arm == study.control else lines[study.control]
@@ -28,7 +29,7 @@ def curve_charts(study: GrowthStudy, estimates: CurveEstimates) -> tuple[Chart, 
         panels.append(Panel(marks, name))
         together.append(curves.line(lines[arm], colour, name))
     caption = (
-        "Thin lines are single tumours; the thick line is the arm's fitted curve with its 95% band, "
+        f"Thin lines are single {each}; the thick line is the arm's fitted curve with its 95% band, "
         "which ends when most mice have left. The numbers at the bottom are the mice on study."
     )
     title = "The fitted curves together"

@@ -33,12 +33,13 @@ FAMILIES = {
 def verdict_methods(study: GrowthStudy, estimates: GrowthEstimates, options: Options) -> str:
     if not estimates.ratios:
         return ""
+    weighed = study.dataset.measure == "body weight"
     ratio = f"Arms were compared by the ratio of their geometric mean {study.dataset.measure} (T/C)"
     if not study.read_once:
         ratio += (
-            ", adjusted for each tumour's first size, halfway through and at the end of the days on "
+            ", adjusted for the first reading, halfway through and at the end of the days on "
             "which both had at least half of their mice; the two days were tested as one. Each "
-            "tumour's log size was carried on along its own trend if its mouse left earlier, and its "
+            "curve was carried on along its own trend in log size if its mouse left earlier, and its "
             "last value was lightly smoothed"
         )
     return paragraph(
@@ -47,7 +48,8 @@ def verdict_methods(study: GrowthStudy, estimates: GrowthEstimates, options: Opt
         "Experiments were fixed blocks." if len(study.experiments) > 1 else "",
         "Cages were a random effect." if study.cage is not None else "",
         _multiplicity(study, options),
-        "Takes, tumour-free mice and deaths were compared by Fisher's exact test.",
+        f"{'Deaths' if weighed else 'Takes, tumour-free mice and deaths'} were compared by Fisher's "
+        "exact test.",
     )
 
 

@@ -12,7 +12,7 @@ from preclin.analyses.growth.prepare import GrowthStudy
 from preclin.core.arrays import Array, positions
 from preclin.core.chart import Axis, Chart, Colour, Mark, Panel
 from preclin.core.result import Estimate, Table
-from preclin.inference.estimates import Estimates
+from preclin.inference.estimates import Estimates, sample_moments
 from preclin.presentation.curves import dosing_marks, size_axis
 from preclin.presentation.forest import forest, intervals
 from preclin.presentation.sections import Interval, of_rows
@@ -123,12 +123,16 @@ def experiment_table(study: GrowthStudy, ratios: Sequence[Ratio]) -> Table:
 
 
 def single_readings(study: GrowthStudy) -> Chart:
-    """Where each mouse was measured once: a dot for each tumour."""
+    """Where each mouse was measured once: a dot for each tumour, over its arm's mean."""
     cohort, limit, marks = study.cohort, study.limit.size, []
     beside = (positions(cohort.arm) % 7 - 3) * 0.06
     for arm in range(len(study.arms)):
         own = cohort.arm == arm
         size = np.maximum(cohort.value[own, 0], limit)
         marks.append(Mark("points", size, arm + beside[own], colour=study.mice.colours[arm]))
-    x = size_axis(study.dataset)
-    return Chart("readings", "Every animal", [Panel(marks)], x, Axis(categories=study.arms))
+        mean, variance, n = sample_moments(study.mice.written[None, study.mice.arm == arm, 0])
+        sem = np.nan_to_num(np.sqrt(variance / n))
+        mean, lower, upper = np.maximum([mean, mean - sem, mean + sem], limit)
+        marks.append(Mark("intervals", mean, [arm + 0.36], lower, upper, "#000000", symbol="plus"))
+    x, y = size_axis(study.dataset), Axis(categories=study.arms)
+    return Chart("readings", "Every animal, and the mean ± SEM", [Panel(marks)], x, y)

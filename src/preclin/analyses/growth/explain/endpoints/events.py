@@ -31,7 +31,9 @@ from preclin.tumours.events import time_to_endpoint
 from preclin.tumours.mice import Mice
 
 METHOD = "kaplan_meier"
-COMPARED = "compared by log-rank tests with Holm's adjustment, and by Cox's hazard ratios."
+COMPARED = (
+    " Arms were compared by log-rank tests with Holm's adjustment, and by Cox's hazard ratios."
+)
 AGAINST_CONTROL = (
     "Delay is the arm's median less the control's. A hazard ratio under 1 is a lower daily risk than "
     "the control's. Intervals are for one arm at a time; p is the log-rank test's, adjusted by Holm."
@@ -115,8 +117,8 @@ def time_to_event(mice: Mice, options: Options, unit: str, folded: bool) -> Endp
         "Event (1) or censored (0)": np.where(np.isfinite(events.time), events.reached, np.nan),
     }
     methods = (
-        f"The time to {events.target} was interpolated on the {options.interpolation} scale, censored "
-        f"at the last reading, and {COMPARED}"
+        f"The time to {events.target} was interpolated on the {options.interpolation} scale, and "
+        f"censored at the last reading.{COMPARED * bool(mice.treated)}"
     )
     folded &= options.event_fold is None and options.event_volume is None
     section = Section(OTHER if folded else SURVIVAL, [_chart(events), table])
@@ -134,7 +136,8 @@ def survival(mice: Mice) -> Endpoints:
         text = f"{left} that left with a large tumour and no recorded reason count as "
         text += "removed for size."
         table = replace(table, caption=f"{table.caption} {text}")
-    methods = f"Survival ran to the last reading before {events.target}, and was {COMPARED}"
+    methods = f"Survival ran to the last reading before {events.target}."
+    methods += COMPARED * bool(mice.treated)
     section = Section(SURVIVAL, [_chart(events), table])
     return Endpoints([section], estimates, sheets=[_life_table(events)], methods=methods)
 
