@@ -36,6 +36,8 @@ def series_of(names, stated=(), **dataset):
         ("Vehicle | 5-FU 5 mg/kg | 5-FU 15 mg/kg", "5-FU", (5, 15)),
         ("1. Vehicle | 2. Compound 17 (3 mg/kg) | 3. Compound 17 (6 mg/kg)", "Compound 17", (3, 6)),
         ("Isotype 10 mg/kg | aPD1_1mg_kg | aPD1_10mg_kg", "aPD1", (1, 10)),
+        ("Vehicle | X_0p3mpk | X_1mpk | X_2p5mpk", "X", (0.3, 1, 2.5)),
+        ("DMSO | X 50 nM | X 100 nM | X 1 µM", "X", (0.05, 0.1, 1)),
         ("Sham | 200 cGy | 4 Gy | 8Gy", "", (2, 4, 8)),
         ("Vehicle | Drug 10 | Drug 30 | Drug 100", "Drug", (10, 30, 100)),
         ("0 | 3 | 6 | 12", "", (3, 6, 12)),
@@ -73,6 +75,9 @@ def test_doses_as_laboratories_write_them(names, drug, doses):
         "Ab 1.1 | Ab 2.1",
         "OKT 1.1 | OKT 1.2 | OKT 2.1",
         "10 | 20",
+        "5x2 Gy | 2x5 Gy | 1x10 Gy",
+        "10 × 2 Gy | 4 × 5 Gy",
+        "NP 50 nm | NP 100 nm | NP 200 nm",
         "HER2 low | HER2 high",
         "Low fat diet | High fat diet",
         "A 10 mg/kg | B 30 mg/kg | C 100 mg/kg",
@@ -192,6 +197,85 @@ def test_vanished_tumours_are_no_plateau():
     assert rows.lower.ed50 < 60 < rows.upper.ed50
 
 
+def test_the_ed50_has_an_open_row_where_tumours_vanished_at_once():
+    table = study(hill(8, greatest=0.8))
+    table["volume"] = table.volume.where(table.volume > 10, 0)
+    _, line, rows = analysed(table)
+    assert "too small to measure, so there is no ED50" in line.detail
+    assert not np.isfinite(rows.loc["ed50", ["estimate", "lower", "upper"]].astype(float)).any()
+
+
+def test_an_ed50_without_a_bound_has_no_estimate():
+    dose = np.array([0, *LADDER], float)
+    fit = Hill.of(dose, 0.08 - np.r_[0, hill(8)], np.full(6, 0.06))
+    np.testing.assert_equal(fit.ed50(1.96, np.random.default_rng(1)), (np.nan, -np.inf, np.inf))
+
+
+def exact(effects, sd=0.015):
+    """Each arm has the same mice, so that its mean effect is just the one given."""
+    mice = study([], [], sd=sd)
+    arms = [
+        mice.assign(
+            group=f"X {dose} mg/kg" if dose else "Vehicle",
+            animal=mice.animal + f"-{dose}",
+            dose=dose,
+            volume=mice.volume * np.exp(-effect * mice.day),
+        )
+        for dose, effect in zip((0, *LADDER), (0, *effects), strict=True)
+    ]
+    return pd.concat(arms, ignore_index=True)
+
+
+def test_the_line_names_an_arm_that_goes_against_the_trend():
+    result, line, _ = analysed(exact([-0.024, 0, 0.03, 0.06, 0.08]))
+    assert result.verdict[1].tone == "harm"
+    assert (line.headline, line.tone) == (
+        "Growth fell with the dose, but not at every dose.",
+        "doubt",
+    )
+    assert "Judged alone, X 1 mg/kg sped growth." in line.detail
+
+
+def test_no_trend_does_not_hide_a_dose_that_worked():
+    result, line, _ = analysed(exact([0, -0.01, -0.01, -0.01, 0.024]))
+    assert result.verdict[5].tone == "benefit" and line.tone != "benefit"
+    assert "Judged alone, X 100 mg/kg slowed growth." in line.detail
+
+
+def test_a_middle_dose_that_beat_the_lowest_is_not_called_level():
+    assert (
+        "did not clearly do more"
+        not in analysed(exact([0.04, 0.064, 0.064, 0.05, 0.045]))[1].headline
+    )
+
+
+def test_stasis_is_not_claimed_while_the_top_dose_may_fall_short():
+    control = exact([0] * 5)
+    rate = np.polyfit(control.day, np.log(control.volume), 1)[0]
+    _, line, rows = analysed(exact(hill(8, greatest=1.08 * rate)))
+    assert np.isfinite(rows.estimate.stasis_dose) and not np.isfinite(rows.upper.stasis_dose)
+    assert "Growth may have stopped" in line.detail
+
+
+def test_a_series_on_top_of_a_partner_says_which_way_it_went():
+    alone, paired = study(hill(8)), study([-0.05] * 5)
+    paired["group"] = (paired.group + " + RT").where(paired.dose > 0, "RT")
+    table = pd.concat([alone, paired.assign(animal="r" + paired.animal)]).drop(columns="dose")
+    result, line, _ = analysed(table[(table.day <= 15) | ~table.group.str.contains("RT")])
+    assert "On top of RT: sped growth, but higher doses" in line.detail
+    assert list(result.tables["doses"]["Day"]) == [21, 15]
+
+
+def test_names_and_order_change_no_number_of_the_doses():
+    table = study(hill(8))
+    names = {"Vehicle": "Water", "X 1 mg/kg": "Weak", "X 3 mg/kg": "X 300 mg/kg"}
+    plain = analysed(table)[2]
+    shown = analysed(table, names=names, order=["X 100 mg/kg", "Weak", "Water"])[2]
+    numbers = ["estimate", "lower", "upper", "p_adjusted"]
+    pd.testing.assert_frame_equal(shown[numbers], plain[numbers])
+    assert set(shown.versus) == {"Water"}
+
+
 def test_an_arm_that_was_lost_early_does_not_cut_the_series_short():
     table = study(hill(8)).query("dose < 100 or day <= 3")
     _, line, rows = analysed(table)
@@ -240,6 +324,14 @@ def test_experiments_are_blocks():
         ),
         lambda t: t.assign(dose=t.dose * (0.9 + 0.1 * (t.animal.str[-1].astype(int) % 3))),
         lambda t: t.assign(dose=t.dose * t.volume / 1e4),
+        lambda t: t.assign(group=t.dose.map("D{}".format).where(t.dose > 0, "PBS")),
+        lambda t: t.assign(group=t.dose.map("X-{}".format).where(t.dose > 0, "PBS")),
+        lambda t: t.assign(group=(t.dose * 1.01).map("X_{:.2f}".format).where(t.dose > 0, "PBS")),
+        lambda t: t.assign(
+            group=(t.dose.rank(method="dense") - 1)
+            .map("X dose {:.0f}".format)
+            .where(t.dose > 0, "PBS")
+        ),
     ],
 )
 def test_a_dose_column_gives_the_same_as_names(written, tmp_path):

@@ -18,7 +18,8 @@ REACH = 4.0  # an ED50 that is this many times under the lowest dose is only kno
 PLAUSIBLE = 16.0  # the excess χ² within which the second, finer grid is laid
 NODES = slice(None, None, 5)  # of its ED50s, where the critical value is simulated
 DRAWS = 512
-LEVEL, ONE_SIDED = 0.95, 0.965
+LEVEL = 0.95
+ONE_SIDED = 0.965  # for a lower bound above the doses; a false plateau takes the rest of the 5%
 NORMAL = special.ndtri((1 + LEVEL) / 2)
 
 
@@ -63,6 +64,7 @@ class Hill:
 
     @cached_property
     def _scores(self) -> Array:
+        """(ED50s, slopes): each curve's effect over its standard error. Its square is χ² explained."""
         return self._shapes[2] @ (self.mean / self.se)
 
     @cached_property
@@ -87,32 +89,35 @@ class Hill:
             for root in self._critical(rng)
         )
         lower, upper = np.exp([_span(self.ed50s, below)[0], _span(self.ed50s, above)[1]])
+        lower = lower if lower > self.dose[1] / REACH else -np.inf
+        upper = upper if upper < self.dose[-1] else np.inf
         best = np.exp(self.ed50s[profile.argmin()])
-        return (
-            best if self.dose[1] <= best <= self.dose[-1] else np.nan,
-            lower if lower > self.dose[1] / REACH else -np.inf,
-            upper if upper < self.dose[-1] else np.inf,
-        )
+        bounded = np.isfinite(lower) or np.isfinite(upper)
+        return self._if_tried(best) if bounded else np.nan, lower, upper
 
-    def _critical(self, rng: np.random.Generator) -> Array:
-        """(2, nodes): the root of the critical χ² for the lower bound, and for the upper.
+    def _if_tried(self, dose: float) -> float:
+        return dose if self.dose[1] <= dose <= self.dose[-1] else np.nan
+
+    def _critical(self, rng: np.random.Generator) -> tuple[Array, Array]:
+        """At each node, the root of the critical χ² for the lower bound; and for the upper.
 
         Above the top dose the upper bound is open, so the lower one is tested by itself.
         """
         directions = self._shapes[2].astype(np.float32)
+        # Mirrored, orthogonal draws have the right mean and variance, so that few are enough.
         half = np.linalg.qr(rng.standard_normal((DRAWS // 2, len(self.dose))))[0]
-        noise = (np.r_[half, -half].T * np.sqrt(DRAWS / 2)).astype(np.float32)
-        scattered, found = directions @ noise, []
+        noise = directions @ (np.r_[half, -half].T * np.sqrt(DRAWS / 2)).astype(np.float32)
+        excess, too_high = [], []
         for node in np.arange(len(self.ed50s))[NODES]:
             best = node, abs(self._scores[node]).argmax()
             truth = directions @ directions[best] * np.float32(abs(self._scores[best]))
-            profile = (scattered + truth[..., None]).max(axis=1) ** 2
-            excess = profile.max(axis=0) - profile[node]
-            found.append([excess * (profile[node:].max(axis=0) == profile.max(axis=0)), excess])
-        one_sided, either = np.moveaxis(np.sqrt(found), 1, 0)
-        both = np.quantile(either, LEVEL, axis=1)
-        lower = np.minimum(np.quantile(one_sided, ONE_SIDED, axis=1), both)
-        return np.array([np.where(self.ed50s[NODES] > np.log(self.dose[-1]), lower, both), both])
+            explained = (noise + truth[..., None]).max(axis=1) ** 2  # (ED50s, draws)
+            excess.append(explained.max(axis=0) - explained[node])
+            too_high.append(explained.argmax(axis=0) >= node)
+        roots = np.sqrt(excess)
+        both = np.quantile(roots, LEVEL, axis=1)
+        lower = np.minimum(np.quantile(roots * too_high, ONE_SIDED, axis=1), both)
+        return np.where(self.ed50s[NODES] > np.log(self.dose[-1]), lower, both), both
 
     def band(self, dose: Array, critical: float) -> tuple[Array, Array, Array]:
         """The best curve at each dose, and the least and the most that the profile allows there."""
@@ -131,11 +136,8 @@ class Hill:
             np.exp(_span(doses, curve)[0]) if curve.min() <= 0 else np.inf
             for curve in self.band(np.exp(doses), critical)
         )
-        return (
-            best if self.dose[1] <= best <= self.dose[-1] else np.nan,
-            min(lower, self.dose[-1]) if lower > np.exp(doses[0]) else -np.inf,
-            max(upper, self.dose[1]),
-        )
+        lower = min(lower, self.dose[-1]) if lower > np.exp(doses[0]) else -np.inf
+        return self._if_tried(best), lower, max(upper, self.dose[1])
 
 
 def _around(grid: Array, near: Array, points: int) -> Array:

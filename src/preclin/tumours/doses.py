@@ -1,5 +1,6 @@
 """Which arms are doses of one drug. A false series is worse than a missed one, so doubt finds none."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Sequence
@@ -15,6 +16,7 @@ from preclin.tumours.arms import Written, as_written, find_arm, is_named_control
 from preclin.tumours.regimens import RANK, STATED, Agent, regimens, unnumbered, words
 
 NONE = "none"
+ROUNDING = 0.05  # by this share, a dose in a name may differ from that in the column
 # What laboratories number. A bare number after one of these is no dose.
 _COUNTED = re.compile(
     r".*\b(g|gr|grp|group|arm|cohort|t|tx|trt|treat(ment)?|therapy|regimen|schedule|condition|test"
@@ -24,6 +26,8 @@ _COUNTED = re.compile(
     r"|rep\w*|model|pdx|patient|donor|sample|mouse|tumou?r|no|nr|id|ph|diet|il|cd|pd)"
 )
 _CODE = re.compile(r"(treatment|trt|tx|t|d|dose|level)?[ _-]*(\d\d?|[a-z])", re.I)
+_LEVEL = re.compile(r"(?<![^\W_])(dose[ _-]*level|dose|level|dl)[ _-]*\d\d?$", re.I)
+_LOOSE_NUMBER = re.compile(r"(?<![\d.,])\d+([.,]\d+)?(?![^\s_)])")  # not the 5 of 5-FU
 _DETAILS = {"drug", "compound", "agent", "treatment", "article", "schedule", "route", "frequency"}
 
 
@@ -60,15 +64,17 @@ def find_series(
         return []
     given = dict(_stated(text, arms, dataset.written) for text in stated)
 
-    def read(names: Sequence[str]) -> dict[tuple[tuple[float, ...], ...], Series]:
+    def read(names: Sequence[str]) -> list[Series]:
         dosed = _with_columns(dataset, arms, unnumbered(names, control), control)
         for place, dose in given.items():
             dosed[place] = _restated(dosed[place], dose)
-        return {(series.arms, series.doses): series for series in _series(dosed, control)}
+        return _series(dosed, control)
 
-    shown = read(arms)
-    in_file = read(as_written(arms, dataset.written)) if dataset.written else {}
-    found = [shown.get(key, series) for key, series in (in_file or shown).items()]
+    found = read(arms)
+    if dataset.written and (in_file := read(as_written(arms, dataset.written))):
+        # Where both give one series, the drug is called what the user calls it.
+        shown = {(series.arms, series.doses): series for series in found}
+        found = [shown.get((series.arms, series.doses), series) for series in in_file]
     used = {control, *(arm for series in found for arm in series.arms)}
     if unused := [arms[i] for i, dose in given.items() if dose != NONE and i not in used]:
         raise InputError(
@@ -81,7 +87,10 @@ def find_series(
 
 def _stated(text: str, arms: Sequence[str], written: Written) -> tuple[int, str]:
     name, _, dose = (part.strip() for part in text.rpartition("="))
-    dose = NONE if dose.casefold() == NONE else dose + STATED * _is_number(dose.rpartition(" ")[2])
+    if dose.casefold() == NONE:
+        dose = NONE
+    elif _is_number(dose.rpartition(" ")[2]):
+        dose += STATED
     agents = regimens([dose])[0]
     if not name or dose[:1] == "-" or (dose != NONE and all(a.dose is None for a in agents)):
         raise InputError(
@@ -102,45 +111,52 @@ def _is_number(text: str) -> bool:
     return bool(re.fullmatch(r"\d*[.,]?\d+", text))
 
 
-def _same_number(*texts: str) -> bool:
-    return all(map(_is_number, texts)) and len({float(t.replace(",", ".")) for t in texts}) == 1
-
-
 def _with_columns(
     dataset: Dataset, arms: Sequence[str], names: list[str], control: int
 ) -> list[str]:
     """Each name with the dose, drug and schedule that columns give to all of its arm's mice."""
     rows = [dataset.text("group") == arm for arm in arms]
-
-    def shared(column: np.ndarray) -> list[str]:
-        texts = (
-            {re.sub(r"\.0+$", "", t) for t in set(column[own].tolist())} - {""} for own in rows
-        )
-        return [own.pop() if len(own) == 1 else "" for own in texts]
-
-    doses, unit = shared(dataset.text("dose")), dataset.units.get("dose", STATED)
-    details = [shared(column) for h, column in dataset.others.items() if _DETAILS & {*words(h)}]
+    doses, unit = _shared(dataset.text("dose"), rows), dataset.units.get("dose", STATED)
+    details = [_shared(c, rows) for head, c in dataset.others.items() if _DETAILS & {*words(head)}]
     treated = [i for i in range(len(arms)) if i != control and doses[i].strip("0")]
     # Three codes with a dose each are one drug, but two may well be two drugs.
     coded = len(treated) > 2 and all(_CODE.fullmatch(names[i]) for i in treated)
     found = []
-    for place, (name, dose, agents) in enumerate(zip(names, doses, regimens(names), strict=True)):
-        if dose[:1].isdigit() and not any(a.unit not in ("", RANK) for a in agents):
-            if agents[-1].unit == RANK and len(agents) == 1:
-                name = agents[0].name
-            name = " ".join(w for w in re.split(r"[\s_]", name) if not _same_number(w, dose))
-            name = "" if coded and place in treated else name
-            name += f" {dose} {unit if _is_number(dose) else ''}"
+    for place, (name, dose) in enumerate(zip(names, doses, strict=True)):
+        if dose[:1].isdigit():
+            name = _with_dose("" if coded and place in treated else name, dose, unit)
         told = (column[place] for column in details if place != control)
         found.append(" ".join([name, *(text for text in told if text not in name)]))
     return found
+
+
+def _shared(column: np.ndarray, rows: Sequence[np.ndarray]) -> list[str]:
+    """For each arm, the one text that its filled cells hold; or else nothing."""
+    texts = ({re.sub(r"\.0+$", "", t) for t in set(column[own].tolist())} - {""} for own in rows)
+    return [own.pop() if len(own) == 1 else "" for own in texts]
+
+
+def _with_dose(name: str, dose: str, unit: str) -> str:
+    """An amount in the name stands. A rank there gives way, as does this dose without its unit."""
+    [agents] = regimens([name])
+    if any(agent.unit not in ("", RANK) for agent in agents):
+        return name
+    if [agent.unit for agent in agents] == [RANK]:
+        name = agents[0].name
+    if not _is_number(dose):
+        return f"{name} {dose}"
+    for number in reversed([*_LOOSE_NUMBER.finditer(name)]):
+        in_name, in_column = (float(text.replace(",", ".")) for text in (number[0], dose))
+        if math.isclose(in_name, in_column, rel_tol=ROUNDING):
+            return f"{name[: number.start()]} {name[number.end() :]} {dose} {unit}"
+    return f"{_LEVEL.sub('', name)} {dose} {unit}"
 
 
 def _series(names: Sequence[str], control: int) -> list[Series]:
     given = regimens(names)
     doubted = _not_doses(given, names, control)
     given = [[_as_name(a) if a in doubted and a.dose else a for a in agents] for agents in given]
-    ladders = defaultdict(list)
+    ladders = defaultdict(list)  # the doses and arms of each drug, schedule and set of partners
     for place, agents in enumerate(given):
         for agent in agents:
             if agent.dose is not None and not _is_carrier(agent):
@@ -155,6 +171,7 @@ def _series(names: Sequence[str], control: int) -> list[Series]:
         if len(reference) != 1:
             continue
         doses, places = zip((0.0, reference[0]), *dosed, strict=True)
+        # A dose that comes twice, or an arm, shows that something else sets the arms apart.
         if 2 < len(set(doses)) == len(set(places)) == len(doses):
             partner = listed(sorted(map(_in_words, partners)))
             found.append(Series(agent.name, partner, places, doses, agent.unit))
@@ -209,16 +226,19 @@ def _not_doses(given: Sequence[list[Agent]], names: Sequence[str], control: int)
             if agent.bare or (agent.unit == RANK and agent.drug and not said):
                 kinds[agent.drug, agent.unit].append(agent)
     doubted = set()
-    dosed = is_named_control(names[control]) and not re.search("(?i)control|ctr?l", names[control])
+    has_vehicle = is_named_control(names[control]) and not re.search(
+        "(?i)control|ctr?l", names[control]
+    )
     for (drug, unit), agents in kinds.items():
         numbers = np.unique([agent.dose for agent in agents])
         if unit == RANK:
-            likely = dosed or len(numbers) > 2
+            likely = has_vehicle or len(numbers) > 2
         else:
             likely = not _COUNTED.fullmatch(" ".join(drug)) and _like_doses(numbers, len(given))
             if not (drug or numbers[0] == 0 or "dose" in " ".join(names).casefold()):
                 likely &= len(set(np.diff(numbers))) > 1  # 10, 20 and 30 may be codes
-        doubted |= set() if likely else set(agents)
+        if not likely:
+            doubted.update(agents)
     return doubted
 
 

@@ -15,12 +15,13 @@ UNITS = {
        for per, to in (("", ""), ("kg", "/kg"), ("m2", "/m²"), ("ml", "/mL"))},
     "mpk": ("mg/kg", 1.0), "mkg": ("mg/kg", 1.0), "gy": ("Gy", 1.0), "cgy": ("Gy", 0.01),
     "mbq": ("MBq", 1.0), "kbq": ("MBq", 1e-3), STATED: ("", 1.0),
+    "nm": ("µM", 1e-3), "um": ("µM", 1.0), "μm": ("µM", 1.0),
 }  # fmt: skip
 RANKS = {"low": 1, "lo": 1, "mid": 2, "middle": 2, "med": 2, "medium": 2, "intermediate": 2}
 RANKS |= {"high": 3, "hi": 3}
 _NUMBER = r"(?<![\d.,])(?P<number>\d+(?:[.,]\d+)?|\.\d+)"
 _UNIT = (
-    rf"(?:[nuμm]g|mcg|[gu](?=[ _/]?kg)|mpk|mkg|c?gy|[mk]bq|[uμm]ci|iu|ppm|[nuμ]m(?:ol)?|{STATED})"
+    rf"(?:[nuμm]g|mcg|[gu](?=[ _/]?kg)|mpk|mkg|c?gy|[mk]bq|[uμm]ci|iu|ppm|[nuμ](?:mol|(?-i:M))|{STATED})"
     r"(?:[ _/.·]*(?:per )?(?:kg(?:\^?[⁻-]1)?|ml|m\^?2))?(?![^\W_])"
 )
 _WHEN = (
@@ -39,7 +40,7 @@ _ASIDE = re.compile(r"[(\[,]?\s*\bn ?= ?\d+[)\]]?", re.I)
 _IDLE = re.compile(r"(?<![^\W_])(doses?|alone|only)(?![^\W_])", re.I)
 _ORDINAL = re.compile(
     rf"(?:(?:g|gr|grp|group|arm|cohort)[ _.]*(?:\d+|[a-z](?![^\W_]))|[a-z](?=[.):])"
-    rf"|\d\d?(?![.,]?\d|[ _-]?{_UNIT}|$))[\s.):_–-]*",
+    rf"|\d\d?(?![.,p]?\d|[ _-]?{_UNIT}| ?[x×*] ?\d|$))[\s.):_–-]*",
     re.I,
 )
 
@@ -88,6 +89,7 @@ def regimens(names: Sequence[str]) -> list[list[Agent]]:
     # Beside 2,5 the comma of 1,250 is a decimal one too.
     commas = any(re.search(r"\d,(?!\d{3}(?!\d))\d|\b0,\d", name) for name in names)
     names = [re.sub(r"(?<=\d),(?=\d)", "." if commas else "", name) for name in names]
+    names = [re.sub(rf"(?i)(?<=\d)p(?=\d+[ _]?{_UNIT})", ".", name) for name in names]  # 0p3mpk
     names = [re.sub(r"(?i)/d(ay)?\b", " daily", name) for name in names]
     plain = str.maketrans("µ²¹−", "μ21-")
     pieces = (_AND.split(_ASIDE.sub(" ", name.translate(plain))) for name in names)

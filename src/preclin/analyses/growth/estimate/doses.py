@@ -66,6 +66,15 @@ class DoseResponse:
     ed50: Estimates = UNKNOWN
     stasis: Estimates = UNKNOWN
 
+    @property
+    def sign(self) -> int:
+        """Of the trend, or 0 if that is not significant."""
+        return int(np.sign(self.trend.estimate)) if self.trend.p_adjusted < ALPHA else 0
+
+    @property
+    def suits_curve(self) -> bool:
+        return len(self.series.doses) > LEAST_DOSES and not self.series.ranked
+
 
 def trend_ratios(study: GrowthBatch, options: Options, arms: Array) -> Ratios:
     """The slope of log size on the rank of the dose, which suits any spacing of the doses."""
@@ -119,19 +128,17 @@ def with_curve(found: DoseResponse, ratios: Ratios, seed: int) -> DoseResponse:
         return found
     dose, rates = np.array(found.series.doses), response.rates
     found = replace(found, response=response, reversal=_reversal(rates), level=_is_level(rates))
-    shown = found.trend.p_adjusted < ALPHA
-    if found.series.ranked or len(dose) <= LEAST_DOSES or found.reversal or not shown:
+    if found.reversal or not (found.sign and found.suits_curve):
         return found
     curve, df = Hill.of(dose, rates.estimate, rates.se), rates.df[0]
     spare = max(len(dose) - 3.5, 1)  # the slope is often at a bound, and then costs no df
     if special.fdtrc(spare, df, curve.misfit / spare) < MISFIT:
         return replace(found, misfits=True)
     critical = float(t_critical(df))
-    found = replace(
-        found, curve=curve, ed50=_dose(*curve.ed50(critical, np.random.default_rng(seed)))
-    )
-    slows = np.isfinite(response.start) and rates.lower[0] > 0 > found.trend.estimate
-    return replace(found, stasis=_dose(*curve.zero(critical))) if slows else found
+    ed50 = _dose(*curve.ed50(critical, np.random.default_rng(seed)))
+    slows = np.isfinite(response.start) and rates.lower[0] > 0 > found.sign
+    stasis = _dose(*curve.zero(critical)) if slows else UNKNOWN
+    return replace(found, curve=curve, ed50=ed50, stasis=stasis)
 
 
 def _dose(estimate: float, lower: float, upper: float) -> Estimates:
@@ -182,18 +189,26 @@ def _arm_means(ratios: Ratios, values: Array) -> tuple[Array, Array, float]:
     return mean, np.sqrt(variance * inflation), ratios.contrast(values).df.item()
 
 
-def _reversal(rates: Estimates) -> tuple[int, int] | None:
-    """The two arms that most clearly go against the direction of the greatest effect."""
+def _gains(rates: Estimates, lower: Array | int, higher: Array) -> Array:
+    """As t, how far the `higher` doses went beyond the `lower`, toward the greatest effect."""
     effect = rates.estimate - rates.estimate[0]
     effect = effect * np.sign(effect[abs(effect).argmax()])
-    lower, higher = np.triu_indices(len(effect), 1)
-    t = (effect[lower] - effect[higher]) / np.hypot(rates.se[lower], rates.se[higher])
+    return (effect[higher] - effect[lower]) / np.hypot(rates.se[lower], rates.se[higher])
+
+
+def _reversal(rates: Estimates) -> tuple[int, int] | None:
+    """The two arms that most clearly go against the direction of the greatest effect."""
+    lower, higher = np.triu_indices(len(rates.se), 1)
+    t = -_gains(rates, lower, higher)
     clear = t.max() > t_critical(rates.df[0], 2 * MISFIT / len(t))
     return (int(lower[t.argmax()]), int(higher[t.argmax()])) if clear else None
 
 
 def _is_level(rates: Estimates) -> bool:
-    """Dose 0 alone can make a trend. Then the line through the other doses rises little if at all."""
+    """Dose 0 alone can make a trend. Then no dose beats the lowest, and their line hardly rises."""
+    t = _gains(rates, 1, np.arange(2, len(rates.se)))
+    if t.max() > t_critical(rates.df[0], ALPHA / len(t)):
+        return False
     rank = np.linspace(-0.5, 0.5, len(rates.se) - 1)
     weights, effect = rank / (rank @ rank), rates.estimate[1:] - rates.estimate[0]
     rise = Estimates.wald(weights @ effect, np.sqrt(weights**2 @ rates.se[1:] ** 2), rates.df[0])

@@ -5,14 +5,12 @@ from functools import partial
 
 import numpy as np
 
-from preclin.analyses.growth.estimate.doses import DoseResponse, Response
+from preclin.analyses.growth.estimate.doses import DoseResponse
 from preclin.core.arrays import Array
 from preclin.core.chart import Axis, Chart, Mark, Panel
 from preclin.inference.contrasts import t_critical
 from preclin.inference.estimates import Estimates
-from preclin.presentation.wording import (
-    paragraph,
-)
+from preclin.presentation.wording import paragraph
 
 LEVELS = ("None", "Low", "Middle", "High")
 
@@ -53,7 +51,7 @@ def dose_chart(found: Sequence[DoseResponse]) -> Chart:
 
 def _marks(found: DoseResponse, colour: int, alone: bool, days: set[float]) -> list[Mark]:
     series, curve = found.series, found.curve
-    assert isinstance(found.response, Response)
+    assert found.response
     rates, by_rate = found.response.rates, np.isfinite(found.response.start)
 
     def shown(values: Array) -> Array:

@@ -1,11 +1,12 @@
 """How much drug: a line in the verdict for each drug, and the table and rows behind it."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
 
-from preclin.analyses.growth.estimate.doses import LEAST_DOSES, DoseResponse
+from preclin.analyses.growth.estimate.doses import DoseResponse
 from preclin.analyses.growth.estimate.verdict import METHOD
 from preclin.analyses.growth.explain.dose_chart import LEVELS, by_drug, dose_chart, is_placed
 from preclin.analyses.growth.explain.endpoints.part import Endpoints
@@ -20,7 +21,6 @@ from preclin.inference.estimates import Estimates
 from preclin.presentation.sections import Interval, filled, of_rows
 from preclin.presentation.wording import (
     TONES,
-    capital,
     interval,
     listed,
     number,
@@ -34,6 +34,7 @@ TRENDS = {
     0: "No clear trend with the dose",
     1: "Growth rose with the dose",
 }
+EFFECTS = {-1: "slowed growth", 1: "sped growth"}
 _figures = partial(number, digits=2)
 
 
@@ -45,30 +46,20 @@ def dose_parts(study: GrowthStudy, found: Sequence[DoseResponse]) -> Endpoints:
         f"Read as doses: {understood}. If that is wrong, state them with {mention('doses')}, or "
         f"give {mention('doses', 'none')}."
     )
+    adjusted = any(own.trend.p_adjusted > own.trend.p for own in found)
+    bonferroni = ", with Bonferroni's adjustment" if adjusted else ""
     methods = paragraph(
-        "Doses of a drug were tested for a linear trend of log size on the rank of the dose, "
-        "allowing for starting size"
-        + (
-            ", with Bonferroni's adjustment."
-            if found[0].trend.p_adjusted > found[0].trend.p
-            else "."
-        ),
+        "Doses of a drug were tested for a linear trend of log size on the rank of "
+        f"the dose{bonferroni}.",
         "A four-parameter Hill curve was fitted to the arms' mean growth by weighted least squares, "
         "with profile intervals; that of the ED50 was calibrated by simulation."
         * any(own.curve for own in found),
     )
     return Endpoints(
-        [Section(DOSES, filled(dose_chart(found), _table(study, found)))],
+        [Section(DOSES, filled(dose_chart(found), _table(found)))],
         [row for own in found for row in _rows(study, own)],
         [Note("info", "doses", text)],
         methods=methods,
-    )
-
-
-def _dose(series: Series, place: int) -> str:
-    dose = series.doses[place]
-    return (
-        f"the {LEVELS[int(dose)].lower()} dose" if series.ranked else _a_dose(series, f"{dose:g}")
     )
 
 
@@ -77,7 +68,21 @@ def _amount(series: Series, figures: str) -> str:
 
 
 def _a_dose(series: Series, figures: str) -> str:
-    return f"{figures} {series.unit}" if series.unit else f"a dose of {figures}"
+    return _amount(series, figures) if series.unit else f"a dose of {figures}"
+
+
+def _dose(series: Series, place: int) -> str:
+    dose = series.doses[place]
+    if series.ranked:
+        return f"the {LEVELS[int(dose)].lower()} dose"
+    return _a_dose(series, f"{dose:g}")
+
+
+def _bounds(series: Series, dose: Estimates) -> str:
+    lower, upper = float(dose.lower), float(dose.upper)
+    if np.isfinite(lower) and np.isfinite(upper):
+        return _amount(series, interval(lower, upper, write=_figures))
+    return interval(lower, upper, write=lambda bound: _amount(series, _figures(bound)))
 
 
 def _understood(study: GrowthStudy, series: Series) -> str:
@@ -87,68 +92,74 @@ def _understood(study: GrowthStudy, series: Series) -> str:
 
 
 def _rows(study: GrowthStudy, found: DoseResponse) -> list[Estimate]:
-    series = found.series
+    series, response = found.series, found.response
     names = series.name, study.arms[series.arms[0]]
-    rows = [
-        found.trend.row("dose_trend", METHOD, f"day {found.day:g}", *names, "log ratio per step")
-    ]
-    if found.response and _may_have_curve(series):
-        day = f"day {found.response.day:g}"
+    day = f"day {found.day:g}"
+    rows = [found.trend.row("dose_trend", METHOD, day, *names, "log ratio per step")]
+    if found.suits_curve:
+        day = f"day {response.day:g}" if response else day
         rows.append(found.ed50.row("ed50", "hill", day, *names, series.unit))
-        if np.isfinite(found.response.start):
+        if response and np.isfinite(response.start):
             rows.append(found.stasis.row("stasis_dose", "hill", day, *names, series.unit))
     return rows
-
-
-def _may_have_curve(series: Series) -> bool:
-    return len(series.doses) > LEAST_DOSES and not series.ranked
 
 
 def dose_findings(
     study: GrowthStudy, found: Sequence[DoseResponse], lines: Sequence[Line]
 ) -> list[Finding]:
     """One for each drug. It is about the drug alone, or else about its first series."""
-    lost = {line.row.group for line in lines if line.fates.losses()[0]}
-    return [_finding(study, first, others, lost) for first, *others in by_drug(found)]
+    return [_finding(study, first, others, lines) for first, *others in by_drug(found)]
 
 
 def _finding(
-    study: GrowthStudy, found: DoseResponse, others: Sequence[DoseResponse], lost: set[str]
+    study: GrowthStudy, found: DoseResponse, others: Sequence[DoseResponse], lines: Sequence[Line]
 ) -> Finding:
-    series, row = found.series, _rows(study, found)[0]
+    series, trend = found.series, _rows(study, found)[0]
     subject = f"Doses of {series.name}"
     subject += " (trend)" * (subject in study.arms)
-    if not np.isfinite(row.p):
+    if not np.isfinite(trend.p):
         detail = "Its arms have too few mice that were read on the same days."
-        return Finding(subject, "Cannot be judged.", detail, "doubt")
-    sign, (words, curve) = direction(row), _shape(found)
-    day = "" if study.read_once else f" on day {found.day:g}"
-    harmful = [study.arms[arm] for arm in (*series.arms[1:], *found.left_out)]
-    harmful = [arm for arm in harmful if arm in lost]
+        return Finding(subject, f"{_course(found)}.", detail, "doubt")
+    dosed = [study.arms[arm] for arm in (*series.arms[1:], *found.left_out)]
+    lines = [line for line in lines if line.row.group in dosed]
+    lost = listed(line.row.group for line in lines if line.fates.losses()[0])
     left_out = listed(study.arms[arm] for arm in found.left_out)
+    apart = _apart(trend, lines)
+    headline, curve = _shape(found)
+    if opposed := -found.sign in apart and not found.reversal:
+        headline = f"{TRENDS[found.sign]}, but not at every dose"
+    day = "" if study.read_once else f" on day {found.day:g}"
     detail = paragraph(
-        f"Each step up in dose, with {row.versus} as dose 0, left tumours on average "
-        f"{as_percent(row.estimate)}% as large{day} (95% interval {ratio_interval(row)}; "
-        f"{p_equals(row.p_adjusted)} for the trend).",
+        f"Each step up in dose, with {trend.versus} as dose 0, left tumours on average "
+        f"{as_percent(trend.estimate)}% as large{day} (95% interval {ratio_interval(trend)}; "
+        f"{p_equals(trend.p_adjusted)} for the trend).",
+        *(f"Judged alone, {arms} {EFFECTS[sign]}." for sign, arms in apart.items()),
         curve,
         _stasis(found),
+        _before_vanishing(found),
         left_out and f"Left out, for want of mice on the same days and experiment: {left_out}.",
         _design(study, series),
-        f"More mice were lost than in the control with {listed(harmful)}." if harmful else "",
-        *(f"On top of {o.series.partner}: {_in_brief(study, o)}." for o in others[:3]),
+        lost and f"{lost} lost more mice than the control.",
+        *_with_partners(others),
     )
-    doubtful = found.reversal or (harmful and sign < 0)
-    return Finding(subject, f"{words}.", detail, "doubt" if doubtful else TONES[sign])
+    doubtful = found.reversal or opposed or (lost and found.sign < 0)
+    return Finding(subject, f"{headline}.", detail, "doubt" if doubtful else TONES[found.sign])
 
 
-def _in_brief(study: GrowthStudy, found: DoseResponse) -> str:
-    row = _rows(study, found)[0]
-    if not np.isfinite(row.p):
-        return "cannot be judged"
-    words = TRENDS[direction(row)].lower()
-    if found.reversal or (found.level and direction(row)):
-        words = "no steady trend" if found.reversal else "an effect, much the same at each dose"
-    return f"{words} ({p_equals(row.p_adjusted)})"
+def _apart(trend: Estimate, lines: Sequence[Line]) -> dict[int, str]:
+    """The arms whose own lines show an effect that the trend does not, by its sign."""
+    rows = [line.row for line in lines if line.row.versus == trend.versus]
+    arms = {sign: listed(row.group for row in rows if direction(row) == sign) for sign in EFFECTS}
+    return {sign: own for sign, own in arms.items() if own and sign != direction(trend)}
+
+
+def _with_partners(others: Sequence[DoseResponse]) -> list[str]:
+    """The drug's other series in brief, as the table has their figures."""
+    partners = defaultdict(list)
+    for other in others:
+        course = _course(other)
+        partners[course[0].lower() + course[1:]].append(other.series.partner)
+    return [f"On top of {listed(own)}: {course}." for course, own in partners.items()]
 
 
 def _design(study: GrowthStudy, series: Series) -> str:
@@ -164,81 +175,79 @@ def _design(study: GrowthStudy, series: Series) -> str:
     )
 
 
+def _course(found: DoseResponse) -> str:
+    """How the effect went with the dose."""
+    if not np.isfinite(found.trend.p):
+        return "Cannot be judged"
+    if found.reversal:
+        return "No steady change with the dose"
+    if found.sign and found.level and not np.isfinite(found.ed50.lower):
+        effect, lowest = EFFECTS[found.sign].capitalize(), _dose(found.series, 1)
+        return f"{effect}, but higher doses did not clearly do more than {lowest}"
+    return TRENDS[found.sign]
+
+
 def _shape(found: DoseResponse) -> tuple[str, str]:
     """The headline, and what there is to say of the ED50."""
-    series, ed50 = found.series, found.ed50
-    sign = direction(found.trend.row("", ""))
-    words, bounds = TRENDS[sign], _bounds(series, ed50)
-    if found.reversal:
-        lower, higher = (_dose(series, place) for place in found.reversal)
-        why = f"The effect at {higher} was clearly less than at {lower}"
-        why = why if found.reversal[0] else f"The effect at {higher} was clearly the opposite"
-        return "No steady change with the dose", f"{why}, so there is no ED50."
-    if sign and found.level and not np.isfinite(ed50.lower):
-        below = f" The ED50 is {bounds}." if np.isfinite(ed50.upper) else ""
-        did = "Slowed growth" if sign < 0 else "Sped growth"
-        return (
-            f"{did}, but higher doses did not clearly do more than {_dose(series, 1)}",
-            below.strip(),
-        )
-    if found.misfits:
-        return words, "A dose-response curve fits these doses poorly, so there is no ED50."
-    if not (sign and _may_have_curve(series)):
-        return words, ""
-    if not found.curve:
-        return words, "There is no ED50, as too many tumours were too small to measure."
+    series, ed50, course = found.series, found.ed50, _course(found)
+    if found.curve is None:
+        why = _why_no_curve(found)
+        return course, why and f"{why}{', so there is no ED50' * found.suits_curve}."
+    bounds = _bounds(series, ed50)
+    known = f"The ED50 is {bounds}." if np.isfinite([ed50.lower, ed50.upper]).any() else ""
+    if course not in TRENDS.values():
+        return course, known
+    if not np.isfinite(ed50.upper):
+        no_plateau = f"{course}, with no clear plateau by {_dose(series, -1)}"
+        return no_plateau, known or "The ED50 is not known."
     if is_placed(ed50):
-        half = _a_dose(series, _figures(float(ed50.estimate)))
-        return (
-            f"{words}: half of the greatest effect at {half}",
-            f"The ED50's 95% interval is {bounds}.",
-        )
-    if np.isfinite(ed50.upper):
-        words += f": half of the greatest effect by {_a_dose(series, _figures(float(ed50.upper)))}"
-        return words, f"The ED50 is {bounds}; lower doses would be needed to place it."
-    words += f", with no clear plateau by {_dose(series, -1)}"
-    return words, f"The ED50 is {bounds}." if np.isfinite(ed50.lower) else "The ED50 is not known."
+        half = f"at {_a_dose(series, 'about ' + _figures(float(ed50.estimate)))}"
+        known = f"The ED50's 95% interval is {bounds}."
+    else:
+        half = f"by {_a_dose(series, _figures(float(ed50.upper)))}"
+        known = f"The ED50 is {bounds}; lower doses would be needed to place it."
+    return f"{course}: half of the greatest effect {half}", known
 
 
-def _bounds(series: Series, dose: Estimates) -> str:
-    lower, upper = float(dose.lower), float(dose.upper)
-    if np.isfinite(lower + upper):
-        return _amount(series, interval(lower, upper, write=_figures))
-    return interval(lower, upper, write=lambda bound: _amount(series, _figures(bound)))
-
-
-def _with_bounds(series: Series, dose: Estimates) -> str:
-    best = _a_dose(series, _figures(float(dose.estimate)))
-    return f"{best} (95% interval {_bounds(series, dose)})"
+def _why_no_curve(found: DoseResponse) -> str:
+    if found.reversal:
+        lower, higher = (_dose(found.series, place) for place in found.reversal)
+        how = f"less than at {lower}" if found.reversal[0] else "the opposite"
+        return f"The effect at {higher} was clearly {how}"
+    if found.misfits:
+        return "A dose-response curve fits these doses poorly"
+    return "Too many tumours were too small to measure" if found.sign and found.suits_curve else ""
 
 
 def _stasis(found: DoseResponse) -> str:
-    series, dose, response = found.series, found.stasis, found.response
-    day = response.day if response and found.curve else found.day
-    days = (
-        f" The curve is for growth up to day {day:g}, before tumours vanished."
-        if day < found.day
-        else ""
-    )
+    series, dose = found.series, found.stasis
     if np.isfinite(dose.estimate):
-        return f"Growth stopped at {_with_bounds(series, dose)}.{days}"
+        stopped = "stopped" if np.isfinite(dose.upper) else "may have stopped"
+        best = _a_dose(series, _figures(float(dose.estimate)))
+        return f"Growth {stopped} at {best} (95% interval {_bounds(series, dose)})."
     if dose.upper <= series.doses[1]:
-        return f"The lowest dose already stopped growth.{days}"
-    never = (
-        f"Growth had not stopped at {_dose(series, -1)}." if dose.lower >= series.doses[-1] else ""
-    )
-    return (never + days).strip()
+        return "The lowest dose already stopped growth."
+    if dose.lower >= series.doses[-1]:
+        return f"Growth had not stopped at {_dose(series, -1)}."
+    return ""
 
 
-def _table(study: GrowthStudy, found: Sequence[DoseResponse]) -> Table:
+def _before_vanishing(found: DoseResponse) -> str:
+    if found.curve and found.response and found.response.day < found.day:
+        return f"The curve is for growth up to day {found.response.day:g}, before tumours vanished."
+    return ""
+
+
+def _table(found: Sequence[DoseResponse]) -> Table:
     columns = {
-        "Drug": [
-            capital(own.series.name) if not own.series.drug else own.series.name for own in found
-        ],
+        "Drug": [own.series.name for own in found],
         "Doses": [len(own.series.doses) - 1 for own in found],
+        "Day": [own.day for own in found],
         "Size per step, %": [in_percent_of_control(own.trend) for own in found],
         "p for trend": [float(own.trend.p_adjusted) for own in found],
     }
+    if len({own.day for own in found}) == 1:
+        del columns["Day"]
     units = {own.series.unit for own in found if own.curve}
     unit = f", {listed(units)}" if len(units) == 1 and all(units) else ""
     for heading, name in (("ED50", "ed50"), ("Stasis", "stasis")):
@@ -253,6 +262,6 @@ def _table(study: GrowthStudy, found: Sequence[DoseResponse]) -> Table:
         "The ED50 gives half of the drug's greatest effect on growth, and stasis is the dose that "
         "stops growth. An interval is open where it goes beyond the doses." * bool(units),
     )
-    formats = dict.fromkeys(list(columns)[2:], "2") | {"p for trend": "p"}
+    formats = {head: "2" for head in list(columns)[2:] if head != "Day"} | {"p for trend": "p"}
     rows = list(zip(*columns.values(), strict=True))
     return of_rows("doses", "Each drug's doses", list(columns), rows, caption, formats)
