@@ -73,10 +73,8 @@ def _request(entry: Entry, stated: Stated, pilot: Dataset | None) -> PlanRequest
     if pilot is not None:
         stated, notes = _with_pilot(entry, stated, options, pilot)
     scenario = build(entry.scenario, stated.values)
-    if options.published and planning.chosen(scenario):
-        raise InputError(
-            f"The scenario asks for a test of its own. Leave out {mention('published')}."
-        )
+    if options.published and (test := planning.chosen(scenario)):
+        raise InputError(f"The paper has no {test} test. Leave out {mention('published')}.")
     named = (name for name in vars(scenario) if stated.values.get(name) is not None)
     sources = {name: stated.sources.get(name, USER) for name in named}
     return PlanRequest(planning, scenario, options, sources, notes)
