@@ -236,6 +236,18 @@ def test_the_line_names_an_arm_that_goes_against_the_trend():
     assert "Judged alone, X 1 mg/kg sped growth." in line.detail
 
 
+@pytest.mark.parametrize(
+    ("effects", "words"),
+    [
+        ([0.02, 0.06, 0.08, 0.06, 0.01], "faster at 100 mg/kg than at 10 mg/kg"),
+        ([-0.06, -0.03, 0, 0.02, 0.04], "slower at 100 mg/kg than at 1 mg/kg"),
+        ([-0.04, 0, 0.03, 0.06, 0.08], "faster at 1 mg/kg than without the drug"),
+    ],
+)
+def test_a_reversal_says_which_way_growth_went(effects, words):
+    assert f"Growth was clearly {words}, so there is no ED50." in analysed(exact(effects))[1].detail
+
+
 def test_no_trend_does_not_hide_a_dose_that_worked():
     result, line, _ = analysed(exact([0, -0.01, -0.01, -0.01, 0.024]))
     assert result.verdict[5].tone == "benefit" and line.tone != "benefit"

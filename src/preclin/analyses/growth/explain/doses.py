@@ -210,10 +210,11 @@ def _shape(found: DoseResponse) -> tuple[str, str]:
 
 
 def _why_no_curve(found: DoseResponse) -> str:
-    if found.reversal:
-        lower, higher = (_dose(found.series, place) for place in found.reversal)
-        how = f"less than at {lower}" if found.reversal[0] else "the opposite"
-        return f"The effect at {higher} was clearly {how}"
+    if found.reversal and found.response:
+        (lower, higher), rates = found.reversal, found.response.rates.estimate
+        pace = "faster" if rates[higher] > rates[lower] else "slower"
+        than = f"at {_dose(found.series, lower)}" if lower else "without the drug"
+        return f"Growth was clearly {pace} at {_dose(found.series, higher)} than {than}"
     if found.misfits:
         return "A dose-response curve fits these doses poorly"
     return "Too many tumours were too small to measure" if found.sign and found.suits_curve else ""
