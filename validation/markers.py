@@ -3,11 +3,12 @@
 import numpy as np
 
 from preclin.analyses.trial.estimate.markers import MarkerEffects, screened
-from preclin.analyses.trial.estimate.paired import paired_effects
+from preclin.analyses.trial.estimate.paired import running_effects
 from preclin.analyses.trial.options import Options
 from preclin.analyses.trial.prepare import prepare
 from preclin.api.functions import read
 from preclin.inference.contrasts import t_critical, two_sided_p
+from preclin.inference.screen import Responses
 from preclin.readers.markers import with_markers
 from validation._tables import DATA, print_table
 
@@ -20,11 +21,13 @@ def run(quick, workers, out):
     for kind, shuffles in (("mutations", 4000), ("expression", 600)):
         source = DATA / f"public/pdxe_melanoma_{kind}.csv"
         study = prepare(with_markers(dataset, source), Options())
-        real = screened(study, paired_effects(study, Options()), np.zeros(len(study.models), bool))
+        real = screened(study, Options(), np.zeros(len(study.models), bool))
         tested = np.isfinite(real.fdr)
         values = study.markers.values[tested.any(axis=0)]
         responses, shuffles = real.responses[tested.any(axis=1)], shuffles // (40 if quick else 1)
-        runs = [_shuffle(values, responses, rng) for _ in range(shuffles)]
+        courses = running_effects(study, Options())[tested.any(axis=1)]
+        compared = Responses.of(courses, study.layout.subgroup)
+        runs = [_shuffle(values, compared, rng) for _ in range(shuffles)]
         by_drug, headline, tail, plain = (np.mean(part, axis=0) for part in zip(*runs, strict=True))
         shares = by_drug.mean(), by_drug.max(), headline, plain
         shuffled.append([kind, len(values), shuffles, *(f"{s:.1%}" for s in shares), f"{tail:.2f}"])
@@ -44,13 +47,9 @@ def run(quick, workers, out):
     return missed
 
 
-def _screen(values, responses):
-    return MarkerEffects.of(values, responses, np.zeros(values.shape[1]))
-
-
 def _shuffle(values, responses, rng):
     """Which drugs report anything; whether the verdict does; the far tail; and what t tests would."""
-    effects = _screen(values[:, rng.permutation(values.shape[1])], responses)
+    effects = MarkerEffects.of(values[:, rng.permutation(values.shape[1])], responses)
     found = effects.found
     plain = np.sort(two_sided_p(found.slope / found.se, found.df) + 0 * found.p)
     tests = np.isfinite(found.p).sum(axis=1, keepdims=True)
@@ -65,7 +64,8 @@ def _plant(values, responses, size, rng):
     marker = rng.choice(np.flatnonzero(values.sum(axis=1) >= 5))
     noise = rng.permutation(rng.choice(responses))
     slope = -size * np.nanstd(noise) / (1 if flags else values[marker].std())
-    effects = _screen(values, (noise + slope * values[marker])[None])
+    planted = Responses.of((noise + slope * values[marker])[None, :, None], np.zeros(len(noise)))
+    effects = MarkerEffects.of(values, planted)
     found, at = effects.found, (0, marker)
     covered = abs(found.slope[at] - slope) <= t_critical(found.df[at], 0.05) * found.se[at]
     return found.p[at] < 0.05, effects.fdr[at] < 0.05, covered

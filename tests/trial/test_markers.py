@@ -10,17 +10,22 @@ import pytest
 from scipy import stats
 
 import preclin
+from preclin.analyses.trial.estimate.markers import MarkerEffects
 from preclin.analyses.trial.explain import markers as explained
 from preclin.core.dataset import Dataset
 from preclin.core.errors import InputError
 from preclin.core.files import HeldFile
-from preclin.inference.screen import screen
+from preclin.inference import screen as screening
 from preclin.readers.markers import with_markers
 
 QUICK = {"change_point": "none", "joint": False}
 R = json.loads(Path(__file__).with_name("panel_answers.json").read_text())
 MODELS = ["X-1", "X-2", "X-3", "X-4"]
 NAN = np.nan
+
+
+def screen(x, y, strata):
+    return screening.screen(x, screening.Responses.of(y[..., None], strata))
 
 
 def test_the_screen_agrees_with_rs_exact_tests_and_its_lm():
@@ -68,6 +73,10 @@ def read(text, models=MODELS):
         "X-1\tX-2\tX-3\tX-4\nBRAF\tTRUE\tFALSE\tNA\tTRUE\nMYC\t1.5\t0\t-2\tNA\n",
         ",X-1,X-2,X-3,X-4\nBRAF,+,-,,+\nMYC,1.5,0,-2,\nMYC,1.5,0,-2,\n,,,,\n",
         "X-4,X-3,X-2,X-1,gene\n1,,0,1,BRAF\n,-2,0,1.5,MYC\n",
+        "model,gene,value\nX-1,BRAF,1\nX-2,BRAF,0\nX-4,BRAF,1\nX-1,MYC,1.5\nX-2,MYC,0\nX-3,MYC,-2\n",
+        "gene,model,x\nBRAF,X-1,1\nBRAF,X-2,0\nBRAF,X-3,\nBRAF,X-4,1\nMYC,X-1,1.5\nMYC,X-2,0\nMYC,X-3,-2\n",
+        "model,BRAF,MYC\nX-1,V600E,1.5\nX-2,V600E not detected,0\nX-3,,-2\nX-4,V600E/WT,\n",
+        "model,BRAF,MYC\nX-1,V600E,1.5\nX-2,WT (exon 15),0\nX-3,,-2\nX-4,mutation positive,\n",
         "BRAF,model,MYC\nyes,X-1,1.5\nnot mutated,X-2,0\n,X-3,-2\nyes,X-4,\n",
     ],
 )
@@ -75,13 +84,53 @@ def test_ways_to_write_markers_read_alike(text):
     assert read(text) == {"BRAF": [1, 0, -9, 1], "MYC": [1.5, 0, -2, -9]}
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "model,gene\nX-1,BRAF\nX-2,B2M\nX-1,B2M\nx1,BRAF\nX-3,\n",
+        "Sample;Gene;Change;VAF\nX-9;BRAF;V600K;1\nX-1;BRAF;V600E;0,5\nX-1;B2M;L15fs;0,2\nX-2;B2M;;1\nX-3;;;\n",
+        "#version 2.4\nHugo_Symbol\tEntrez\tVariant_Classification\tMutation_Status\tTumor_Sample_Barcode\n"
+        "BRAF\t673\tMissense_Mutation\tSomatic\tX-1\nB2M\t0\tNonsense_Mutation\tSomatic\tX-1\n"
+        "BRAF\t673\tSilent\tSomatic\tX-1\nB2M\t0\tSplice_Site\tSomatic\tX-2\nBRAF\t673\tSilent\tSomatic\tX-3\n",
+        "model,gene,result\nX-1,BRAF,V600E\nX-1,B2M,mut\nX-2,BRAF,WT\nX-2,B2M,mut\nX-3,BRAF,WT\nX-3,B2M,WT\n",
+    ],
+)
+def test_a_list_of_mutations_reads_as_its_table(text):
+    assert read(text) == {"BRAF": [1, 0, 0, -9], "B2M": [1, 1, 0, -9]}
+
+
+def test_genes_in_one_cell_and_two_classes():
+    text = "model,Hits,MSI\nX-1,BRAF; TP53,MSS\nX-2,TP53,MSS\nX-3,none,MSI-H\nX-4,,MSS\n"
+    expected = {
+        "Hits: BRAF": [1, 0, 0, -9],
+        "Hits: TP53": [1, 1, 0, -9],
+        "MSI: MSI-H": [0, 0, 1, 0],
+    }
+    assert read(text) == expected
+
+
+def test_blanks_are_the_wild_type_beside_a_marker_that_has_none():
+    assert read("model,BRAF,ER\nX-1,V600E,pos\nX-2,,neg\n")["BRAF"] == [1, 0, -9, -9]
+
+
+def test_row_numbers_are_not_taken_for_models_with_numbers_for_names():
+    text = ",model,A\n1,4,40\n2,9,90\n3,2,20\n4,1,10\n"
+    assert read(text, ["1", "2", "3", "4"]) == {"A": [10, 20, -9, 40]}
+
+
+def test_an_annotation_is_not_an_unmatched_model():
+    dataset = Dataset({"model": np.array(MODELS, object)}, lambda *_: "", "trial.csv")
+    file = HeldFile("m.csv", b"gene,Entrez,X-0,X-1,X-2\nBRAF,673,1,1,0\n")
+    assert with_markers(dataset, file).markers.strangers == ("X-0",)
+
+
 def test_classes_repeats_and_blanks_for_the_wild_type():
     header = "gene,X-1,X-2,X-3,X-4\n"
     rows = "Type,basal,Luminal,HER2,luminal\nMYC,amp,normal,,del\nA,1,2,3,4\nA,4,2,3,1\n"
     assert read(header + rows) == {
         "Type: basal": [1, 0, 0, 0],
-        "Type: her2": [0, 0, 1, 0],
-        "Type: luminal": [0, 1, 0, 1],
+        "Type: HER2": [0, 0, 1, 0],
+        "Type: Luminal": [0, 1, 0, 1],
         "MYC: amp": [1, 0, -9, 0],
         "MYC: del": [0, 0, -9, 1],
         "A": [1, 2, 3, 4],
@@ -100,9 +149,10 @@ def test_classes_repeats_and_blanks_for_the_wild_type():
             "no row or column with the names of the trial's models, such as X-1",
         ),
         (
-            "model,gene\nX-1,BRAF\nX-2,NRAS\nX-1,TP53\n",
+            "model,BRAF\nX-1,1\nX-2,0\nX-1,0\n",
             "row 4, column A: model 'X-1' is here a second",
         ),
+        ("model,gene,tpm\nX-1,A,2\nX-2,A,3\nX-1,A,4\n", "row 2, column C: 'A' has a second"),
         ("gene,X-1,X-2,X-3,X-4\nMYC,1,2,3,-Inf\n", "row 2, column E: '-Inf' is not a number"),
         ("X-1,X-2,X-3\n1,0,1\n1,1,0\n", "no names of markers"),
     ],
@@ -147,6 +197,26 @@ def test_only_a_marker_of_the_drugs_effect_is_found(panel):
     assert all(name in result.notes[0].text for name in ("PDX40", "PDX99"))
 
 
+@pytest.mark.parametrize("mice", [1, 3])
+@pytest.mark.parametrize("acting", [(0, 12), (9, 42)], ids=["wears off", "comes late"])
+def test_fast_models_that_leave_early_do_not_seem_to_respond_differently(acting, mice):
+    """The drug does the same in every model, but fast ones show only its first days."""
+    rng, fast = np.random.default_rng(1), np.arange(80) % 2
+    model, treated, mouse, day = np.indices((80, 2, mice, 15)).reshape(4, -1)
+    day = 3 * day
+    rate = (0.08 + 0.07 * fast + rng.normal(0, 0.015, 80))[model]
+    growth = rate * day - 0.07 * treated * (day.clip(*acting) - acting[0])
+    trial = pd.DataFrame({"model": model + 100, "day": day})
+    trial["group"] = np.where(treated, "Drug", "Vehicle")
+    trial["animal"] = (2 * model + treated) * mice + mouse
+    trial["volume"] = 200 * np.exp(growth + rng.normal(0, 0.1, len(day)))
+    trial = trial[~(trial.groupby("animal").volume.cummax().groupby(trial.animal).shift() > 1500)]
+    genes = pd.DataFrame({"fast": fast}, index=np.arange(80) + 100)
+    found = effects(preclin.trial(trial, markers=genes, **QUICK)).iloc[0]
+    assert found.p > 0.01
+    assert abs(found.estimate) < 0.007  # over each model's own days, about 0.015
+
+
 def test_a_large_screen_keeps_its_whole_table_in_a_file(panel, command, tmp_path, monkeypatch):
     monkeypatch.setattr(explained, "MOST_ESTIMATES", 10)
     panel[0].to_csv(tmp_path / "t.csv", index=False)
@@ -161,6 +231,11 @@ def test_a_large_screen_keeps_its_whole_table_in_a_file(panel, command, tmp_path
     assert result.tables["named_marker"].Marker.tolist() == ["fast"] * 2
     bars = next(chart for chart in result.record.charts if chart.key == "waterfall").panels[0]
     assert [len(mark.x) for mark in bars.marks if mark.label == "With it"] == [20]
+
+
+def test_a_find_within_one_drug_of_many_is_no_discovery():
+    fdr = np.array([[0.01], [0.6], [0.7], [0.8], [0.9], [0.9], [NAN]])
+    assert MarkerEffects(None, None, fdr).overall[0, 0] == pytest.approx(0.06)
 
 
 def test_markers_that_cannot_be_used_are_refused(panel):
@@ -182,6 +257,6 @@ def test_braf_mutants_respond_to_encorafenib(data):
     braf = effects(result).loc["encorafenib", "BRAF"]
     assert braf.p < 0.05
     assert braf.lower < -0.064 < braf.upper < 0
-    # A find within one drug of 16 is no discovery.
-    assert effects(result).p_adjusted.between(0.05 / 16, 0.05).any()
-    assert result.verdict[1].headline == "None clearly goes with a drug's effect."
+    assert (
+        "models with BRAF responded better to encorafenib + binimetinib" in result.verdict[1].detail
+    )

@@ -78,6 +78,8 @@ class Setting:
             return kind(self._number(value, whole=kind is int))
         if kind is Path and hasattr(value, "to_csv"):  # a DataFrame, as it would be saved
             named = any(value.index.names) or value.index.dtype.kind not in "iu"
+            if self.name == "markers":  # models and genes may have numbers for names
+                named = named or [*value.index] != [*range(len(value))]
             return HeldFile("DataFrame", value.to_csv(index=named).encode())
         if kind is Path:  # an upload is held in memory, and reads as a path does
             return value if hasattr(value, "read_bytes") else Path(value)

@@ -39,26 +39,57 @@ class Screen:
     spread: Array
 
 
-def screen(markers: Array, responses: Array, strata: Array) -> Screen:
-    """Of (markers, units) and (responses, units), with NaN for an unknown value."""
-    members = [np.flatnonzero(strata == stratum) for stratum in np.unique(strata)]
-    step, found = max(BLOCK // len(strata), 1), []
-    for start in range(0, len(markers), step):
-        parts = [(markers[start : start + step, own], responses[:, own]) for own in members]
-        agreement = np.sum([_agreement(*part) for part in parts], axis=0)
-        p = _p_values(parts, agreement)
-        found.append([p, agreement, *_least_squares(parts)])
+@dataclass(frozen=True)
+class Responses:
+    """Units that were followed for different times, so each pair is compared at its last shared one.
+
+    Such comparisons need not put the units in one order, which only makes the test cautious.
+
+    Attributes
+    ----------
+    values : (responses, units)
+        The stratum's mean, plus the unit's mean difference from the units of its stratum.
+    members, signs
+        For each stratum: its units, and the signs of their differences as (responses, units, units).
+    """
+
+    values: Array
+    members: list[Array]
+    signs: list[Array]
+
+    @classmethod
+    def of(cls, courses: Array, strata: Array) -> "Responses":
+        """From (responses, units, times), with NaN for an unknown value."""
+        members = [np.flatnonzero(strata == stratum) for stratum in np.unique(strata)]
+        values = np.full(courses.shape[:2], np.nan)
+        signs = [np.zeros((len(courses), len(own), len(own)), np.int8) for own in members]
+        for own, sign in zip(members, signs, strict=True):
+            for response, course in enumerate(courses[:, own]):
+                known = np.isfinite(course).any(axis=1)
+                gaps, level = np.zeros(sign.shape[1:]), np.zeros(len(own))
+                for now in course.T:
+                    np.copyto(gaps, gap := now[:, None] - now, where=np.isfinite(gap))
+                    np.copyto(level, now, where=np.isfinite(now))
+                sign[response] = np.sign(gaps)
+                values[response, own[known]] = (level.sum() + gaps[known].sum(axis=1)) / known.sum()
+        return cls(values, members, signs)
+
+
+def screen(markers: Array, responses: Responses) -> Screen:
+    """Of (markers, units), with NaN for an unknown value."""
+    step, found = max(BLOCK // markers.shape[1], 1), []
+    for block in np.split(markers, range(step, len(markers), step)):
+        parts = [(block[:, own], responses.values[:, own]) for own in responses.members]
+        agreement = np.sum([*map(_agreement, (x for x, _ in parts), responses.signs)], axis=0)
+        found.append([_p_values(parts, agreement), agreement, *_least_squares(parts)])
     return Screen(*np.concatenate(found, axis=-1))
 
 
-def _agreement(x: Array, y: Array) -> Array:
-    def order(values: Array, unit: int) -> Array:
-        own, earlier = values[:, [unit]], values[:, :unit]
-        return (own > earlier).astype(np.float32) - (own < earlier)
-
-    total = np.zeros((len(y), len(x)))
+def _agreement(x: Array, signs: Array) -> Array:
+    total = np.zeros((len(signs), len(x)))
     for unit in range(1, x.shape[1]):
-        total += order(y, unit) @ order(x, unit).T
+        own, earlier = x[:, [unit]], x[:, :unit]
+        total += signs[:, unit, :unit] @ ((own > earlier).astype(np.float32) - (own < earlier)).T
     return total
 
 

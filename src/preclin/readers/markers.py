@@ -9,17 +9,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from preclin.core.arrays import Array
+from preclin.core.arrays import Array, encode
 from preclin.core.dataset import Dataset, Markers
 from preclin.core.errors import InputError
 from preclin.core.mentions import mention
 from preclin.core.result import Note
-from preclin.presentation.wording import listed
+from preclin.presentation.wording import count, listed
 from preclin.readers.formats import open_file
 from preclin.readers.formats.cells import UNMEASURED, WORD, decimal_marks, kind_of, to_number
-from preclin.readers.formats.sheet import Remembered, Sheet, distinct, each
+from preclin.readers.formats.sheet import Remembered, Sheet, count_distinct, distinct, each
 
-SEARCHED, REACH = 12, 3000  # the first rows and columns, and how far along each, for models' names
+SEARCHED, REACH = 20, 3000  # the first rows and columns, and how far along each, for models' names
 NO, YES = "no", "yes"
 _NO = re.compile(
     r"0|n|no|none|false|wt|wild[ _-]?type|neg(ative)?|absent|normal|neutral|diploid"
@@ -30,9 +30,28 @@ _VARIANT = re.compile(
     r"\b([pc]\.\S|[A-Z]([a-z]{2})?\d+([A-Z*?=_]|fs|del|dup|ins))"
     r"|(?i:mut|missense|nonsense|frame[ _]?shift|in[ _]?frame|splice|truncat|fusion|exon)"
 )
+_DENIED = re.compile(r"^(wt|wild)|\b(neg(ative)?|absent|not? (detected|found))\b")  # of a variant
 _UNKNOWN = re.compile(r"unk(nown)?|n\.?t\.?|not (tested|sequenced|assessed)|fail(ed)?|pending|tbd")
+_SEVERAL = re.compile(r"\s*(?:;|,(?!\d))\s*")
 _MODEL = re.compile(r"model|pdx|sample", re.I)
 _NAME = re.compile(r"symbol|name|marker|feature|^genes?$", re.I)
+_GENE = re.compile(r"hugo.*|.*symbol|(mutated.?)?genes?(.?name)?|(bio)?marker|feature", re.I)
+_VALUE = re.compile(
+    r"value|(mutation.?)?status|mutated|call|.*expr.*|.*(tpm|[fr]pkm).*|level|cn|copy.?number", re.I
+)
+_SILENT = re.compile(r"silent|synonymous.*|intron(.variant)?", re.I)
+FULL = 0.8  # of all pairs of model and gene: a list with more is not one of findings alone
+
+
+class Grid(NamedTuple):
+    """`text` is (features, models), and `cells` numbers its cells in the sheet."""
+
+    sheet: Sheet
+    text: Array
+    cells: Array
+    names: Array
+    heads: Array
+    notes: tuple[Note, ...] = ()
 
 
 class Row(NamedTuple):
@@ -60,12 +79,12 @@ def with_markers(dataset: Dataset, source: Any) -> Dataset:
         )
     rows: list[Row] = []
     notes, strangers = [], []
-    for sheet, cells, names, heads in tables:
-        model = each(places, heads, np.intp)
-        strangers += distinct(heads[model < 0])
-        own = list(_rows(sheet, cells[:, model >= 0], names, model[model >= 0], len(models)))
-        notes += _fill_blanks(sheet, own)
-        suffix = f" ({sheet.title})" if tables[1:] else ""
+    for table in tables:
+        model = each(places, table.heads, np.intp)
+        strangers += distinct(table.heads[model < 0])
+        own = list(_rows(table, model, len(models)))
+        notes += [*table.notes, *_fill_blanks(table.sheet, own)]
+        suffix = f" ({table.sheet.title})" if tables[1:] else ""
         rows += [row._replace(name=row.name + suffix) for row in own]
     kept, repeated = _named_once(rows)
     values = np.array([*kept.values()]).reshape(-1, len(models))
@@ -89,15 +108,17 @@ def _places(models: Sequence[str]) -> Remembered:
     return Remembered(lambda name: exact.get(name, known.get(plain(name), -1)))
 
 
-def _table(sheet: Sheet, places: Remembered) -> tuple[Sheet, Array, Array, Array] | None:
-    """The numbers of the cells (features, models), the features' names and the models'."""
+def _table(sheet: Sheet, places: Remembered) -> Grid | None:
     text, lengths = sheet.text, sheet.row_lengths
     if lengths is not None and set(lengths[1:].tolist()) - {0} == {lengths[0] + 1}:
         text = np.vstack([np.roll(text[0], 1), text[1:]])  # R gives its row names no header
 
-    def merit(line: Array) -> tuple[int, bool]:
+    def merit(
+        line: Array,
+    ) -> tuple[bool, int]:  # row numbers can match more models than their names
         found = each(places, line[:REACH], np.intp)
-        return len(set(found) - {-1}), any(map(_MODEL.search, line[: (found >= 0).argmax()]))
+        matched, before = len(set(found) - {-1}), line[: (found >= 0).argmax()]
+        return matched > 1 and any(map(_MODEL.search, before[:SEARCHED])), matched
 
     ways = [(text, sheet.index), (text.T, sheet.index.T)]
     lines = [(*way, place) for way in ways for place in range(min(len(way[0]), SEARCHED))]
@@ -105,13 +126,18 @@ def _table(sheet: Sheet, places: Remembered) -> tuple[Sheet, Array, Array, Array
     heads, model = text[header], each(places, text[header], np.intp)
     if len(set(model) - {-1}) < 2:
         return None
-    for place in np.flatnonzero(model >= 0):
-        if model[place] in model[:place]:
-            raise InputError(
-                f"{sheet.place(index[header, place])}: model {heads[place]!r} is here a second "
-                "time. Give each model one row or one column, and each marker one of the other."
-            )
     first = int((model >= 0).argmax())
+    again = np.setdiff1d(np.flatnonzero(model >= 0), np.unique(model, return_index=True)[1])
+    if again.size:
+        for top, gene in np.argwhere(
+            each(_GENE.fullmatch, text[:, : min(first, SEARCHED)].T, bool)
+        ):
+            if heads[top]:
+                return _listed(sheet, text[:, top:], index[:, top:], header, gene, places)
+        raise InputError(
+            f"{sheet.place(index[header, again[0]])}: model {heads[again[0]]!r} is here a second "
+            "time. Give each model one row or one column, or head a list's column of markers 'gene'."
+        )
     # Titles lie above a header, but features may stand to the left of a column of models.
     body = np.flatnonzero(np.arange(len(text)) != header)
     titled = [p for p in np.flatnonzero(model < 0).tolist() if _NAME.search(heads[p])]
@@ -125,11 +151,62 @@ def _table(sheet: Sheet, places: Remembered) -> tuple[Sheet, Array, Array, Array
 
     label = max(range(first) or titled, key=naming)
     kept = np.setdiff1d(np.arange(min(label, first), len(heads)), [label, *titled])
-    return sheet, index[np.ix_(body, kept)], text[body, label], heads[kept]
+    if all(re.search(r"\d", head) for head in heads[model >= 0]):  # and so an annotation has none
+        kept = np.array([p for p in kept if p >= first or re.search(r"\d", heads[p])])
+    cells = np.ix_(body, kept)
+    return Grid(sheet, text[cells], index[cells], text[body, label], heads[kept])
 
 
-def _rows(sheet: Sheet, cells: Array, names: Array, model: Array, models: int) -> Iterator[Row]:
-    text = sheet.text.ravel()[cells]
+def _listed(
+    sheet: Sheet, text: Array, index: Array, models: int, genes: int, places: Remembered
+) -> Grid:
+    """A list with a row for each model and gene. `text` holds its columns, each with its title."""
+    titles, text, index = text[:, 0], text[:, 1:], index[:, 1:]
+    model = each(places, text[models], np.intp)
+    column, heads = encode(model, np.where(model < 0, text[models], ""))
+    row, names = encode(text[genes])
+    shape, pair = (len(names), len(heads)), row * len(heads) + column
+    others = np.delete(np.arange(len(text)), [models, genes]).tolist()
+    full = len(set(pair.tolist())) >= FULL * np.prod(shape)
+    values = [p for p in others if _holds_values(titles[p], distinct(text[p]))]
+    if not values and full:
+        values = [p for p in others if count_distinct(row, text[p]) > len(names)]
+        values = [p for p in values if count_distinct(column, text[p]) > len(heads)]
+    if values:
+        place, cells = values[0], text[values[0]]
+        said = f"the values are those of {titles[place]!r}"
+    else:
+        silent = each(_SILENT.fullmatch, text[others], bool).any(axis=0)
+        place, cells = (
+            genes,
+            np.where(silent & ~np.isin(pair, pair[~silent]), "0", "1").astype(object),
+        )
+        said = "a model has a marker if a row says so, and lacks it if it has other rows alone"
+        said += f", or only silent or intronic changes ({count(silent.sum(), 'row')})" * bool(
+            silent.any()
+        )
+    table, where = np.full(shape, "" if values else "0", object), np.zeros(shape, np.intp)
+    table[row, column], where[row, column] = cells, index[place]
+    for other in np.flatnonzero(table[row, column] != cells):
+        if _meaning(cells[other]) != _meaning(table[row[other], column[other]]):
+            raise InputError(
+                f"{sheet.place(index[place, other])}: {text[genes, other]!r} has a second, different "
+                f"value for model {text[models, other]!r}. Keep one, or name them apart."
+            )
+    notes = (Note("info", "markers_listed", f"{sheet.name} was read as a list: {said}."),)
+    return Grid(sheet, table, where, text[genes, names], text[models, heads], notes)
+
+
+def _holds_values(title: str, cells: list[str]) -> bool:
+    """Whether a list's column measures its markers, or says that some are absent."""
+    if _VALUE.fullmatch(title):
+        return any(re.match(r"[-+.]?\d", cell) or _meaning(cell) == NO for cell in cells)
+    return any(re.fullmatch(r"wt|wild.?type", cell, re.I) for cell in cells)
+
+
+def _rows(table: Grid, model: Array, models: int) -> Iterator[Row]:
+    sheet, text, cells = table.sheet, table.text[:, model >= 0], table.cells[:, model >= 0]
+    names, model = table.names, model[model >= 0]
     values, blank = np.full((len(text), models), np.nan), np.zeros((len(text), models), bool)
     values[:, model] = numbers = _numbers(text)
     blank[:, model], meanings = (text == "") | (text == "-"), Remembered(_meaning)
@@ -150,7 +227,7 @@ def _rows(sheet: Sheet, cells: Array, names: Array, model: Array, models: int) -
         levels[model] = each(meanings, text[row])
         if "+" in text[row]:
             levels[model[np.isin(text[row], ["-", "–", "−"])]] = NO
-        yield from _classes(names[row], levels, blank[row])
+        yield from _classes(names[row], levels, blank[row], text[row])
 
 
 def _numbers(text: Array) -> Array:
@@ -174,27 +251,37 @@ def _meaning(cell: str) -> str:
         return YES
     if _UNKNOWN.fullmatch(word) or UNMEASURED.fullmatch(word):
         return ""
-    return YES if _VARIANT.search(cell) else word
+    if not _VARIANT.search(cell):
+        return word
+    return NO if _DENIED.search(word) else YES
 
 
-def _classes(name: str, levels: Array, blank: Array) -> Iterator[Row]:
-    """A marker for each class against the rest. Of two classes, one says it all."""
-    found = sorted(distinct(levels), key=lambda level: (level != NO, level))
-    for level in found[len(found) == 2 or found[0] == NO :] or found:
-        label = name if level in (YES, NO) else f"{name}: {level}"
-        present = np.where(levels == "", np.nan, (levels == level) & (level != NO))
-        yield Row(label, present, blank if {*found} <= {YES, NO} else None)
+def _classes(name: str, levels: Array, blank: Array, written: Array) -> Iterator[Row]:
+    """A marker for each class against the rest. Of two classes, the rarer says it all.
+
+    A cell may list several classes, such as mutated genes.
+    """
+    own = [{*_SEVERAL.split(level)} - {""} for level in levels]
+    times = Counter(level for classes in own for level in classes)
+    spelt = {part.casefold(): part for cell in written[::-1] for part in _SEVERAL.split(cell)}
+    found = sorted(times.keys() - {NO}, key=lambda level: (times[level], level))
+    either = len(times) == 2 and max(map(len, own)) == 1
+    for level in sorted(found[:1] if either else found) or [YES]:
+        label = name if level == YES else f"{name}: {spelt.get(level, level)}"
+        present = np.where(levels == "", np.nan, [level in classes for classes in own])
+        yield Row(label, present, blank if {*times} <= {YES, NO} else None)
 
 
 def _fill_blanks(sheet: Sheet, rows: list[Row]) -> list[Note]:
-    """A table that lists only what was found leaves the wild type blank."""
-    flags = [(row.values, row.blank) for row in rows if row.blank is not None]
-    if any((values == 0).any() for values, _ in flags):
+    """A blank is the wild type, unless a marker that is also written as absent shows it is not."""
+    gapped = [row for row in rows if row.blank is not None and row.blank.any()]
+    if any((row.values == 0).any() for row in gapped):
         return []
-    filled = [(values, blank) for values, blank in flags if blank.any() and (values == 1).any()]
-    for values, blank in filled:
-        values[blank] = 0
-    text = f"{sheet.name} never says that a marker is absent, so its blanks are taken to mean that."
+    filled = [row for row in gapped if (row.values == 1).any()]
+    for row in filled:
+        row.values[row.blank] = 0
+    names = listed([row.name for row in filled], 4)
+    text = f"{sheet.name} never gives {names} as absent, so a blank is taken to mean that."
     return [Note("info", "blank_is_absent", text)] * bool(filled)
 
 

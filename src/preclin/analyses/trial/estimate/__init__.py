@@ -83,7 +83,7 @@ def estimate(study: TrialStudy, options: Options) -> TrialEstimates:
         summaries.excess_deaths(study),
         summaries.baseline_test(mixed),
         ModelResponses.of(study, paired) if study.has_models else None,
-        screened(study, paired, mixed.left_out[0]),
+        screened(study, options, mixed.left_out[0]),
     )
 
 

@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from preclin.analyses.trial.estimate.paired import WHOLE, PairedEffects
+from preclin.analyses.trial.estimate.paired import running_effects
+from preclin.analyses.trial.options import Options
 from preclin.analyses.trial.prepare import TrialStudy
 from preclin.core.arrays import Array
 from preclin.core.errors import InputError
 from preclin.core.mentions import mention
 from preclin.inference.adjust import adjust
-from preclin.inference.screen import LEAST_APART, Screen, screen
+from preclin.inference.screen import LEAST_APART, Responses, Screen, screen
 
 
 @dataclass(frozen=True)
@@ -25,9 +26,9 @@ class MarkerEffects:
     fdr: Array
 
     @classmethod
-    def of(cls, values: Array, responses: Array, subgroup: Array) -> "MarkerEffects":
-        found = screen(values, responses, subgroup)
-        return cls(responses, found, np.array([adjust(p, "bh") for p in found.p]))
+    def of(cls, values: Array, responses: Responses) -> "MarkerEffects":
+        found = screen(values, responses)
+        return cls(responses.values, found, np.array([adjust(p, "bh") for p in found.p]))
 
     @property
     def drugs(self) -> int:
@@ -39,19 +40,19 @@ class MarkerEffects:
         return np.minimum(self.fdr * self.drugs, 1)
 
 
-def screened(
-    study: TrialStudy, paired: PairedEffects | None, left_out: Array
-) -> MarkerEffects | None:
+def screened(study: TrialStudy, options: Options, left_out: Array) -> MarkerEffects | None:
     """No drug can be judged in a model that is `left_out`, as its controls vanished."""
     if study.markers is None:
         return None
-    if paired and study.markers.names:
-        responses = np.where(left_out, np.nan, paired.by_model.estimate[0, :, WHOLE].T)
-        effects = MarkerEffects.of(study.markers.values, responses, study.layout.subgroup)
+    if study.compares and study.markers.names:
+        courses = np.where(left_out[:, None], np.nan, running_effects(study, options))
+        effects = MarkerEffects.of(
+            study.markers.values, Responses.of(courses, study.layout.subgroup)
+        )
         if effects.drugs:
             return effects
     raise InputError(
         f"No marker of {study.markers.file} can be tested. One needs {LEAST_APART} models that differ "
-        "in it from others of their subgroup, each with a drug and the control. Check the file, or "
-        f"leave out {mention('markers')}."
+        "in it from others of their subgroup, each with a drug and the control. A model that the file "
+        f"does not name counts as unknown. Check the file, or leave out {mention('markers')}."
     )

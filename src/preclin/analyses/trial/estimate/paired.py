@@ -61,15 +61,8 @@ class PairedEffects:
 
 def paired_effects(batch: TrialBatch, options: Options) -> PairedEffects:
     limit, y = batch.log_volume(options)
-    day = np.where(np.isfinite(y), batch.day, np.nan)
-    days, end = _windows(batch, day, options)
-    subgroup, arm = batch.layout.subgroup, batch.layout.arm
-    # From here the curves are (replicates, models, slots, windows, mice, tumours, days).
-    curves = value_on(day, y, np.broadcast_to(days, (*y.shape[:-1], len(days))))[:, :, :, None]
-    own_end, is_control = end.mT[:, subgroup[:, None], arm], arm == batch.control
-    controls = curves[:, np.arange(len(arm)), is_control.argmax(axis=1), None]
-    controls[:, ~is_control.any(axis=1)] = np.nan
-    curves = np.where(days <= own_end[..., None, None, None], curves, np.nan)
+    days, end, own_end, curves, controls = _curves(batch, y, options)
+    subgroup, is_control = batch.layout.subgroup, batch.layout.arm == batch.control
     floored = _floored(batch, curves, limit)
     curves[:, is_control] = np.nan
     cells, shares, counted = _compare(curves, controls, days, own_end)
@@ -96,6 +89,41 @@ def paired_effects(batch: TrialBatch, options: Options) -> PairedEffects:
         _with_pooled_errors(by_model, cells),
         distance,
     )
+
+
+def running_effects(batch: TrialBatch, options: Options) -> Array:
+    """(arms, models, days) of one trial: each model's effect up to each day of the whole window.
+
+    It is NaN once the model's arm or its controls have lost over half of their tumours.
+    """
+    days, _, _, *sides = _curves(batch, batch.log_volume(options)[1], options)
+    treated, controls = (side[0, :, :, -1] for side in sides)
+    treated[batch.layout.arm == batch.control] = np.nan
+    slopes = np.full((*treated.shape[:2], len(days)), np.nan)
+    for last in range(1, len(days)):
+        own, other, until = (values[..., : last + 1] for values in (treated, controls, days))
+        slopes[..., last] = _compare(own, other, until, days[last])[0].estimate
+    for side in (treated, controls):
+        left = np.isfinite(side).sum(axis=(2, 3))
+        slopes = np.where(2 * left >= np.maximum(left[..., :1], 1), slopes, np.nan)
+    model, slot = np.nonzero(batch.layout.arm >= 0)
+    return pad(slopes[model, slot], batch.layout.arm[model, slot], model)
+
+
+def _curves(batch: TrialBatch, y: Array, options: Options) -> tuple[Array, ...]:
+    """The days; the windows' ends, by subgroup and by model; every arm's curves, and its controls'.
+
+    Curves are (replicates, models, slots, windows, mice, tumours, days).
+    """
+    day = np.where(np.isfinite(y), batch.day, np.nan)
+    days, end = _windows(batch, day, options)
+    subgroup, arm = batch.layout.subgroup, batch.layout.arm
+    curves = value_on(day, y, np.broadcast_to(days, (*y.shape[:-1], len(days))))[:, :, :, None]
+    own_end, is_control = end.mT[:, subgroup[:, None], arm], arm == batch.control
+    controls = curves[:, np.arange(len(arm)), is_control.argmax(axis=1), None]
+    controls[:, ~is_control.any(axis=1)] = np.nan
+    curves = np.where(days <= own_end[..., None, None, None], curves, np.nan)
+    return days, end, own_end, curves, controls
 
 
 def _by_arm(batch: TrialBatch, values: Array) -> Array:
