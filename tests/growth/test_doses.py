@@ -46,7 +46,7 @@ def series_of(names, stated=(), **dataset):
         ("Vehicle | Low (3 mg/kg) | High (30 mg/kg)", "", (3, 30)),
         ("Vehicle | X low dose 3 mg/kg | X high dose 30 mg/kg", "X", (3, 30)),
         ("Vehicle | X 3 mg/kg + IgG | X 30 mg/kg + IgG", "X", (3, 30)),
-        ("对照 | 药物 3 mg/kg | 药物 30mg/kg", "药物", (3, 30)),
+        ("对照组 | 药物 3 mg/kg | 药物 30mg/kg", "药物", (3, 30)),
     ],
 )
 def test_doses_as_laboratories_write_them(names, drug, doses):

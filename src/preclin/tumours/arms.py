@@ -14,6 +14,9 @@ CONTROL_WORDS = frozenset(
     {"control", "controls", "ctrl", "ctl", "vehicle", "veh", "untreated", "placebo", "sham"}
     | {"pbs", "saline", "dmso", "isotype", "mock"}
 )
+CONTROL_NAMES = frozenset(
+    {"no treatment", "not treated", "non-treated", "no drug", "kontrolle", "对照", "对照组"}
+)
 # Words that may stand beside a control word without making the arm a treatment.
 PLAIN_WORDS = frozenset(
     {"group", "grp", "g", "arm", "only", "alone", "negative", "neg", "igg"}
@@ -83,7 +86,7 @@ def is_named_control(arm: str) -> bool:
         words = set(re.findall(r"[^\W\d_]+", text))
         if words & CONTROL_WORDS and words <= CONTROL_WORDS | PLAIN_WORDS:
             return True
-    return name in ("no treatment", "not treated", "non-treated", "no drug", "kontrolle", "对照")
+    return name in CONTROL_NAMES
 
 
 def _undosed(arm: str) -> bool:

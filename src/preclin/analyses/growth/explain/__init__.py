@@ -90,12 +90,10 @@ def _curves(verdict: Verdict, model: CurveEstimates) -> Endpoints:
     combined = [rate for found in verdict.estimates.combinations for rate in found.rates]
     turned = (effect.against(control).row for effect in contrasts)
     slowed = {row.group for row in turned if row.versus == control and row.upper < 0}
-    by_arm, all_curves = charts.curve_charts(study, model)
     effects = filled(tables.contrasts("custom", model.custom, together))
     if not verdict.estimates.ratios:
         effects.insert(0, charts.effects(study, model.arms[0], first, together))
     fitted = filled(
-        all_curves,
         tables.overview(study, model.arms[0], first, together),
         tables.fitted(study, model.from_curves, slowed),
         tables.rates(arms),
@@ -103,7 +101,7 @@ def _curves(verdict: Verdict, model: CurveEstimates) -> Endpoints:
         tables.contrasts("combination", combined, False),
     )
     sections = [
-        Section(MICE, [by_arm]),
+        Section(MICE, [charts.curve_chart(study, model)]),
         Section(EFFECTS, effects),
         Section(FITTED, fitted),
         Section(CHECKS, [charts.residuals(model), tables.variation(model.curves)]),

@@ -14,27 +14,24 @@ from preclin.presentation.forest import forest, intervals
 from preclin.presentation.residuals import residual_chart
 
 
-def curve_charts(study: GrowthStudy, estimates: CurveEstimates) -> tuple[Chart, Chart]:
-    """Every animal under its arm's curve, and all the curves together."""
+def curve_chart(study: GrowthStudy, estimates: CurveEstimates) -> Chart:
+    """Every animal under its arm's curve."""
     curves = CurveChart(study.dataset, study.cohort, float(estimates.curves.scale.limit[0]))
     coverage, lines, stripe = estimates.curves.coverage, estimates.lines, []
     if np.ptp(window := coverage.window[0]) < np.ptp(coverage.read):
         stripe.append(Mark("span", lower=window[:1], upper=window[1:], label="Days compared"))
-    panels, together = [], [*stripe]
+    panels = []
     each = "mice" if study.dataset.measure == "body weight" else "tumours"
     for arm, name in enumerate(study.arms):
         colour = study.mice.colours[arm]
         control = None if arm == study.control else lines[study.control]
         marks = [*stripe, *curves.tumours(arm, colour), *curves.fitted(lines[arm], colour, control)]
         panels.append(Panel(marks, name))
-        together.append(curves.line(lines[arm], colour, name))
     caption = (
         f"Thin lines are single {each}; the thick line is the arm's fitted curve with its 95% band, "
         "which ends when most mice have left. The numbers at the bottom are the mice on study."
     )
-    title = "The fitted curves together"
-    in_one = Chart("fitted_curves", title, [Panel(together)], Axis("Day"), curves.axis)
-    return curves.chart(panels, caption), in_one
+    return curves.chart(panels, caption)
 
 
 def effects(
