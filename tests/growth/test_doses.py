@@ -257,7 +257,7 @@ def test_no_trend_does_not_hide_a_dose_that_worked():
 def test_a_middle_dose_that_beat_the_lowest_is_not_called_level():
     assert (
         "did not clearly do more"
-        not in analysed(exact([0.04, 0.064, 0.064, 0.05, 0.045]))[1].headline
+        not in analysed(exact([0.075, 0.085, 0.097, 0.085, 0.08]))[1].headline
     )
 
 
