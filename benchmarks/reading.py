@@ -18,7 +18,7 @@ def run():
     yield whole_command("`preclin inspect` on PDXE", "inspect", PDXE, "--json")
     with tempfile.TemporaryDirectory() as folder:
         large = Path(folder, "ten_times.txt")
-        header, *lines = PDXE.read_text().splitlines(keepends=True)
+        header, *lines = PDXE.read_text("utf-8").splitlines(keepends=True)
         large.write_text(
             header + "".join(f"{copy}{line}" for copy in "ABCDEFGHIJ" for line in lines)
         )

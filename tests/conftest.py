@@ -35,7 +35,7 @@ def data(require):
 
 @pytest.fixture(scope="session")
 def reference(data):
-    return lambda name: json.loads((data / name).read_text())
+    return lambda name: json.loads((data / name).read_text("utf-8"))
 
 
 @pytest.fixture

@@ -153,7 +153,7 @@ def test_a_flags_fault_is_not_blamed_on_the_file(command, table):
 def test_edits_in_the_results_folder_are_never_lost(run, command):
     run("--control", "G1")
     file = Path("study/settings.toml")
-    mine = f"\ufeff{file.read_text()}limit = 20  # Ann's calipers\n[arms.G2]\ncolour = 'red'\n".encode()
+    mine = f"\ufeff{file.read_text('utf-8')}limit = 20  # Ann's calipers\n[arms.G2]\ncolour = 'red'\n".encode()
     file.write_bytes(mine)
     for _ in range(2):
         assert run("--settings", file)["provenance"]["options"]["limit"] == 20
@@ -163,7 +163,7 @@ def test_edits_in_the_results_folder_are_never_lost(run, command):
         assert file.read_bytes() == mine
 
     changed = run("--settings", file, "--limit", 30, "--names", "G3=Low")
-    assert "# limit = 20  # Ann's calipers" in file.read_text()
+    assert "# limit = 20  # Ann's calipers" in file.read_text("utf-8")
     assert run("--settings", file) == changed
     assert changed["provenance"]["options"]["colours"] == {"G2": "#ff0000"}
 
@@ -176,7 +176,7 @@ def test_a_file_of_fates_is_found_beside_the_data_and_its_folder_is_not_sent(run
     fates = Path("week1/private/fates.csv").resolve()
     first = run("--control", "G1", "--fates", fates, file="week1/study.csv")
     assert "private" not in json.dumps(first)
-    assert 'fates = "private/fates.csv"' in Path("study/settings.toml").read_text()
+    assert 'fates = "private/fates.csv"' in Path("study/settings.toml").read_text("utf-8")
     second = run("--settings", "study/settings.toml", file="week2/study.csv", out="second")
     assert second == run(
         "--control", "G1", "--fates", "week2/private/fates.csv", file="week2/study.csv"

@@ -95,6 +95,6 @@ def test_a_large_screen_draws_a_bounded_number_of_experiments(command):
 def test_a_simulated_file_gives_a_report(command):
     command("simulate", "competition", "--out", "assay.csv")
     status, out, _ = command("competition", "assay.csv", "--out", "out")
-    page = Path("out/report.html").read_text()
+    page = Path("out/report.html").read_text("utf-8")
     assert status == 0 and "Growth difference" in out
     assert "Logistic model" in page and ">nan" not in page.lower()

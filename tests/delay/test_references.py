@@ -11,7 +11,7 @@ from scipy import integrate, optimize, stats
 
 import preclin
 
-REFEREE = json.loads(Path(__file__).with_name("referee.json").read_text())
+REFEREE = json.loads(Path(__file__).with_name("referee.json").read_text("utf-8"))
 TERMS = {
     "(Intercept)": ("intercept", "laser", ""),
     "D": ("dose_slope", "laser", ""),

@@ -51,7 +51,7 @@ def test_a_simulated_file_runs_with_no_flags(command, tmp_path):
     assert command("simulate", "delay", "--censoring", 0.2, "--out", "beams.csv")[0] == 0
     status, output, _ = command("delay", "beams.csv")
     assert status == 0 and "Laser against Linac" in output
-    stored = json.loads((tmp_path / "beams/result.json").read_text())
+    stored = json.loads((tmp_path / "beams/result.json").read_text("utf-8"))
     assert "censored" in {note["code"] for note in stored["notes"]}
 
 

@@ -11,7 +11,7 @@ from preclin.models.cox import log_hazard_ratio
 from preclin.models.survival import cumulative_incidence, kaplan_meier, log_rank
 from preclin.tumours.events import crossing_time
 
-STUDIES = json.loads(Path(__file__).with_name("survival.json").read_text())
+STUDIES = json.loads(Path(__file__).with_name("survival.json").read_text("utf-8"))
 
 
 def columns(study, *names):

@@ -11,7 +11,7 @@ import preclin
 from preclin.core.errors import InputError
 
 HERE = Path(__file__).parent
-LME4 = json.loads((HERE / "gompertz_answers.json").read_text())
+LME4 = json.loads((HERE / "gompertz_answers.json").read_text("utf-8"))
 SLOWING = pd.DataFrame(LME4["slowing"]["study"])
 
 

@@ -11,7 +11,7 @@ import preclin
 from preclin.models.growth_curves import GrowthModel, fit_growth
 from preclin.numerics.bases import polynomial
 
-LME4 = json.loads(Path(__file__).with_name("lme4_answers.json").read_text())
+LME4 = json.loads(Path(__file__).with_name("lme4_answers.json").read_text("utf-8"))
 STUDY = pd.DataFrame(LME4["study"]).rename(columns={"mouse": "animal"})
 LEFT = STUDY.query("tumor == 'left'").drop(columns="tumor")
 

@@ -8,7 +8,7 @@ from scipy import stats
 from preclin.inference.adjust import adjust, step_down
 from preclin.inference.contrasts import Family, pairs, two_sided_p
 
-R = json.loads(Path(__file__).with_name("multcomp_answers.json").read_text())
+R = json.loads(Path(__file__).with_name("multcomp_answers.json").read_text("utf-8"))
 
 
 def comparisons(name):

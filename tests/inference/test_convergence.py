@@ -1,3 +1,5 @@
+import importlib.util
+
 import numpy as np
 import pytest
 from pytest import approx
@@ -6,7 +8,8 @@ from preclin.inference.convergence import diagnose
 
 
 @pytest.mark.parametrize(("stay", "apart"), [(0, 0), (0.8, 0), (0.95, 0), (0.5, 0.3)])
-def test_the_diagnostics_are_those_of_arviz(stay, apart):
+def test_the_diagnostics_are_those_of_arviz(require, stay, apart):
+    require(importlib.util.find_spec("arviz_stats"), "ArviZ is not installed")
     from arviz_stats.base import array_stats as arviz
 
     rng = np.random.default_rng(1)

@@ -101,10 +101,10 @@ def test_a_limit_in_another_unit_is_not_called_well():
 def test_nothing_tests_or_compares(command, tmp_path):
     command("simulate", "monitor", "--out", "study.csv")
     status, shown, _ = command("monitor", "study.csv", "--size-limit", 1500, "--weight-loss", 15)
-    stored = (tmp_path / "study/result.json").read_text()
+    stored = (tmp_path / "study/result.json").read_text("utf-8")
     book = openpyxl.load_workbook(tmp_path / "study/results.xlsx")
     cells = " ".join(str(cell) for sheet in book for row in sheet.values for cell in row)
-    page = (tmp_path / "study/report.html").read_text().partition("<main>")[2]
+    page = (tmp_path / "study/report.html").read_text("utf-8").partition("<main>")[2]
     page = re.sub(r"<[^>]*>", " ", page)
     assert status == 0 and json.loads(stored)["estimates"] == []
     for text in (shown, stored, cells, page):

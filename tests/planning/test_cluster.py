@@ -40,10 +40,10 @@ def scheduler(start, tmp_path):
     """A scheduler's process and its address."""
     file = tmp_path / "scheduler.json"
     process = start("scheduler", "--port", "0", "--scheduler-file", str(file))
-    while not (file.exists() and file.read_text().endswith("}")):
+    while not (file.exists() and file.read_text("utf-8").endswith("}")):
         assert process.poll() is None
         time.sleep(0.05)
-    return process, json.loads(file.read_text())["address"]
+    return process, json.loads(file.read_text("utf-8"))["address"]
 
 
 def test_a_killed_worker_changes_nothing_and_a_lost_scheduler_is_reported(

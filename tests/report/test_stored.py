@@ -25,7 +25,7 @@ def assert_holds(now, then):
 
 @pytest.mark.parametrize("name", ["growth.json", "plan.json"])
 def test_a_result_of_format_1_opens_whole(name, tmp_path):
-    stored, result = json.loads((STORED / name).read_text()), preclin.load(STORED / name)
+    stored, result = json.loads((STORED / name).read_text("utf-8")), preclin.load(STORED / name)
     assert_holds(json.loads(result.to_json()), stored)
     page = result.save(tmp_path).read_text("utf-8")
     assert page.count("<svg") == len(stored["charts"])
@@ -35,5 +35,5 @@ def test_a_scenario_of_format_1_opens_whole():
     plan = preclin.plan(
         "competition", scenario=STORED / "scenario.toml", replicates=20, workers=1, resume=False
     )
-    then = tomllib.loads((STORED / "scenario.toml").read_text())
+    then = tomllib.loads((STORED / "scenario.toml").read_text("utf-8"))
     assert_holds(tomllib.loads(plan.provenance["scenario_toml"]), then)

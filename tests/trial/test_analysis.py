@@ -28,7 +28,9 @@ def test_a_simulated_file_runs_with_no_flags(command, tmp_path):
     status, output, _ = command("trial", "t.csv", "--out", "out")
     assert status == 0
     assert "Slowed growth" in output
-    assert not re.search(r"\bnan\b", (tmp_path / "out/report.html").read_text(), re.IGNORECASE)
+    assert not re.search(
+        r"\bnan\b", (tmp_path / "out/report.html").read_text("utf-8"), re.IGNORECASE
+    )
     figures = {"curves", "effects", "model_responses", "waterfall", "incidence", "residuals"}
     figures |= {"comparisons", "residuals_joint_classical", "heat_map"}
     figures |= {f"{name}_{subgroup}" for name in ("means", "progression") for subgroup in (1, 2)}

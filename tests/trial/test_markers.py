@@ -19,7 +19,7 @@ from preclin.inference import screen as screening
 from preclin.readers.markers import with_markers
 
 QUICK = {"change_point": "none", "joint": False}
-R = json.loads(Path(__file__).with_name("panel_answers.json").read_text())
+R = json.loads(Path(__file__).with_name("panel_answers.json").read_text("utf-8"))
 MODELS = ["X-1", "X-2", "X-3", "X-4"]
 NAN = np.nan
 

@@ -12,7 +12,7 @@ import preclin
 from preclin.models.mixed import levels, sandwich
 
 QUICK = {"change_point": "none", "joint": False}
-R = json.loads(Path(__file__).with_name("panel_answers.json").read_text())
+R = json.loads(Path(__file__).with_name("panel_answers.json").read_text("utf-8"))
 
 
 def exponential(rates, days=range(0, 29, 4)):

@@ -59,7 +59,7 @@ def firefox(program, folder):
     ) as process:
         try:
             active = profile / "MarionetteActivePort"
-            port = int(soon(lambda: active.exists() and active.read_text()))
+            port = int(soon(lambda: active.exists() and active.read_text("utf-8")))
             with socket.create_connection(("127.0.0.1", port), timeout=120) as link:
                 yield Tab(link.makefile("rwb"))
         finally:

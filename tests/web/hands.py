@@ -42,3 +42,10 @@ def download(page, name):
 
 def result(page):
     return json.loads(download(page, "JSON").read_bytes())
+
+
+def expect(actual):
+    """Playwright's, imported late so that a module's other tests run without it."""
+    from playwright.sync_api import expect
+
+    return expect(actual)

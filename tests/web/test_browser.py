@@ -6,10 +6,9 @@ from pathlib import Path
 
 import openpyxl
 import pytest
-from playwright.sync_api import expect
 
 from preclin.api.catalog import CATALOG
-from tests.web.hands import choose, download, fill, press, result
+from tests.web.hands import choose, download, expect, fill, press, result
 from tests.web.visitor import numbers
 
 # A small experiment of each kind, and options that are typed or chosen for it.
@@ -36,7 +35,7 @@ def test_each_analysis_gives_the_commands_result(page, entry, simulated, repeate
     assert line.count(" --") == len(entries)
     assert ours["estimates"] and numbers(ours) == numbers(repeated(line))
     assert ours["verdict"][0]["headline"] in page.inner_text("article")
-    assert ours["title"] in download(page, "Report").read_text()
+    assert ours["title"] in download(page, "Report").read_text("utf-8")
     sheet = openpyxl.load_workbook(download(page, "Excel workbook"))["estimates"]
     assert sheet.max_row == len(ours["estimates"]) + 1
     with zipfile.ZipFile(download(page, "SVG")) as figures:
@@ -53,7 +52,7 @@ def test_a_plan_from_a_pilot_is_the_commands(page, simulated, repeated):
     assert "--pilot pilot.csv" in line
     assert ours["estimates"] == repeated(f"{line} --workers 1")["estimates"]
     assert page.locator("td a[href$='#animals']").first.is_visible()
-    assert "tgi = 80" in download(page, "Scenario").read_text()
+    assert "tgi = 80" in download(page, "Scenario").read_text("utf-8")
 
 
 def test_long_work_shows_progress_and_is_cancelled(page, visitor, study):

@@ -5,7 +5,6 @@ import re
 
 import pytest
 import xlsxwriter
-from playwright.sync_api import expect
 
 from preclin.api.catalog import find
 from preclin.core.files import HeldFile
@@ -14,7 +13,7 @@ from preclin.web.jobs import Job
 from preclin.web.sheets import MOST_CELLS
 from preclin.web.submissions import Submission
 from preclin.web.tasks import carry_out
-from tests.web.hands import choose, fill, press, result
+from tests.web.hands import choose, expect, fill, press, result
 from tests.web.visitor import numbers
 
 DAYS = ["Day 0", "Day 7", "Day 14"]

@@ -24,7 +24,7 @@ class Instant:
         pass
 
     async def run(self, work, _):
-        submission = work.args[0]
+        submission = work.args[1]
         if submission.planning:
             await asyncio.Event().wait()
         return JobResult(report={} if submission.only_read else {"report.html": b"."})

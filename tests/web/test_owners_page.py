@@ -6,10 +6,9 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect
 
 from tests.web.firefox import firefox, soon
-from tests.web.hands import choose, download, fill, press, result
+from tests.web.hands import choose, download, expect, fill, press, result
 from tests.web.visitor import numbers
 
 ARM = "Drug 10 mg/kg"
