@@ -153,7 +153,8 @@ def test_a_flags_fault_is_not_blamed_on_the_file(command, table):
 def test_edits_in_the_results_folder_are_never_lost(run, command):
     run("--control", "G1")
     file = Path("study/settings.toml")
-    mine = f"\ufeff{file.read_text('utf-8')}limit = 20  # Ann's calipers\n[arms.G2]\ncolour = 'red'\n".encode()
+    written = file.read_text("utf-8")
+    mine = f"\ufeff{written}limit = 20  # Ann's calipers\n[arms.G2]\ncolour = 'red'\n".encode()
     file.write_bytes(mine)
     for _ in range(2):
         assert run("--settings", file)["provenance"]["options"]["limit"] == 20

@@ -427,3 +427,15 @@ def test_one_blank_cage_is_not_a_second_cage():
         for c in (cage, np.where(study.animal == "M01", "", cage))
     )
     assert blank.verdict == whole.verdict
+
+
+@pytest.mark.parametrize("shape", ["dip", "late"])
+def test_mice_that_die_early_follow_their_own_arms_bend(shape):
+    quiet = {"rate_sd": 0.002, "walk_sd": 0.01, "noise_sd": 0.02, "size_limit": 1e6}
+    study = preclin.simulate("growth", arms=2, tgi=90, shape=shape, **quiet)
+    last_day = study.animal.map({"M09": 7, "M10": 10, "M11": 14})
+    cut = study.assign(fate=study.fate.where(last_day.isna(), "found_dead"))[
+        ~(study.day > last_day)
+    ]
+    found = preclin.growth(cut).estimates.query("quantity == 'size_ratio'")
+    assert found.estimate.item() == pytest.approx(10, rel=0.07)

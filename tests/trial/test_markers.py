@@ -89,7 +89,8 @@ def test_ways_to_write_markers_read_alike(text):
     [
         "model,gene\nX-1,BRAF\nX-2,B2M\nX-1,B2M\nx1,BRAF\nX-3,\n",
         "Sample;Gene;Change;VAF\nX-9;BRAF;V600K;1\nX-1;BRAF;V600E;0,5\nX-1;B2M;L15fs;0,2\nX-2;B2M;;1\nX-3;;;\n",
-        "#version 2.4\nHugo_Symbol\tEntrez\tVariant_Classification\tMutation_Status\tTumor_Sample_Barcode\n"
+        "#version 2.4\n"
+        "Hugo_Symbol\tEntrez\tVariant_Classification\tMutation_Status\tTumor_Sample_Barcode\n"
         "BRAF\t673\tMissense_Mutation\tSomatic\tX-1\nB2M\t0\tNonsense_Mutation\tSomatic\tX-1\n"
         "BRAF\t673\tSilent\tSomatic\tX-1\nB2M\t0\tSplice_Site\tSomatic\tX-2\nBRAF\t673\tSilent\tSomatic\tX-3\n",
         "model,gene,result\nX-1,BRAF,V600E\nX-1,B2M,mut\nX-2,BRAF,WT\nX-2,B2M,mut\nX-3,BRAF,WT\nX-3,B2M,WT\n",

@@ -15,6 +15,7 @@ GRID = np.linspace(0, 1, 25)  # shares of a comparison's days
 LEAST_FOLLOWED = 0.25  # of those days, for a tumour to count
 NEARLY = 1.15  # an experiment stands for a day that is at most this far into its own
 LASTING = 0.5  # of a tumour's lead in slope over its arm; the rest was luck, and does not go on
+CLEAR = 2.0  # an arm's own bend counts beyond this many times the squares that chance would give
 NOISE = 0.06  # the smoother's variance of a reading, over that of a tumour's walk across the days
 
 
@@ -101,14 +102,12 @@ def _typical(values: Array) -> Array:
 
 
 def _extended(read: Array, floor: Array) -> Array:
-    """Carry each tumour on past its readings: with the arms' common bend, and its own slope from it.
+    """Carry each tumour on past its readings: with its arm's bend, and its own slope from it.
 
     A mouse that was removed for its size must stay in the comparison, or its arm would look better.
     """
     seen = np.isfinite(read)
-    steps = np.diff(read).reshape(*read.shape[:3], -1, len(GRID) - 1)
-    trend = np.nan_to_num(_mean(_mean(steps, 3), 2)).cumsum(axis=-1)
-    trend = np.concatenate([0 * trend[..., :1], trend], axis=-1)[:, :, None, None, None]
+    trend = _trend(read)
     first = seen.argmax(axis=-1, keepdims=True)
     last = len(GRID) - 1 - seen[..., ::-1].argmax(axis=-1, keepdims=True)
     nearest = np.clip(np.arange(len(GRID)), first, last)
@@ -121,6 +120,20 @@ def _extended(read: Array, floor: Array) -> Array:
     carried = np.take_along_axis(own, nearest, -1) + slope * (GRID - GRID[nearest]) + trend
     vanished = np.take_along_axis(read, nearest, -1) <= floor
     return np.where(vanished & followed, floor, np.maximum(carried, floor))
+
+
+def _trend(read: Array) -> Array:
+    """The arms' common course. An arm's own bend counts only as far as it stands out from chance."""
+    steps = np.diff(read).reshape(*read.shape[:3], -1, len(GRID) - 1)
+    own, variance, n = sample_moments(np.moveaxis(steps, 3, -1))
+    common = _mean(own, 2)[:, :, None]
+    bend = own - common - _mean(own - common, -1)[..., None]
+    chance = np.nansum(_mean(variance / np.maximum(n, 1), 2), axis=-1)[:, :, None, None]
+    chance *= 1 - 1 / own.shape[2]
+    size = np.nansum(bend**2, axis=-1, keepdims=True)
+    clear = 1 - np.minimum(CLEAR * chance, size) / np.maximum(size, 1e-300)
+    trend = (np.nan_to_num(common) + clear * np.nan_to_num(bend)).cumsum(axis=-1)
+    return np.concatenate([0 * trend[..., :1], trend], axis=-1)[:, :, :, None, None]
 
 
 @cache
