@@ -437,5 +437,7 @@ def test_mice_that_die_early_follow_their_own_arms_bend(shape):
     cut = study.assign(fate=study.fate.where(last_day.isna(), "found_dead"))[
         ~(study.day > last_day)
     ]
-    found = preclin.growth(cut).estimates.query("quantity == 'size_ratio'")
-    assert found.estimate.item() == pytest.approx(10, rel=0.07)
+    whole, found = (
+        preclin.growth(t).estimates.query("quantity == 'size_ratio'") for t in (study, cut)
+    )
+    assert found.estimate.item() == pytest.approx(whole.estimate.item(), rel=0.03)
