@@ -120,15 +120,21 @@ def commands(folder):
     preclin.simulate("trial", models=250).to_csv(folder / "large.csv", index=False)
     yield whole_command("The same, 2,250 mice", "trial", folder / "large.csv", repeats=1)
     mice = preclin.simulate("trial", design="single", mice=1200).drop(columns=["fate", "fate_day"])
-    arm = pd.factorize(mice.animal)[0] % 200
-    mice.assign(group=np.where(arm, "Drug " + arm.astype(str), "Vehicle")).to_csv(
-        folder / "arms.csv", index=False
-    )
+    _in_200_arms(mice).to_csv(folder / "arms.csv", index=False)
     cpu, _, _ = run_command("trial", folder / "arms.csv", repeats=1)
     yield within("The same, 200 arms of six mice, with no fates", cpu, cpu, "s", most=8)
+    mice = preclin.simulate("trial", models=134).drop(columns=["model", "subgroup"])
+    _in_200_arms(mice).to_csv(folder / "deaths.csv", index=False)
+    cpu, _, _ = run_command("trial", folder / "deaths.csv", repeats=1)
+    yield within("The same, with deaths and a change point", cpu, cpu, "s", most=8)
     cpu, _, memory = run_command("trial", DATA / "public/pdxe_curves.txt", repeats=1)
     yield within("The same, all of PDXE (3,451 mice)", cpu, cpu, "s", most=60)
     yield within("Its peak memory", cpu, memory, "MB", most=1000)
+
+
+def _in_200_arms(mice):
+    arm = pd.factorize(mice.animal)[0] % 200
+    return mice.assign(group=np.where(arm, "Drug " + arm.astype(str), "Vehicle"))
 
 
 def markers(folder):

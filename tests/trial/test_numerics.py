@@ -46,7 +46,7 @@ def two_tumours(table):
 
 
 @pytest.mark.parametrize("structure", [*STRUCTURES, "two tumours"])
-def test_joint_gradient_is_exact(small, fitted, structure):
+def test_joint_gradient_and_curvature_are_exact(small, fitted, structure):
     table, structure = (
         (small, structure) if structure in STRUCTURES else (two_tumours(small), "nested")
     )
@@ -56,6 +56,9 @@ def test_joint_gradient_is_exact(small, fitted, structure):
     many = model.take(np.zeros(x.size, int))
     expected = (many.criterion(x + steps)[0] - many.criterion(x - steps)[0]) / 2e-5
     assert model.criterion(x)[1][0] == pytest.approx(expected, abs=1e-4, rel=1e-6)
+    fixed = model.fixed_effects
+    bends = (many.criterion(x + steps)[1] - many.criterion(x - steps)[1])[:fixed, :fixed] / 2e-5
+    assert model.fixed_curvature(x)[0] == pytest.approx(bends, abs=1e-3, rel=1e-4)
 
 
 def dense(mixed, model):

@@ -133,3 +133,12 @@ def test_a_mean_that_is_cut_short_counts_the_mice_that_stayed():
     controls, treated = (mark for mark in chart.panels[0].marks if mark.kind == "counts")
     assert 35 < max(treated.x) <= 45
     assert (controls.text[-1], set(treated.text)) == ("0", {"4"})
+
+
+def test_a_long_table_of_arms_leaves_the_first_page_to_the_figures():
+    trial = preclin.simulate("trial", models=6, arms=14, mice=1, subgroups=1, length=21)
+    result = preclin.trial(trial, change_point="none", joint=False)
+    first, second = (section.items[0] for section in result.record.sections[:2])
+    assert (first.key, len(first.rows)) == ("leading_arms", 7)
+    assert (second.key, len(second.rows)) == ("arms", 14)
+    assert all(row in second.rows for row in first.rows)

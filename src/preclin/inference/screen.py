@@ -12,7 +12,7 @@ from scipy import special
 from preclin.core.arrays import Array, encode
 
 LEAST_APART = 2  # units that differ from the commonest value of their stratum
-BLOCK = 100_000  # values of markers that are worked on at once
+BLOCK = 30_000  # values of markers that are worked on at once
 TILTS = 128
 
 

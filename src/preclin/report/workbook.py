@@ -1,5 +1,6 @@
 """Tables as files: the result's workbook, and a data table as CSV or xlsx."""
 
+import codecs
 import csv
 import io
 import math
@@ -67,14 +68,14 @@ def table_file(table: Table, suffix: str) -> bytes:
         return to_pzfx(table)
     if suffix.lower() == ".xlsx":
         return _workbook([table])
-    text = io.StringIO()
+    text = io.TextIOWrapper(written := io.BytesIO(), "utf-8", newline="", write_through=True)
     writer = csv.writer(text, delimiter="\t" if suffix.lower() == ".tsv" else ",")
     writer.writerow(map(_text_cell, table.columns))
     for start in range(0, len(table.rows), 5000):
         columns = zip(*table.rows[start : start + 5000], strict=True)
         writer.writerows(zip(*map(_text_column, columns), strict=True))
     # Without the byte order mark, Excel takes the file to be in the computer's own code page.
-    return (content := text.getvalue()).encode("ascii" if content.isascii() else "utf-8-sig")
+    return content if (content := written.getvalue()).isascii() else codecs.BOM_UTF8 + content
 
 
 def _text_column(cells: Sequence[Any]) -> Iterable[Any]:

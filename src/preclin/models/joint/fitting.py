@@ -192,7 +192,15 @@ def _inverse_root(matrix: Array, least: float) -> Array:
 
 def _curvature(problem: _Scaled, z: Array) -> Array:
     size = max(weight(problem.model.mixed, z.shape[1]), problem.model.hazard.course[-1][0].size)
-    slopes = jacobian(lambda z, which: problem.take(which)(z)[1], z, 1e-3, size)
+    fixed, slopes = problem.model.fixed_effects, np.empty((*z.shape, z.shape[1]))
+
+    def gradient(rest: Array, which: Array) -> Array:
+        return problem.take(which)(np.column_stack([z[which, :fixed], rest]))[1]
+
+    slopes[:, fixed:] = jacobian(gradient, z[:, fixed:], 1e-3, size)
+    axes = problem.axes[:, :fixed, :fixed]
+    slopes[:, :fixed, :fixed] = axes.mT @ problem.model.fixed_curvature(problem.at(z)) @ axes
+    slopes[:, :fixed, fixed:] = slopes[:, fixed:, :fixed].mT
     held = np.count_nonzero(problem.axes, axis=1) == 0
     slopes = np.nan_to_num(slopes, posinf=0, neginf=0) + held[:, None] * np.eye(z.shape[1])
     return (slopes + slopes.mT) / 2

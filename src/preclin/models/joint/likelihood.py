@@ -82,6 +82,15 @@ class JointModel:
         gradient = np.column_stack([by_fixed, -2 * survival.scores.sum(axis=1), by_scale, by_x])
         return value - 2 * survival.loglik, gradient
 
+    def fixed_curvature(self, parameters: Array) -> Array:
+        """The criterion's second derivatives in the fixed effects, which move only the mice's means."""
+        given, survival = self.halves(parameters)
+        # A normal average's second derivative in its mean is twice its first in its covariance.
+        tilt, nudge = survival.by_mean, np.zeros_like(given.descent.moments[0])
+        nudge[..., :-1, :-1] = 2 * survival.by_covariance - tilt[..., None] * tilt[..., None, :]
+        top = _nudged(self.mixed, parameters[:, -self.mixed.slices[-1].stop :], given, nudge)[0]
+        return 2 * (given.ascent.cross / given.scale[:, None, None] - top)[:, :-1, :-1]
+
 
 def _nudged(
     model: MixedModel, x: Array, given: CurvePosterior, nudge: Array

@@ -9,7 +9,7 @@ from preclin.analyses.trial.explain import arms, charts, panel, removals, respon
 from preclin.analyses.trial.explain.diagnostics import diagnostics
 from preclin.analyses.trial.explain.markers import MarkerReport
 from preclin.analyses.trial.explain.methods import methods
-from preclin.analyses.trial.explain.report import TrialReport
+from preclin.analyses.trial.explain.report import Pair, TrialReport
 from preclin.analyses.trial.explain.verdict import verdict
 from preclin.analyses.trial.options import Options
 from preclin.analyses.trial.prepare import TrialStudy
@@ -19,6 +19,7 @@ from preclin.presentation.sections import filled
 from preclin.presentation.wording import count, paragraph
 
 MOST_BESIDE = 2  # subgroups whose mean curves stand beside the verdict
+MOST_ROWS = 12  # of the table beside the verdict
 LONG_TABLE = 200  # rows, beyond which a table is for the workbook alone
 
 
@@ -32,8 +33,18 @@ def explain(study: TrialStudy, estimates: TrialEstimates, options: Options) -> R
     rates, classes = responses.rates(study)
     rows += [*report.interactions.values(), *report.hazards, *rates]
     sheets = [arms.means_sheet(report), responses.sheet(report), removals.sheet(study)]
-    table, means = _leading(report, arms.arms_table(report), sheets), [*arms.mean_charts(report)]
+    # A long table would push the figures off the first page.
+    first = report.drawn if len(study.pairs) > MOST_ROWS else study.pairs
+    every: list[Table] = []
+    table, means = (
+        _leading(study, first, arms.arms_table(report), every),
+        [*arms.mean_charts(report)],
+    )
     sections = [Section("", [table, *means[:MOST_BESIDE], *arms.weight_charts(report)])]
+    if report.pairs == study.pairs:
+        sections.append(Section("All the arms", [*every]))
+    else:
+        sheets += every
     if screen:
         sections.append(Section("Markers of response", screen.items()))
         rows += screen.estimates()
@@ -41,7 +52,7 @@ def explain(study: TrialStudy, estimates: TrialEstimates, options: Options) -> R
     responding: list[Chart | Table] = [responses.waterfalls(report, screen)]
     if found:
         times, table = panel.survival(study, found)
-        table = _leading(report, table, sheets)
+        table = _leading(study, report.pairs, table, sheets)
         survival: list[Chart | Table] = [*panel.survival_charts(report, found), table]
         responding[:0] = panel.heat_maps(report, found)
         text = paragraph(panel.RATIO if study.compares else "", panel.CLASSES)
@@ -80,17 +91,14 @@ def _folded(report: TrialReport, classes: Table) -> list[Section]:
     return [Section(title, items, folded=True) for title, items in parts.items()]
 
 
-def _leading(report: TrialReport, table: Table, sheets: list[Table]) -> Table:
-    """The rows of the arms that are drawn. If those are not all, the whole joins the `sheets`."""
-    rows = zip(report.study.pairs, table.rows, strict=True)
-    kept = {pair: row for pair, row in rows if pair in report.pairs}
-    if len(kept) == len(table.rows):
+def _leading(study: TrialStudy, pairs: list[Pair], table: Table, others: list[Table]) -> Table:
+    """The rows of some arms. If those are not all, the whole joins the `others`."""
+    if len(pairs) == len(table.rows):
         return table
-    sheets.append(table)
+    others.append(table)
+    rows = dict(zip(study.pairs, table.rows, strict=True))
     title = f"{table.title} (the strongest; the workbook has all)"
-    return replace(
-        table, key=f"leading_{table.key}", title=title, rows=[kept[p] for p in report.pairs]
-    )
+    return replace(table, key=f"leading_{table.key}", title=title, rows=[rows[p] for p in pairs])
 
 
 def _shortened(section: Section, sheets: list[Table]) -> Section:

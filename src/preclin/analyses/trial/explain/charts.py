@@ -126,13 +126,15 @@ def residuals(report: TrialReport) -> list[Chart]:
         own = coefficients.reshape(*end.shape, -1)
         size = np.exp(np.vecdot(curves.columns(end / WEEK), own) + curves.centre[0])[end > 0]
         event = np.isin(report.mixed.batch.fate[0], EVENTS[method])[end > 0]
-        fates = _fates(martingale.reshape(end.shape)[end > 0], event, size)
-        chart = _readings(report, curves, own)
-        panels = [*(replace(panel, y=chart.y) for panel in chart.panels), *fates]
+        panels = _fates(martingale.reshape(end.shape)[end > 0], event, size)
         caption = (
-            f"{chart.caption} A martingale residual is a mouse's deaths, 0 or 1, less those expected: "
-            "look for a trend. If the hazard fits, the last panel's steps follow its line."
+            "A martingale residual is a mouse's deaths, 0 or 1, less those expected: look for a "
+            "trend. If the hazard fits, the last panel's steps follow its line."
         )
+        if report.options.published:  # they differ little from the mixed model's
+            chart = _readings(report, curves, own)
+            panels[:0] = (replace(panel, y=chart.y) for panel in chart.panels)
+            caption = f"{chart.caption} {caption}"
         title = f"Residuals: {METHODS[method].lower()}"
         charts.append(Chart(f"residuals_{method}", title, panels, caption=caption))
     return charts

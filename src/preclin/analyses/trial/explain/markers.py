@@ -266,7 +266,8 @@ class MarkerReport:
         within = ", within subgroups" if len(self.study.subgroups) > 1 else ""
         return (
             "Each marker was tested against the models' own effects of each drug by Kendall's rank "
-            f"test (for two classes, the Mann-Whitney test){within}, with two-sided saddlepoint "
+            f"test (for two classes, the Mann-Whitney test){within}, each two models being compared "
+            "over the days that both were followed, with two-sided saddlepoint "
             "permutation p-values and least-squares estimates. False discovery rates were Benjamini "
             "and Hochberg's within each drug; a marker was reported if its rate was under 5% divided "
             "by the number of drugs."

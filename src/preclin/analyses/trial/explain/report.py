@@ -138,8 +138,11 @@ class TrialReport:
     @cached_property
     def pairs(self) -> list[Pair]:
         """Those that the report lists: all, or else those that are `shown`."""
-        drawn = [(subgroup, arm) for subgroup, arms in self.shown.items() for arm in arms]
-        return self.study.pairs if len(self.study.pairs) <= MOST_PANELS else drawn
+        return self.study.pairs if len(self.study.pairs) <= MOST_PANELS else self.drawn
+
+    @property
+    def drawn(self) -> list[Pair]:
+        return [(subgroup, arm) for subgroup, arms in self.shown.items() for arm in arms]
 
     @cached_property
     def shown(self) -> dict[int, list[int]]:
