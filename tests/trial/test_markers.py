@@ -87,7 +87,7 @@ def test_ways_to_write_markers_read_alike(text):
 @pytest.mark.parametrize(
     "text",
     [
-        "model,gene\nX-1,BRAF\nX-2,B2M\nX-1,B2M\nx1,BRAF\nX-3,\n",
+        "model,gene\nX-1,BRAF\nX-2,B2M\nX-1,b2m.\nx1,BRAF\nX-3,\n",
         "Sample;Gene;Change;VAF\nX-9;BRAF;V600K;1\nX-1;BRAF;V600E;0,5\nX-1;B2M;L15fs;0,2\nX-2;B2M;;1\nX-3;;;\n",
         "#version 2.4\n"
         "Hugo_Symbol\tEntrez\tVariant_Classification\tMutation_Status\tTumor_Sample_Barcode\n"
@@ -98,6 +98,11 @@ def test_ways_to_write_markers_read_alike(text):
 )
 def test_a_list_of_mutations_reads_as_its_table(text):
     assert read(text) == {"BRAF": [1, 0, 0, -9], "B2M": [1, 1, 0, -9]}
+
+
+def test_a_list_may_give_thousands_of_rows_to_its_first_model():
+    rows = (f"G{gene},X-{model},{gene + model / 4}\n" for model in (1, 2) for gene in range(3100))
+    assert read("gene,Sample,log2\n" + "".join(rows))["G3099"] == [3099.25, 3099.5, -9, -9]
 
 
 def test_genes_in_one_cell_and_two_classes():

@@ -19,7 +19,10 @@ from preclin.readers.formats import open_file
 from preclin.readers.formats.cells import UNMEASURED, WORD, decimal_marks, kind_of, to_number
 from preclin.readers.formats.sheet import Remembered, Sheet, count_distinct, distinct, each
 
-SEARCHED, REACH = 20, 3000  # the first rows and columns, and how far along each, for models' names
+SEARCHED, REACH = (
+    20,
+    3000,
+)  # the first rows and columns, and how many of their cells, for models' names
 NO, YES = "no", "yes"
 _NO = re.compile(
     r"0|n|no|none|false|wt|wild[ _-]?type|neg(ative)?|absent|normal|neutral|diploid"
@@ -116,7 +119,7 @@ def _table(sheet: Sheet, places: Remembered) -> Grid | None:
     def merit(
         line: Array,
     ) -> tuple[bool, int]:  # row numbers can match more models than their names
-        found = each(places, line[:REACH], np.intp)
+        found = each(places, np.r_[line[:REACH], line[REACH :: len(line) // REACH + 1]], np.intp)
         matched, before = len(set(found) - {-1}), line[: (found >= 0).argmax()]
         return matched > 1 and any(map(_MODEL.search, before[:SEARCHED])), matched
 
@@ -164,7 +167,7 @@ def _listed(
     titles, text, index = text[:, 0], text[:, 1:], index[:, 1:]
     model = each(places, text[models], np.intp)
     column, heads = encode(model, np.where(model < 0, text[models], ""))
-    row, names = encode(text[genes])
+    row, names = encode(each(lambda gene: gene.casefold().rstrip("."), text[genes]))
     shape, pair = (len(names), len(heads)), row * len(heads) + column
     others = np.delete(np.arange(len(text)), [models, genes]).tolist()
     full = len(set(pair.tolist())) >= FULL * np.prod(shape)

@@ -94,7 +94,8 @@ def paired_effects(batch: TrialBatch, options: Options) -> PairedEffects:
 def running_effects(batch: TrialBatch, options: Options) -> Array:
     """(arms, models, days) of one trial: each model's effect up to each day of the whole window.
 
-    It is NaN once the model's arm or its controls have lost over half of their tumours.
+    It is NaN once the model's arm or its controls have lost over half of their tumours, or their
+    largest, which is the one that is removed for size.
     """
     days, _, _, *sides = _curves(batch, batch.log_volume(options)[1], options)
     treated, controls = (side[0, :, :, -1] for side in sides)
@@ -105,7 +106,11 @@ def running_effects(batch: TrialBatch, options: Options) -> Array:
         slopes[..., last] = _compare(own, other, until, days[last])[0].estimate
     for side in (treated, controls):
         left = np.isfinite(side).sum(axis=(2, 3))
-        slopes = np.where(2 * left >= np.maximum(left[..., :1], 1), slopes, np.nan)
+        largest = side == np.fmax.reduce(side, axis=(2, 3), keepdims=True)
+        lost = (largest[..., :-1] & np.isnan(side[..., 1:])).any(axis=(2, 3)).cumsum(axis=-1) > 0
+        slopes[..., 1:] = np.where(
+            lost | (2 * left < left[..., :1])[..., 1:], np.nan, slopes[..., 1:]
+        )
     model, slot = np.nonzero(batch.layout.arm >= 0)
     return pad(slopes[model, slot], batch.layout.arm[model, slot], model)
 
