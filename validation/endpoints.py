@@ -40,7 +40,7 @@ def run(quick, workers, out):
 def _split(pool, size, median, rng):
     """Whether each interval holds its truth, and whether the log-rank test errs."""
     chosen = rng.choice(len(pool.arm), 2 * size, replace=False)
-    names = "name", "reason", "fate", "day", "written", "value", "floored"
+    names = "name", "reason", "fate", "day", "written", "value", "floored", "experiment"
     own = {name: getattr(pool, name)[chosen] for name in names}
     mice = replace(pool, arms=("A", "B"), arm=np.repeat([0, 1], size), **own)
     day = mice.whole_until.min()

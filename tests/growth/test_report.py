@@ -120,7 +120,7 @@ NUMBERS_AS_TEXT = re.compile(r"^[−<>-]? ?[\d.,]+%?($| \(| to | of | or )")
 LABELS = {"Mouse", "Arm", "group", "animal", "Experiment", "Less"}
 
 
-@pytest.mark.parametrize("analysis", ["growth"])
+@pytest.mark.parametrize("analysis", ["growth", "trial"])
 def test_no_table_holds_numbers_as_text(request, analysis):
     found = getattr(preclin, analysis)(request.config.rootpath / f"examples/{analysis}.csv")
     texts = {

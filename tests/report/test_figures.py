@@ -149,7 +149,12 @@ def faults(drawn):
 
 @pytest.mark.parametrize(
     ("arms", "name"),
-    [(2, "{}"), (5, "MK-{} 100 mg/kg BID + ANTI-PD-1 (RMP1-14) 10 mg/kg"), (14, "Arm {}")],
+    [
+        (2, "{}"),
+        (5, "MK-{} 100 mg/kg BID + ANTI-PD-1 (RMP1-14) 10 mg/kg"),
+        (9, "{} MMAE-ADC WWM MAX DOSE"),
+        (14, "Arm {}"),
+    ],
 )
 def test_no_text_is_clipped_or_overlaps(arms, name):
     study = preclin.simulate("growth", arms=arms, animals=4, length=70, visits=21, start_volume=1e6,

@@ -5,14 +5,13 @@ Lengths are in inches.
 """
 
 import math
-import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 
 from preclin.core.chart import Chart, Mark, Panel
-from preclin.report.scales import AxisScale, wrap
+from preclin.report.scales import AxisScale, letters, wrap
 
 WIDTH = 5.2
 LETTER = 0.069
@@ -22,13 +21,9 @@ COUNTS_ROW = 0.135
 
 
 def width_of(labels: Iterable[str]) -> float:
-    lines = (line for label in labels for line in label.split("\n"))
-    wide = {"W": 1.75, "F": 1.75}
-    letters = (
-        sum(wide.get(unicodedata.east_asian_width(c), 1.15 if c.isupper() else 1) for c in line)
-        for line in lines
+    return LETTER * max(
+        (letters(line) for label in labels for line in label.split("\n")), default=0
     )
-    return LETTER * max(letters, default=0)
 
 
 def height_of(labels: Iterable[str]) -> float:
@@ -69,10 +64,10 @@ class Layout:
         scales = self._scales("x", max(int(self.width / 0.42), 3), 0)
         return [self._fitted(x) for x in scales]
 
-    def _scales(self, side: str, ticks: int, letters: int) -> list[AxisScale]:
+    def _scales(self, side: str, ticks: int, room: int) -> list[AxisScale]:
         def scale(owner: Chart | Panel, panels: list[Panel]) -> AxisScale:
             axis = getattr(owner, side)
-            return AxisScale.of(axis, panels, side, letters if axis.categories else ticks)
+            return AxisScale.of(axis, panels, side, room if axis.categories else ticks)
 
         panels = self.chart.panels
         shared = scale(self.chart, [panel for panel in panels if not getattr(panel, side)])
@@ -127,8 +122,8 @@ class Layout:
 
     @cached_property
     def titles(self) -> list[str]:
-        letters = int((self.width + 0.1) / LETTER)
-        return [wrap(panel.title, letters) for panel in self.chart.panels]
+        room = int((self.width + 0.1) / LETTER)
+        return [wrap(panel.title, room) for panel in self.chart.panels]
 
     @cached_property
     def x_labels(self) -> list[str]:

@@ -1,6 +1,7 @@
 """The range and the ticks of a chart's axis."""
 
 import textwrap
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -104,8 +105,15 @@ def floats(values: Numbers) -> Array:
     return np.where(np.isfinite(array), array, np.nan)
 
 
+def letters(text: str) -> float:
+    """Its width, in ordinary letters."""
+    wide = (unicodedata.east_asian_width(letter) in "WF" for letter in text)
+    return len(text) + 0.15 * sum(map(str.isupper, text)) + 0.75 * sum(wide)
+
+
 def wrap(text: str, width: int, lines: int = 3) -> str:
     """Break a name over lines. One that is too long loses its middle, as names differ at the end."""
+    width = int(width * len(text) / (letters(text) or 1))
     room = max(width * lines - 2 * (lines - 1), 4)
     if len(text) > room:
         text = text[: room // 2] + "…" + text[-(room // 2 - 1) :]
