@@ -24,7 +24,7 @@ class Entry:
     choice: str = "Kind of experiment"
     action: str = "Analyse"
     outcome: str = "Report"
-    needs: str = ""  # an example of any option that must be given
+    needs: str = ""  # an example of the options without which it is of little use
     example: tuple[tuple[str, float], ...] = ()  # how the page's example differs from the scenario
 
     def _get(self, module: str, name: str) -> Any:
@@ -104,6 +104,7 @@ TOOLS: tuple[Entry, ...] = (
         choice="What to do with the file",
         action="Check the mice",
         outcome="Alerts",
+        needs=f"{mention('size_limit', 1500)} {mention('weight_loss', 20)}",
     ),
 )
 

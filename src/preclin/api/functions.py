@@ -29,7 +29,7 @@ def read(source: Source, analysis: str | None = None, **options: Any) -> Study:
 
 @takes(kw.AnalysesGrowth)
 def growth(source: Source, **options: Any) -> Result:
-    """Analyse one study with several arms: growth curves, eGaIT and the customary endpoints.
+    """Analyse one study with several arms: T/C, growth curves and the customary endpoints.
 
     `source` is a path, a DataFrame or a `Study`. For example
     `growth("study.xlsx", control="Vehicle", window=(0, 21))`.
@@ -39,7 +39,7 @@ def growth(source: Source, **options: Any) -> Result:
 
 @takes(kw.AnalysesTrial)
 def trial(source: Source, **options: Any) -> Result:
-    """Analyse many PDX models with nested mixed models and joint models."""
+    """Analyse many PDX models: the effect across them, which ones respond, and markers."""
     return _analyse("trial", source, options)
 
 

@@ -32,23 +32,29 @@ class Result:
 
     @property
     def tables(self) -> "dict[str, pd.DataFrame]":
-        """The workbook's other sheets, by name."""
+        """The other tables, by the name of their sheet or file."""
         return {table.key: _frame(table) for table in self.record.tables}
 
     @property
     def verdict(self) -> list[core.Finding]:
+        """The verdict's lines, each with a `subject`, `headline`, `detail` and `tone`."""
         return list(self.record.verdict)
 
     @property
     def notes(self) -> list[core.Note]:
+        """Warnings and choices, each with a `level`, a stable `code` and its `text`."""
         return list(self.record.notes)
 
     @property
     def provenance(self) -> dict[str, Any]:
+        """The version, options and seed, and the input's name and SHA-256."""
         return dict(self.record.provenance)
 
     def figure(self, key: str, scale: Scale | None = None) -> "Figure":
-        """A new matplotlib figure of one chart, to restyle and save. `scale` is that of sizes."""
+        """A new matplotlib figure to restyle and save.
+
+        `key` is the name of its file, such as "means", and `scale` is that of sizes.
+        """
         from preclin.report.adjustable import adjustable
 
         charts = {chart.key: chart for chart in self.record.charts}
@@ -59,6 +65,7 @@ class Result:
         return adjustable(charts[key].on_scale(scale))
 
     def to_json(self) -> str:
+        """The text of `result.json`."""
         return to_json(self.record)
 
     def to_html(self) -> str:

@@ -16,7 +16,8 @@ class Display:
     """What every report offers."""
 
     settings: Path | str | None = option(
-        None, "The settings.toml of an earlier run. Any other option that is given wins over it."
+        None,
+        "The settings.toml of an earlier run. Other options win over it, but exclusions add up.",
     )
     figures: Sequence[Picture] = option(
         (), "Also save each figure as png (300 dpi) or pdf, beside its SVG.", rare=True

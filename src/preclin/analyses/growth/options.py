@@ -108,7 +108,8 @@ class Options(CommonOptions):
     )
     endpoint_day: float | None = option(
         None,
-        "The day of T/C and TGI. By default the last before either arm lost a mouse for size.",
+        "The day of TGI and of the customary T/C, not the verdict's. By default the last before "
+        "either arm lost a mouse for size.",
     )
     event_fold: float | None = option(
         None,
