@@ -1,19 +1,19 @@
 site_name: preclin
 nav:
   - Start: index.md
+  - Planning: planning.md
+  - Allocating mice: allocate.md
+  - Monitoring a study: monitor.md
   - Analyses:
       - Tumour growth: analyses/growth.md
       - Mouse clinical trial: analyses/trial.md
       - Growth delay: analyses/delay.md
       - Competition assay: analyses/competition.md
       - Drug adaptation: analyses/adaptation.md
-  - Planning: planning.md
-  - Allocating mice: allocate.md
-  - Monitoring a study: monitor.md
   - The page: page.md
   - Your files: files.md
-  - Names and settings: settings.md
   - Reading the report: report.md
+  - Names and settings: settings.md
   - Methods:
       - The growth verdict: methods/verdict.md
       - Growth curves: methods/growth.md
