@@ -163,3 +163,10 @@ def test_methods_claim_only_what_was_done():
     assert "log-rank" not in preclin.growth(table.query("group == 'Vehicle'")).record.methods
     weighed = table.assign(body_weight=22 + np.sin(table.index))
     assert "tumour" not in preclin.growth(weighed, value="body_weight").record.methods
+
+
+def test_only_mice_that_left_before_their_arm_or_the_controls_are_lost():
+    study = preclin.simulate("growth", arms=3, tgi=90, size_limit=1e6).drop(columns="fate")
+    last = study.group.map({"Vehicle": 21, "Drug 20 mg/kg": 21, "Drug 10 mg/kg": 28})
+    found = preclin.growth(study[study.day <= last.mask(study.animal == "M09", 10)])
+    assert found.tables["arms"]["Lost, cause unknown"].tolist() == [0, 1, 0]

@@ -4,14 +4,18 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from preclin.analyses.growth.estimate.verdict import UNIT
 from preclin.analyses.growth.explain.ratios import in_percent_of_control
 from preclin.analyses.growth.explain.tables import EGAIT, in_percent
 from preclin.analyses.growth.explain.verdict import Verdict
+from preclin.core.arrays import Array, group_max
 from preclin.core.result import Estimate, Table
 from preclin.presentation.sections import of_rows
 from preclin.presentation.wording import paragraph
 from preclin.tumours import outcomes
+from preclin.tumours.mice import Mice
 
 
 def arms_table(verdict: Verdict, weight_loss: Mapping[str, float]) -> Table:
@@ -34,7 +38,7 @@ def arms_table(verdict: Verdict, weight_loss: Mapping[str, float]) -> Table:
         del counted["Tumour-free"]
         if mice.unexplained.any():  # weights cannot show which left for their tumours
             counted["Left, no reason recorded"] = mice.unexplained
-    elif (lost := outcomes.lost_unexplained(mice) & ~mice.at_endpoint).any():
+    elif (lost := _lost(mice)).any():
         counted["Lost, cause unknown"] = lost
     for heading, which in counted.items():
         if which.any() or not study.read_once:
@@ -45,6 +49,13 @@ def arms_table(verdict: Verdict, weight_loss: Mapping[str, float]) -> Table:
     cells = list(zip(*columns.values(), strict=True))
     title = "Each arm against the control" if mice.treated else "The arm"
     return of_rows("arms", title, list(columns), cells, meaning, formats)
+
+
+def _lost(mice: Mice) -> Array:
+    """An arm that was ended with the controls, or after them, did not lose its last mice."""
+    ends = group_max(mice.last_day, mice.arm)
+    early = mice.last_day < np.maximum(ends[mice.arm], ends[mice.control])
+    return early & outcomes.lost_unexplained(mice) & ~mice.at_endpoint
 
 
 def _ratios(rows: list[Estimate], read_once: bool) -> tuple[dict[str, list[Any]], str]:
