@@ -10,7 +10,6 @@ from preclin.analyses.adaptation.estimate.maximum import best_model, maximise
 from preclin.analyses.adaptation.estimate.model import CellModel
 from preclin.analyses.adaptation.estimate.parameters import CELLS, MARKER_SD, NOISE, RATES, SPEED
 from preclin.analyses.adaptation.explain import charts
-from preclin.analyses.adaptation.explain.tables import identifiability
 from preclin.analyses.adaptation.explain.verdict import value
 from preclin.analyses.adaptation.options import PAPER_VIEW, Options, Scenario
 from preclin.analyses.adaptation.simulate import simulate
@@ -134,9 +133,7 @@ def standard_design():
         marks, "Divisions, and deaths (dashed)", DAY, Axis("Per cell and day", limits=(0, 0.1))
     )
     panels = [*(posterior_panel(fit, parameter) for parameter in CELLS), rates]
-    identified = sum(
-        identifiability(row_of(fit, p, "posterior")) == "identified" for p in CELLS[:5]
-    )
+    identified = sum(_bounded(row_of(fit, p, "posterior")) for p in CELLS[:5])
     noise = row_of(fit, NOISE, "posterior")
     chart = Chart("identifiability", "Counts identify five parameters, but not the noise", panels)
     text = f"{identified} of 5 identified; noise {value(noise)}"
@@ -157,10 +154,7 @@ def end_days():
         ]
         panels.append(Panel(marks, parameter.label, Axis(parameter.unit, parameter.log)))
     counts = [
-        sum(
-            identifiability(row_of(fit, p, "maximum_likelihood")) == "identified" for p in CELLS[:5]
-        )
-        for fit in fits
+        sum(_bounded(row_of(fit, p, "maximum_likelihood")) for p in CELLS[:5]) for fit in fits
     ]
     text = "; ".join(f"{name}: {n} of 5" for name, n in zip(designs, counts, strict=True))
     chart = Chart(
@@ -320,3 +314,7 @@ FINDINGS = (
     velocities,
     two_states,
 )
+
+
+def _bounded(row):
+    return np.isfinite([row.lower, row.upper]).all()
