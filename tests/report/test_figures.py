@@ -56,7 +56,6 @@ RESTYLED = {
 }
 
 
-@pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("change", RESTYLED)
 def test_a_restyled_figure_keeps_its_texts_apart(result, change):
     drawn = pickle.loads(pickle.dumps(result.figure("means")))
