@@ -73,7 +73,7 @@ def run():
             yield against(
                 "Default fit, with its small-sample errors", fit_seconds(path), "gamm4", gamm4
             )
-        yield whole_command("Command, case 1", "growth", paths[0], yardsticks=220, megabytes=250)
+        yield whole_command("Command, case 1", "growth", paths[0], yardsticks=150, megabytes=250)
         yield whole_command("The same with `--json`", "growth", paths[0], "--json", yardsticks=80)
         yield whole_command("Command, 460 mice", "growth", large)
         daily = simulated(Path(folder, "daily.csv"), np.tile(np.arange(365), (32, 1)))
