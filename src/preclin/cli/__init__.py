@@ -13,17 +13,18 @@ from preclin.core.mentions import worded
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
     # The matrices are small: more threads only cost time. This must precede NumPy's import.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports make objects that all live to the end. Searching them for garbage costs a sixth of a run.
-    gc.set_threshold(1_000_000)
+    if arguments[:1] != ["serve"]:  # whose garbage would pile up
+        gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
     from cyclopts import CycloptsError
 
     from preclin.cli.commands import application
 
     spell_out_missing_letters()
-    arguments = list(sys.argv[1:] if arguments is None else arguments)
     try:
         application(arguments)(arguments, exit_on_error=False, print_error=False)
     except (InputError, CycloptsError) as error:
