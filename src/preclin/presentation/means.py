@@ -46,12 +46,6 @@ def spaced(days: Array, most: int = MOST_COUNTED_DAYS) -> Array:
     return np.array(kept)
 
 
-def round_days(last: float) -> Array:
-    """From 0, in steps of 1, 2 or 5 times a power of ten, as an axis has its ticks."""
-    steps = np.outer(10.0 ** np.arange(-1, 4), [1, 2, 5]).ravel()
-    return np.arange(0, last + 1e-9, steps[(last / steps < 10).argmax()])
-
-
 def counts_beneath(
     heading: str, days: Array, counts: Array, colours: Sequence[Colour]
 ) -> list[Mark]:

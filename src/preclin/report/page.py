@@ -57,11 +57,10 @@ def _rows(items: Iterable[Item]) -> list[list[list[Item]]]:
     rows: list[list[list[Item]]] = []
     for item in items:
         left, *right = rows[-1] if rows else [[]]
-        if not left or max(left[0].letters, item.letters) > HALF_WIDTH:
-            rows.append([[item]])
-        elif not right:
+        narrow = bool(left) and max(left[0].letters, item.letters) <= HALF_WIDTH
+        if narrow and not right:
             rows[-1].append([item])
-        elif sum(one.height for one in (*right[0], item)) <= 1.2 * left[0].height:
+        elif narrow and sum(one.height for one in (*right[0], item)) <= 1.2 * left[0].height:
             right[0].append(item)
         else:
             rows.append([[item]])

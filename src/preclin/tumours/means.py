@@ -101,11 +101,11 @@ def on_study(mice: Mice, own: Array, days: Array) -> Array:
     return begun - np.searchsorted(np.sort(_stayed_until(mice, own)), days)
 
 
-def means_chart(dataset: Dataset, mice: Mice, guides: tuple[Mark, ...] = ()) -> Chart:
+def means_chart(dataset: Dataset, mice: Mice) -> Chart:
     found = MeanLines.of(mice, mice.written)
     days = spaced(np.unique(np.concatenate([line.day for line in found.lines])))
     counts = np.array([on_study(mice, mice.arm == arm, days) for arm in range(len(mice.arms))])
-    marks = [*guides, *found.marks(), *dosing_marks(dataset, mice.arms)]
+    marks = [*found.marks(), *dosing_marks(dataset, mice.arms)]
     marks += counts_beneath("Mice on study", days, counts, mice.colours)
     y, title = size_axis(dataset, log=False), f"Mean {dataset.measure} ± SEM"
     return Chart("means", title, [Panel(marks)], Axis("Day"), y, found.caption())

@@ -8,9 +8,7 @@ from preclin.tumours.curves import last_reading
 from preclin.tumours.mice import Mice
 
 SHRUNK = 0.8  # of its first size, or less; or else half of its largest so far
-STALLED = (
-    1.2  # times its first size, or less, once most controls have reached OUTGROWN times theirs
-)
+STALLED = 1.2  # times its first size, or less, once most controls have reached OUTGROWN times
 OUTGROWN = 3.0
 REGROWN = 2.0  # times its smallest size, or more
 

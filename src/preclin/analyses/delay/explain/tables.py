@@ -15,7 +15,8 @@ from preclin.core.arrays import Array
 from preclin.core.result import Table
 from preclin.inference.contrasts import ALPHA
 from preclin.models.survival import kaplan_meier
-from preclin.presentation.sections import Interval, of_rows
+from preclin.presentation.kaplan_meier import median_cell
+from preclin.presentation.sections import of_rows
 
 FORMATS = {"p": "p", "Adjusted p": "p", "Multiple": "g", "Delivered dose": ".4g", "At dose": ".4g"}
 
@@ -82,7 +83,7 @@ def reached(study: DelayStudy, bins: Sequence[tuple[str, Array]]) -> Table:
         for own in (members & which for _, which in bins if (members & which).any()):
             time, event = study.animals.time[own], study.animals.event[own]
             median, lower, upper = kaplan_meier(time, event).median()
-            days = Interval(median if math.isfinite(median) else "not reached", lower, upper)
+            days = median_cell(median, lower, upper)
             cells = {"Median days": days, "Last day": time.max()}
             named = {"Treatment": name} if len(study.kinds) > 1 else {}
             rows.append({**named, **_counts(study, own), **cells})

@@ -13,7 +13,6 @@ from preclin.analyses.growth.explain.verdict import Verdict
 from preclin.core.arrays import Array, group_max
 from preclin.core.result import Estimate, Table
 from preclin.presentation.sections import of_rows
-from preclin.presentation.wording import paragraph
 from preclin.tumours import outcomes
 from preclin.tumours.mice import Mice
 
@@ -67,16 +66,13 @@ def _ratios(rows: list[Estimate], read_once: bool) -> tuple[dict[str, list[Any]]
     if read_once:
         return columns, f"{meaning}."
     days = [row and float(row.subset.removeprefix("day ")) for row in known]
-    return {
-        "Day": days,
-        **columns,
-    }, f"{meaning} on that day, allowing for each one's first reading."
+    meaning += " on that day, allowing for each one's first reading."
+    return {"Day": days, **columns}, meaning
 
 
 def _rates(rows: list[Estimate]) -> tuple[dict[str, list[Any]], str]:
     rates = [in_percent(row) for row in rows]
-    last = next((rate for rate in rates if math.isfinite(rate.estimate)), None)
-    if last is None:
+    known = next((rate for rate in rates if math.isfinite(rate.estimate)), None)
+    if known is None:
         return {}, ""
-    heading = f"Growth{' against control' if last.versus else ''}, {last.unit}"
-    return {heading: rates}, paragraph(EGAIT)
+    return {f"Growth{' against control' if known.versus else ''}, {known.unit}": rates}, EGAIT

@@ -17,7 +17,7 @@ from preclin.core.chart import Axis, Chart, Panel
 from preclin.core.mentions import mention
 from preclin.core.result import Estimate, Note, Section, Table
 from preclin.inference.estimates import Estimates
-from preclin.presentation.kaplan_meier import step_marks
+from preclin.presentation.kaplan_meier import median_cell, step_marks
 from preclin.presentation.sections import Interval, filled, of_rows
 from preclin.presentation.wording import capital, count, listed, paragraph
 
@@ -107,9 +107,7 @@ def _cell(found: Estimates) -> Interval | None:
     row = found.row("", "")
     if math.isnan(row.estimate):
         return None
-    return Interval(
-        "not reached" if row.estimate == math.inf else row.estimate, row.lower, row.upper
-    )
+    return median_cell(row.estimate, row.lower, row.upper)
 
 
 def _table(

@@ -13,8 +13,7 @@ from preclin.core.chart import Axis, Chart, Mark, Panel
 from preclin.core.result import Estimate, Table
 from preclin.inference.estimates import Estimates
 from preclin.models.survival import kaplan_meier
-from preclin.presentation.kaplan_meier import step_marks
-from preclin.presentation.means import counts_beneath, round_days
+from preclin.presentation.kaplan_meier import at_risk_marks, median_cell, step_marks
 from preclin.presentation.sections import Interval, of_rows
 from preclin.presentation.wording import paragraph
 from preclin.tumours.responses import MRECIST
@@ -126,9 +125,10 @@ def survival_charts(report: TrialReport, found: ModelResponses) -> Iterator[Char
         for arm, own in times.items():
             curve, look = kaplan_meier(*own), (report.colours[arm], study.arms[arm])
             marks += step_marks(curve.time, curve.survival, curve.censored, *look)
-        days = round_days(last)
-        at_risk = np.array([(time[:, None] >= days).sum(axis=0) for time, _ in times.values()])
-        marks += counts_beneath("Models at risk", days, at_risk, [report.colours[a] for a in times])
+        colours = [report.colours[arm] for arm in times]
+        marks += at_risk_marks(
+            "Models at risk", [time for time, _ in times.values()], colours, last
+        )
         x = Axis("Days from the first reading", limits=(-0.05 * last, 1.05 * last))
         y = Axis("Models free of progression, %", limits=(-3, 103))
         title = study.titled(subgroup, "Progression-free survival")
@@ -155,7 +155,7 @@ def survival(study: TrialStudy, found: ModelResponses) -> tuple[list[Estimate], 
             [days.row("median_time", "kaplan_meier", *names, unit="days")] if time.size else []
         )
         estimates += [ratio] if math.isfinite(ratio.p) else []
-        shown = Interval("not reached" if median == math.inf else median, lower, upper)
+        shown = median_cell(median, lower, upper)
         risk = Interval(
             "∞" if ratio.estimate == math.inf else ratio.estimate, ratio.lower, ratio.upper
         )

@@ -21,8 +21,7 @@ from preclin.inference.adjust import adjust
 from preclin.inference.estimates import Estimates
 from preclin.models.cox import log_hazard_ratio
 from preclin.models.survival import KaplanMeier, LogRank, kaplan_meier, log_rank
-from preclin.presentation.kaplan_meier import step_marks
-from preclin.presentation.means import counts_beneath, round_days
+from preclin.presentation.kaplan_meier import at_risk_marks, median_cell, step_marks
 from preclin.presentation.sections import Interval, of_rows
 from preclin.presentation.wording import count, listed, number, p_equals, paragraph
 from preclin.tumours import outcomes
@@ -156,10 +155,7 @@ def _table(events: TimesToEvent) -> tuple[list[Estimate], Table]:
         "Arm": [mice.arms[arm] for arm in curves],
         "Mice": [int(curve.at_risk[0]) for curve in curves.values()],
         "Events": [int(curve.events.sum()) for curve in curves.values()],
-        "Median, days": [
-            Interval(median if math.isfinite(median) else "not reached", lower, upper)
-            for median, lower, upper in medians.values()
-        ],
+        "Median, days": [median_cell(*median) for median in medians.values()],
     }
     caption = ""
     if mice.control in curves and len(curves) > 1:
@@ -215,11 +211,11 @@ def _chart(events: TimesToEvent) -> Chart:
         marks += step_marks(
             curve.time, curve.survival, curve.censored, mice.colours[arm], mice.arms[arm]
         )
-    days = round_days(np.nanmax(events.time))
-    at_risk = np.array(
-        [(events.time[events.of_arm(arm), None] >= days).sum(axis=0) for arm in arms]
+    times, colours = (
+        [events.time[events.of_arm(arm)] for arm in arms],
+        [mice.colours[arm] for arm in arms],
     )
-    marks += counts_beneath("Mice at risk", days, at_risk, [mice.colours[arm] for arm in arms])
+    marks += at_risk_marks("Mice at risk", times, colours, np.nanmax(events.time))
     title, label = f"Time to {events.target}", "Mice that had not reached it, %"
     if events.key == "survival":
         title, label = "Survival to the endpoint", "Survival, %"
