@@ -59,6 +59,16 @@ def test_independent_normal_tests_follow_sidak_far_into_the_tail():
     np.testing.assert_allclose(ours, expected, rtol=1e-3)
 
 
+def test_dunnetts_holds_however_much_the_control_outweighs_the_arms():
+    own = np.array([[2, 1, 3], [0.11, 0.1, 0.1], [0.05, 0.03, 1], [0.02, 0.01, 0.01]])
+    covariance, z = 1 + own[:, :, None] * np.eye(3), np.full((4, 1), 2.2)
+    ours = Family.dunnett(covariance).p_adjusted(z, np.full(z.shape, np.inf))
+    for p, matrix in zip(ours[:, 0], covariance, strict=True):
+        limit = 2.2 * np.sqrt(np.diag(matrix))
+        inside = stats.multivariate_normal(cov=matrix, seed=1).cdf(limit, lower_limit=-limit)
+        assert p == pytest.approx(1 - inside, abs=5e-5)
+
+
 @pytest.mark.parametrize("method", R["adjusted"])
 def test_adjustments_match_r_and_pass_over_missing_tests(method):
     ours = adjust(np.array([np.nan, *R["p"]]), method.lower())

@@ -20,6 +20,14 @@ def encode(*columns: Array) -> tuple[Array, Array]:
     return codes, np.unique(codes, return_index=True)[1]
 
 
+def distinct(rows: Array) -> tuple[Array, Array]:
+    """The distinct entries of the first axis, and which of them each is, so that work is done once."""
+    flat = np.ascontiguousarray(rows).reshape(len(rows), -1)
+    keys = flat.view(np.dtype((np.void, flat.shape[1] * flat.itemsize)))[:, 0]
+    _, first, which = np.unique(keys, return_index=True, return_inverse=True)
+    return rows[first], which
+
+
 def positions(codes: Array) -> Array:
     """Each row's place among the rows that share its code: 0, 1, 2, ..."""
     order = np.argsort(codes, kind="stable")

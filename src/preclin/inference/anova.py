@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from preclin.core.arrays import Array
+from preclin.core.arrays import Array, distinct
 from preclin.inference.estimates import Estimates
 
 # The constants were chosen on real studies and on simulations with unequal arms, spreads and cages.
@@ -143,7 +143,10 @@ class _Projection:
     @classmethod
     def of(cls, *columns: Array) -> "_Projection":
         design = np.concatenate(columns, axis=-1)
-        return cls(design, np.linalg.pinv(design.mT @ design, 1e-10, hermitian=True) @ design.mT)
+        counts = design.mT @ design  # of mice, so most studies of a batch have the same
+        kinds, kind = distinct(counts.reshape(-1, *counts.shape[-2:]))
+        inverse = np.linalg.pinv(kinds, 1e-10, hermitian=True)[kind].reshape(counts.shape)
+        return cls(design, inverse @ design.mT)
 
     def __call__(self, y: Array) -> Array:
         return self.design @ (self.inverse @ y)

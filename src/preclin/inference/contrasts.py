@@ -14,6 +14,7 @@ REACH = 8.0  # beyond this many SDs the number of effective tests is taken as co
 NODES = chebyshev.chebpts1(32)
 HEIGHTS = (NODES + 1) * REACH / 2
 TO_SERIES = np.linalg.inv(chebyshev.chebvander(NODES, len(NODES) - 1)).T
+SMOOTH = 0.3  # the least SD beside the control's that the coarsest rule can follow
 WORK = 2**20  # sampled statistics in all, for a family without a closed form
 NORMAL_DF = 1e7  # a t with more df than this is normal
 
@@ -54,16 +55,14 @@ class Family:
         size = covariance.shape[-1]
         variance = np.einsum("rii->ri", covariance)
         common = (covariance.sum(axis=(1, 2)) - variance.sum(axis=1)) / max(size * (size - 1), 1)
-        loading = np.sqrt(np.clip(common[:, None] / variance, 0, 0.995))[:, :, None, None]
-        rest = np.sqrt(1 - loading**2)
-        # The integrand is even, and no sharper than `rest`: the trapezoid rule is then near exact.
-        step = 0.05 if (rest < 0.3).any() else 0.4 if size < 5 else 0.15
-        control = np.arange(step / 2, REACH + 3, step)
-        shift, height = loading * control / rest, HEIGHTS[:, None] / rest
-        outside = special.ndtr(shift - height) + special.ndtr(-shift - height)
-        any_outside = -np.expm1(np.log1p(-np.minimum(outside, 1 - 1e-16)).sum(axis=1))
-        density = np.exp(-(control**2) / 2)
-        return cls._of_tail(any_outside @ (density / density.sum()), size)
+        loading = np.sqrt(np.clip(common[:, None] / variance, 0, 0.995))
+        # No step of the integrand is sharper than the least SD that is left, given the control.
+        sharpest = np.fmin.reduce(np.sqrt(1 - loading**2), axis=1, initial=SMOOTH)
+        halvings, tail = np.ceil(np.log2(SMOOTH / sharpest)), np.empty((len(loading), len(HEIGHTS)))
+        for times in np.unique(halvings):
+            step = max((0.4 if size < 5 else 0.15) / 2**times, 0.05)
+            tail[halvings == times] = _tail_given_control(loading[halvings == times], step)
+        return cls._of_tail(tail, size)
 
     @classmethod
     def general(cls, covariance: Array, rng: np.random.Generator) -> "Family":
@@ -105,6 +104,19 @@ class Family:
         for _ in range(6):  # the number of tests changes slowly, so this converges fast
             critical = t_critical(df, alpha / self._tests(critical, df))
         return critical
+
+
+def _tail_given_control(loading: Array, step: float) -> Array:
+    """P(max|Z| > c) at `HEIGHTS`. The integrand is even, so the trapezoid rule is near exact."""
+    loading, control = loading[..., None, None], np.arange(step / 2, REACH + 3, step)
+    rest = np.sqrt(1 - loading**2)
+    shift, height = loading * control / rest, HEIGHTS[:, None] / rest
+    outside = special.ndtr(shift - height) + special.ndtr(-shift - height)
+    any_outside = np.zeros_like(outside[:, 0])
+    for one in outside.swapaxes(0, 1):
+        any_outside += one * (1 - any_outside)
+    density = np.exp(-(control**2) / 2)
+    return any_outside @ (density / density.sum())
 
 
 def _sampled_tail(root: Array, rng: np.random.Generator) -> Array:

@@ -18,13 +18,14 @@ def last_reading(value: Array) -> Array:
 
 def value_on(day: Array, value: Array, when: Array) -> Array:
     """Each curve on the days `when` (…, days), linear between readings and NaN outside them."""
-    after = (day[..., None, :] < when[..., None]).sum(axis=-1)
-    last = day.shape[-1] - 1
-    start, end, low, high = (
-        np.take_along_axis(a, np.clip(place, 0, last), -1)
-        for a in (day, value)
-        for place in (after - 1, after)
+    readings, curves = day.shape[-1], when.shape[:-1]
+    day, value = (
+        np.broadcast_to(a, (*curves, readings)).reshape(-1, readings) for a in (day, value)
     )
+    after = (day.T[..., None] < when.reshape(len(day), -1)).sum(axis=0, dtype=np.int32)
+    first = readings * np.arange(len(day))[:, None]
+    places = [first + np.maximum(after - 1, 0), first + np.minimum(after, readings - 1)]
+    start, end, low, high = (a.take(at).reshape(when.shape) for a in (day, value) for at in places)
     share = (when - start) / np.where(end > start, end - start, np.nan)
     return np.where(end == when, high, low + share * (high - low))
 

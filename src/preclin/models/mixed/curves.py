@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from preclin.core.arrays import Array, pieces
+from preclin.core.arrays import Array, distinct, pieces
 from preclin.models.mixed.effects import Absorbed, Correlated
 
 # Errors have covariance (cos²φ + LEAST_NOISE)·I + sin²φ·WALK_SCALE·min(s, t). No walk and no noise
@@ -118,13 +118,11 @@ def _stack(array: Array) -> Array:
 
 def _on_walk_axes(time: Array, rows: Array) -> tuple[Array, Array]:
     """The eigenvalues of min(s, t), found once for each schedule of visits, and `rows` on their axes."""
-    flat = np.ascontiguousarray(time).reshape(-1, time.shape[-1])
-    keys = flat.view(np.dtype((np.void, flat.shape[1] * flat.itemsize)))[:, 0]
-    _, first, schedule = np.unique(keys, return_index=True, return_inverse=True)
-    values, vectors = np.linalg.eigh(np.minimum(flat[first, :, None], flat[first, None, :]))
-    each = rows.reshape(*flat.shape, -1)
+    days, schedule = distinct(time.reshape(-1, time.shape[-1]))
+    values, vectors = np.linalg.eigh(np.minimum(days[:, :, None], days[:, None, :]))
+    each = rows.reshape(-1, *rows.shape[-2:])
     turned = [
-        vectors[schedule[part]].mT @ each[part] for part in pieces(len(flat), vectors[0].size)
+        vectors[schedule[part]].mT @ each[part] for part in pieces(len(each), vectors[0].size)
     ]
     walk = np.maximum(values, 0)[schedule]
     return walk.reshape(time.shape), np.concatenate(turned).reshape(rows.shape)

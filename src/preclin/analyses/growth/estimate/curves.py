@@ -10,7 +10,7 @@ import numpy as np
 from preclin.analyses.growth.estimate.scale import Scale
 from preclin.analyses.growth.options import Options
 from preclin.analyses.growth.prepare import GrowthBatch
-from preclin.core.arrays import Array
+from preclin.core.arrays import Array, distinct
 from preclin.core.errors import InputError
 from preclin.core.mentions import mention
 from preclin.inference.contrasts import Family
@@ -76,8 +76,8 @@ class FittedCurves:
         return np.array([estimate, np.sqrt(variance), df])
 
     def _columns(self, quantity: str, window: Array) -> Array:
-        distinct, which = np.unique(window.reshape(-1, 2), axis=0, return_inverse=True)
-        start, end = distinct.T
+        windows, which = distinct(window.reshape(-1, 2))
+        start, end = windows.T
         columns = self.fit.model.summary(quantity, start, np.where(end > start, end, start + 1))
         return (columns * (end > start)[:, None])[which.reshape(window.shape[:2])]
 
