@@ -6,7 +6,7 @@ deviance stands in for a drawn one, so a flat profile is flat exactly and the tr
 
 import numpy as np
 
-from preclin.inference.profile import profile_parameters, with_gradient
+from preclin.inference.profile import profile_parameters
 from preclin.models.clock import clock
 from preclin.models.populations import expit
 
@@ -67,7 +67,7 @@ def flat_parameters(share, truth):
         return 2 * readings * x[:, -1] + (misfit + readings * SIGMA**2) * np.exp(-2 * x[:, -1])
 
     found = profile_parameters(
-        with_gradient(deviance), best, scale=0.02, limits=(best - 0.5, best + 0.5), points=5
+        deviance, best, scale=0.02, limits=(best - 0.5, best + 0.5), points=5
     )
     flat = found.statistic[:, [3, 7]].max(axis=1) < 1e-3
     return {name for name, is_flat in zip([*truth, "σ"], flat, strict=True) if is_flat}

@@ -17,7 +17,7 @@ from preclin.api import cells
 from preclin.api.cells import Continuous, Founders, TwoState
 from preclin.core.chart import Axis, Chart, Mark, Panel
 from preclin.core.result import Estimate
-from preclin.inference.profile import profile_parameters, with_gradient
+from preclin.inference.profile import profile_parameters
 from preclin.inference.search import one_problem
 from preclin.report.figures import draw
 from validation._tables import print_table
@@ -46,7 +46,8 @@ def run(quick, workers, out):
 
 
 def fitted(options, **scenario):
-    return fit_model(simulate(Scenario(**scenario), np.random.default_rng(1), 1)[0], options)
+    rng = np.random.default_rng(1)
+    return fit_model(simulate(Scenario(**scenario), rng, 1)[0], options).sampled(options, rng)
 
 
 def row_of(fit, parameter, method="maximum_likelihood"):
@@ -65,7 +66,7 @@ def noise_profile(options, colour, label, **scenario):
     rng = np.random.default_rng(1)
     model = CellModel.of(simulate(Scenario(**scenario), rng, 1)[0], options)
     best = maximise(model, [TRUTH | scenario], rng, restarts=0)
-    deviance = with_gradient(one_problem(lambda x: -2 * model.log_likelihood(x)))
+    deviance = one_problem(lambda x: -2 * model.log_likelihood(x))
     settings = {"scale": best.scale(), "limits": model.box, "points": 6, "tolerance": 0.01}
     found = profile_parameters(
         deviance, best.x, parameters=[model.names.index(NOISE.name)], **settings

@@ -113,12 +113,14 @@ def test_the_fluctuation_moments_are_those_of_simulated_wells():
     for seed, (rate, mean) in enumerate(((-0.3, 5.0), (0.1, 3.0))):
         plate = cells.Founders(mean)
         counts += cells.simulate(clone(rate), days, founders=plate, wells=wells, seed=seed).counts
-        clones.append((np.array([[mean]]), Flow.one_way(rate * course.length[None, ..., None])))
+        clones.append((np.array([[mean]]), rate * course.length[..., None]))
     one = np.zeros(3, int)
     data = Fluctuations.of(course, one, one, one, days, np.ones(3))
-    mean, covariance = data._moments(clones, Scatter(*np.zeros((len(Scatter._fields), 1))))
-    assert_allclose(mean[0, 0], counts.mean(axis=0), rtol=0.01)
-    assert_allclose(covariance[0, 0], np.cov(counts.T), rtol=0.04)
+    founders, log_growth = map(np.array, zip(*clones, strict=True))
+    plain = Scatter(*np.zeros((len(Scatter._fields), 1, 1)))
+    mean, covariance = data._moments(founders, Flow.one_way(log_growth), plain)
+    assert_allclose(mean.squeeze(), counts.mean(axis=0), rtol=0.01)
+    assert_allclose(covariance.squeeze(), np.cov(counts.T), rtol=0.04)
 
 
 def test_plates_add_their_covariance_to_the_residuals(rng):

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from preclin.inference.profile import CHI_SQUARE, profile, profile_parameters, with_gradient
+from preclin.inference.profile import CHI_SQUARE, profile, profile_parameters
 
 Z = np.sqrt(CHI_SQUARE)
 
@@ -44,14 +44,29 @@ def test_the_other_parameters_are_refitted():
     def deviance(x, fits):
         return np.vecdot(x - centres[fits], (x - centres[fits]) @ np.linalg.inv(covariance))
 
-    found = profile_parameters(with_gradient(deviance), centres, scale=1.0, limits=(-50, 50))
+    found = profile_parameters(deviance, centres, scale=1.0, limits=(-50, 50))
     expected = centres + Z * np.sqrt(np.diag(covariance))
     assert found.upper == pytest.approx(expected.ravel(), abs=1e-3)
 
 
 @pytest.mark.parametrize(("least", "upper"), [(-100, np.inf), (0, 1 + Z)])
 def test_a_sum_hides_its_parts_unless_they_are_bounded(least, upper):
-    deviance = with_gradient(lambda x, _: (x.sum(axis=1) - 1) ** 2)
+    def deviance(x, _):
+        return (x.sum(axis=1) - 1) ** 2
+
     found = profile_parameters(deviance, np.array([1.0, 0.0]), scale=1.0, limits=(least, 100))
     assert found.upper == pytest.approx([upper] * 2, abs=1e-3)
     assert found.verdict(0) == ("not identified" if least else "bounded on one side")
+
+
+def test_an_interval_is_not_cut_short_by_a_higher_ridge():
+    """Beyond x = 2.5 only y = 1 fits. A refit from there stays on that ridge, 3 above the first."""
+
+    def deviance(points, _):
+        x, y = points.T
+        pull = 50 * np.maximum(abs(x) - 2.5, 0) * (1 - y) ** 2
+        return x**2 + 60 * (y * (1 - y)) ** 2 + 3 * y**2 * (3 - 2 * y) + pull
+
+    settings = {"scale": 10.0, "limits": ([-3.3, -1], [3.3, 1.2]), "parameters": [0], "points": 1}
+    found = profile_parameters(deviance, np.zeros(2), **settings)
+    assert [*found.lower, *found.upper] == pytest.approx([-Z, Z], abs=1e-3)

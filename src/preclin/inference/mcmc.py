@@ -18,6 +18,8 @@ WALKERS = 24
 WARM_UP = ((0.35, 100), (0.35, 150), (0.5, 150), (1.0, 200))  # the density's power, and steps
 ROUND = 900  # steps before the first check
 WIDE_SHARE = 0.25
+LOCAL_EVERY = 5  # steps; one that stays near frees a chain where the mixture fits badly
+BLOCK = 50  # steps whose fresh proposals are evaluated at once
 TASK = "Sampling the posterior"
 
 
@@ -73,15 +75,19 @@ def sample(
     for power, steps in WARM_UP:
         advance(TASK, done, sum(steps for _, steps in WARM_UP) + ROUND)
         steps = steps * min(most_steps, 1000) // 1000
-        chain = _run(target(power), state, steps, proposal, rng)
+        if proposal is None:
+            chain = _by_differences(target(power), state, steps, rng)
+        else:
+            chain = _by_mixture(target(power), state, steps, proposal, rng)
         state, done = _without_stragglers(chain[-1], target(power)(chain[-1]), rng), done + steps
         proposal = Mixture.fit(chain[steps // 4 :], rng).with_share(wide, WIDE_SHARE)
         wide = proposal if power < 1 else wide
+    assert proposal is not None
     kept = np.empty((0, *state.shape))
     while True:
         steps = min(len(kept) // 2 or ROUND, most_steps - done)
         advance(TASK, done, done + steps)
-        kept = np.concatenate([kept, _run(target(1), state, steps, proposal, rng)])
+        kept = np.concatenate([kept, _by_mixture(target(1), state, steps, proposal, rng)])
         state, done = kept[-1], done + steps
         settled = kept[len(kept) // 4 :] if len(kept) > ROUND else kept  # a longer warm-up
         draws = reported(lower + (upper - lower) * ndtr(settled.reshape(-1, len(lower))))
@@ -92,41 +98,50 @@ def sample(
         proposal = Mixture.fit(settled, rng).with_share(wide, WIDE_SHARE)
 
 
-def _run(
-    target: LogDensity, state: Array, steps: int, proposal: Mixture | None, rng: np.random.Generator
+def _by_mixture(
+    target: LogDensity, state: Array, steps: int, proposal: Mixture, rng: np.random.Generator
 ) -> Array:
-    """(steps, walkers, parameters) of Metropolis-Hastings.
+    """(steps, walkers, parameters) of Metropolis-Hastings, by moves that keep the mixture."""
 
-    Until there is a mixture, each half of the walkers moves by the other half's differences.
-    """
-    random = np.random.RandomState(rng.integers(2**32))
-    chain, x, density = np.empty((steps, *state.shape)), state.copy(), target(state)
+    def weight(x: Array) -> Array:
+        return target(x) - proposal.log_density(x)
 
-    def update(walkers: Array, new: Array, log_ratio: Array | float) -> None:
-        new_density = target(new)
-        with np.errstate(invalid="ignore"):  # a walker may start where the density is 0
-            taken = np.log(random.rand(len(new))) < new_density - density[walkers] + log_ratio
-        x[walkers[taken]], density[walkers[taken]] = new[taken], new_density[taken]
+    chain, x, held = np.empty((steps, *state.shape)), state.copy(), weight(state)
+    for first in range(0, steps, BLOCK):
+        block = range(first, min(first + BLOCK, steps))
+        # A fresh draw does not depend on where its chain is.
+        points = proposal.draw(len(x) * sum(step % LOCAL_EVERY > 0 for step in block), rng)
+        weights = weight(points).reshape(-1, len(x)) if len(points) else ()
+        fresh = zip(points.reshape(-1, *x.shape), weights, strict=True)
+        for step in block:
+            if step % LOCAL_EVERY:
+                _move(x, held, *next(fresh), rng)
+            else:
+                _move(x, held, near := proposal.near(x, rng), weight(near), rng)
+            chain[step] = x
+    return chain
 
+
+def _by_differences(
+    target: LogDensity, state: Array, steps: int, rng: np.random.Generator
+) -> Array:
+    """Likewise by differential evolution (ter Braak 2006): each half moves by the other's gaps."""
+    chain, x, held = np.empty((steps, *state.shape)), state.copy(), target(state)
+    half, stride = len(x) // 2, 2.38 / np.sqrt(2 * x.shape[1])
     for step in range(steps):
-        random.rand()  # unused, but every seed's draws depend on it
-        if proposal is not None:
-            update(np.arange(len(x)), *proposal.propose(x, random))
-        else:
-            side = random.permutation(np.arange(len(x)) % 2)
-            for half in (side == 0, side == 1):
-                update(np.flatnonzero(half), x[half] + _differences(x[~half], random), 0.0)
+        for own, others in ((np.s_[:half], x[half:]), (np.s_[half:], x[:half])):
+            first = rng.integers(half, size=half)
+            second = (first + rng.integers(1, half, size=half)) % half
+            new = x[own] + rng.normal(stride, 1e-5, (half, 1)) * (others[second] - others[first])
+            _move(x[own], held[own], new, target(new), rng)
         chain[step] = x
     return chain
 
 
-def _differences(others: Array, random: np.random.RandomState) -> Array:
-    """Steps of differential evolution (ter Braak 2006), as many as there are `others`."""
-    count, size = others.shape
-    pairs = np.transpose(np.tril_indices(count, -1))
-    first, second = np.vstack([pairs, pairs[:, ::-1]])[random.choice(2 * len(pairs), count)].T
-    stride = 2.38 / np.sqrt(2 * size) * (1 + 1e-5 * random.randn(count, 1))
-    return stride * (others[second] - others[first])
+def _move(x: Array, held: Array, new: Array, offered: Array, rng: np.random.Generator) -> None:
+    """Metropolis's rule on the log weights, in place. A walker may start where the density is 0."""
+    taken = offered > held - rng.standard_exponential(len(x))
+    x[taken], held[taken] = new[taken], offered[taken]
 
 
 def _without_stragglers(state: Array, density: Array, rng: np.random.Generator) -> Array:

@@ -8,7 +8,6 @@ from preclin.core.arrays import Array
 
 COMPONENTS = 10
 DEGREES = 8  # tails heavier than the target's keep a chain from sticking in them
-LOCAL_SHARE = 0.2
 MOST_DRAWS = 3000
 
 
@@ -64,20 +63,23 @@ class Mixture:
         total = parts.sum(axis=0)
         return highest + np.log(total), parts / total, distance
 
-    def propose(self, current: Array, random: np.random.RandomState) -> tuple[Array, Array]:
-        """New points, and the log of the Hastings ratio.
+    def log_density(self, x: Array) -> Array:
+        """But for a constant."""
+        return self._parts(x)[0]
 
-        A point is a fresh draw, or a Crank-Nicolson step within its own component, which frees a
-        chain where the mixture fits badly. Both keep the mixture, so they have the same ratio.
-        """
-        (count, size), (before, belonging, distance) = current.shape, self._parts(current)
-        local = random.random_sample(count) < LOCAL_SHARE
-        chances = np.cumsum(np.where(local, belonging, self.weight[:, None])[:-1], axis=0)
-        part = (chances < random.random_sample(count)).sum(axis=0)
-        spread = DEGREES + local * distance[part, np.arange(count)]
-        spread /= random.chisquare(DEGREES + local * size)
-        renewed = np.where(local, random.uniform(0.15, 0.8, count) ** 2, 1.0)
-        step = (self.root[part] @ random.standard_normal((count, size, 1)))[..., 0]
-        new = self.mean[part] + np.sqrt(1 - renewed)[:, None] * (current - self.mean[part])
-        new += np.sqrt(renewed * spread)[:, None] * step
-        return new, before - self._parts(new)[0]
+    def draw(self, count: int, rng: np.random.Generator) -> Array:
+        part = rng.choice(len(self.weight), count, p=self.weight)
+        return self.mean[part] + self._scatter(part, DEGREES / rng.chisquare(DEGREES, count), rng)
+
+    def near(self, x: Array, rng: np.random.Generator) -> Array:
+        """A Crank-Nicolson step of each point within its own component. It keeps the mixture."""
+        (count, size), (_, belonging, distance) = x.shape, self._parts(x)
+        part = (belonging[:-1].cumsum(axis=0) < rng.random(count)).sum(axis=0)
+        spread = (DEGREES + distance[part, np.arange(count)]) / rng.chisquare(DEGREES + size, count)
+        renewed = rng.uniform(0.15, 0.8, count) ** 2
+        kept = np.sqrt(1 - renewed)[:, None] * (x - self.mean[part])
+        return self.mean[part] + kept + self._scatter(part, renewed * spread, rng)
+
+    def _scatter(self, part: Array, variance: Array, rng: np.random.Generator) -> Array:
+        normal = rng.standard_normal((len(part), 1, self.mean.shape[1]))
+        return np.sqrt(variance)[:, None] * np.vecdot(self.root[part], normal)

@@ -4,21 +4,21 @@
 A model that can refit itself with one parameter held hands its own curve to it. Any other gives
 its deviance (−2 log-likelihood) to `profile_parameters`, which does the refitting::
 
-    found = profile_parameters(with_gradient(deviance), best, scale=se, limits=(low, high))
+    found = profile_parameters(deviance, best, scale=se, limits=(low, high))
     found.lower, found.upper, found.verdict(0), found.pieces(0)
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 
 from preclin.core.arrays import Array
-from preclin.numerics.optimise import Objective, minimise
+from preclin.inference.search import descend
+from preclin.numerics.differences import Curve
 
 CHI_SQUARE = 3.841458820694124  # the 95% point on one degree of freedom
-Curve = Callable[[Array, Array], Array]
 Verdict = Literal["identified", "bounded on one side", "not identified"]
 
 
@@ -146,7 +146,7 @@ def _crossings(excess: Curve, brackets: Array, heights: Array, tolerance: float)
 
 
 def profile_parameters(
-    deviance: Objective,
+    deviance: Curve,
     optimum: Array,
     *,
     scale: Any,
@@ -157,8 +157,8 @@ def profile_parameters(
 ) -> Profiles:
     """Profile each of `parameters` (by default all), refitting the others within their limits.
 
-    `deviance(x, fits)` gives −2 log-likelihood and its gradient at the rows of `x`, for the data
-    sets with those indexes. `optimum` is (data sets, all parameters), and the settings, which are
+    `deviance(x, fits)` gives −2 log-likelihood at the rows of `x`, for the data sets
+    with those indexes. `optimum` is (data sets, all parameters), and the settings, which are
     those of `profile`, broadcast to that shape. The result runs through the parameters of the
     first data set, then of the second. A negative `statistic` means that `optimum` was not one.
     A looser `tolerance` also lets each refit stop sooner.
@@ -166,7 +166,7 @@ def profile_parameters(
     optimum = np.atleast_2d(optimum).astype(float)
     chosen = list(range(optimum.shape[1]) if parameters is None else parameters)
     scale, low, high = (np.broadcast_to(a, optimum.shape) for a in (scale, *limits))
-    curve = _Refit(deviance, optimum, chosen, scale, (low, high), 100 * tolerance**2)
+    curve = _Refit(deviance, optimum, chosen, (low, high), min(100 * tolerance**2, 1e-3))
     estimate, scale, low, high = (a[:, chosen].ravel() for a in (optimum, scale, low, high))
     return profile(
         curve,
@@ -180,60 +180,41 @@ def profile_parameters(
 
 
 class _Refit:
-    """The curve of a deviance. Each fit starts from the nearest one that its problem has had."""
+    """The curve of a deviance. A fit starts from the nearest earlier ones on either side.
+
+    Those may lie on different ridges, and the higher alone would cut an interval short.
+    """
 
     def __init__(
         self,
-        deviance: Objective,
+        deviance: Curve,
         optimum: Array,
         chosen: list[int],
-        scale: Array,
         limits: tuple[Array, Array],
         gain: float,
     ) -> None:
-        self.deviance, self.gain = deviance, min(gain, 1e-3)
+        self.deviance, self.limits, self.gain = deviance, limits, gain
         self.fit = np.repeat(np.arange(len(optimum)), len(chosen))
         self.held = np.tile(chosen, len(optimum))
-        self.least = deviance(optimum, np.arange(len(optimum)))[0][self.fit]
-        self.scale, self.low, self.high = (a[self.fit] for a in (scale, *limits))
+        self.least = deviance(optimum, np.arange(len(optimum)))[self.fit]
         self.solved = [[start] for start in optimum[self.fit]]
 
     def __call__(self, values: Array, problems: Array) -> Array:
-        held = self.held[problems, None] == np.arange(self.low.shape[1])
-        start = np.array([self._nearest(*job) for job in zip(problems, values, strict=True)])
-        # x = middle + half sin(angle) stays within the limits, and can rest on one.
-        half = (self.high - self.low)[problems] / 2
-        middle = self.low[problems] + half
-        unit = np.minimum(self.scale[problems] / half, 1)
-        margin = 1 - 0.02 * unit  # a start on a limit could not leave it
-        angle = np.arcsin(np.clip((start - middle) / half, -margin, margin))
+        starts = [self._beside(*job) for job in zip(problems, values, strict=True)]
+        job = np.repeat(np.arange(len(values)), [len(own) for own in starts])
+        fit, start = self.fit[problems[job]], np.array([x for own in starts for x in own])
+        held = self.held[problems[job], None] == np.arange(start.shape[1])
+        lower, upper = (np.where(held, values[job, None], limit[fit]) for limit in self.limits)
+        ended = descend(
+            lambda x, run: self.deviance(x, fit[run]), lower, upper, start, self.gain, near=True
+        )
+        best = np.lexsort((ended.value, job))[np.searchsorted(job, np.arange(len(values)))]
+        for run in best[np.isfinite(ended.value[best])]:
+            self.solved[problems[job[run]]].append(ended.x[run])
+        return ended.value[best] - self.least[problems]
 
-        def place(u: Array, i: Array) -> Array:
-            return np.where(held[i], values[i, None], middle[i] + half[i] * np.sin(u * unit[i]))
-
-        def objective(u: Array, i: Array) -> tuple[Array, Array]:
-            value, gradient = self.deviance(place(u, i), self.fit[problems[i]])
-            return value, np.where(held[i], 0, gradient * half[i] * unit[i] * np.cos(u * unit[i]))
-
-        guess = np.eye(held.shape[1]) / 2
-        ended = minimise(objective, angle / unit, guess, tolerance=self.gain, longest_step=50)
-        solutions = place(ended.x, np.arange(len(values)))
-        for job in np.flatnonzero(np.isfinite(ended.value)):
-            self.solved[problems[job]].append(solutions[job])
-        return ended.value - self.least[problems]
-
-    def _nearest(self, problem: int, value: float) -> Array:
-        return min(self.solved[problem], key=lambda x: abs(x[self.held[problem]] - value))
-
-
-def with_gradient(function: Curve, step: Any = 1e-5) -> Objective:
-    """Add central differences to `function(x, fits)`, in one call. `step` may differ by parameter."""
-
-    def objective(x: Array, fits: Array) -> tuple[Array, Array]:
-        size = x.shape[1]
-        moves = np.vstack([np.zeros(size), np.eye(size) * step, -np.eye(size) * step])
-        found = function((x[:, None] + moves).reshape(-1, size), np.repeat(fits, len(moves)))
-        value, up, down = np.split(found.reshape(len(x), -1), [1, size + 1], axis=1)
-        return value[:, 0], (up - down) / (2 * step)
-
-    return objective
+    def _beside(self, problem: int, value: float) -> list[Array]:
+        held = self.held[problem]
+        ordered = sorted(self.solved[problem], key=lambda x: x[held])
+        place = sum(x[held] < value for x in ordered)
+        return ordered[max(place - 1, 0) : place + 1]

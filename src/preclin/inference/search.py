@@ -1,13 +1,13 @@
 """The maximum of a likelihood in a box: a wide random search, then BFGS from its best points."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from preclin.core.arrays import Array
-from preclin.inference.profile import Curve, with_gradient
-from preclin.numerics.optimise import minimise
+from preclin.numerics.differences import Curve, hessian, with_gradient
+from preclin.numerics.optimise import Optimum, minimise
 
 
 @dataclass(frozen=True)
@@ -45,33 +45,41 @@ def search(
         best = np.argsort(-np.array(values), axis=1)[:, :restarts, None]
         starts = np.hstack([starts, np.take_along_axis(points, best, axis=1)])
     problem = np.repeat(np.arange(problems), starts.shape[1])
-    middle, half = middle[problem], half[problem]
 
-    # x = middle + half sin(angle) stays in the box, and a peak on a wall is an ordinary one.
-    def loss(angle: Array, run: Array) -> Array:
-        return -log_likelihood(middle[run] + half[run] * np.sin(angle), problem[run])
+    def loss(x: Array, run: Array) -> Array:
+        return -log_likelihood(x, problem[run])
 
-    inside = (starts.reshape(-1, size) - middle) / np.where(half > 0, half, np.inf)
-    angle = np.arcsin(np.clip(inside, -0.9999, 0.9999))
-    inverse = np.eye(size) / np.fmax(curvature(loss, angle, 1e-3), 1)[:, None]
-    objective = with_gradient(loss)
+    ended = descend(loss, lower[problem], upper[problem], starts.reshape(-1, size), tolerance)
+    value = np.nan_to_num(-ended.value, nan=-np.inf, neginf=-np.inf).reshape(problems, -1)
+    order = np.arange(problems)[:, None], np.argsort(-value, axis=1, kind="stable")
+    return LocalMaxima(ended.x.reshape(problems, -1, size)[order], value[order])
+
+
+def descend(
+    loss: Curve, lower: Array, upper: Array, start: Array, tolerance: float, near: bool = False
+) -> Optimum:
+    """Minimise from each row of `start` within its limits, which hold a parameter if they are equal.
+
+    Only `near` a minimum does the whole curvature make a better first step than its diagonal.
+    """
+    middle, half = (upper + lower) / 2, (upper - lower) / 2
+
+    # x = middle + half sin(angle) stays in the box, and a minimum on a wall is an ordinary one.
+    def of_angle(angle: Array, run: Array) -> Array:
+        return loss(middle[run] + half[run] * np.sin(angle), run)
+
+    inside = (start - middle) / np.where(half > 0, half, np.inf)
+    angle = np.arcsin(np.clip(inside, -0.9999, 0.9999))  # a start on a wall could not leave it
+    bend = np.nan_to_num(hessian(of_angle, angle, 1e-4 if near else 1e-3, mixed=near))
+    values, axes = np.linalg.eigh(bend)
+    inverse = (axes / np.maximum(abs(values), 1)[:, None]) @ axes.mT
+    # A difference spans a tiny share of a standard error, however small that is.
+    steps = 1e-5 / np.sqrt(np.maximum(abs(np.einsum("rii->ri", bend)), 100)) * (half > 0)
+    objective = with_gradient(of_angle, steps)
     ended = minimise(
         objective, angle, inverse, tolerance=tolerance, longest_step=0.5, evaluations=200
     )
-    value = np.nan_to_num(-ended.value, nan=-np.inf, neginf=-np.inf).reshape(problems, -1)
-    order = np.arange(problems)[:, None], np.argsort(-value, axis=1, kind="stable")
-    x = (middle + half * np.sin(ended.x)).reshape(problems, -1, size)
-    return LocalMaxima(x[order], value[order])
-
-
-def curvature(function: Curve, x: Array, step: float) -> Array:
-    """The size of the second derivative along each parameter at the rows of `x`; NaN if unknown."""
-    each = step * np.eye(x.shape[1])
-    moves = np.vstack([np.zeros(x.shape[1]), each, -each])
-    rows = np.repeat(np.arange(len(x)), len(moves))
-    found = function((x[:, None] + moves).reshape(-1, x.shape[1]), rows).reshape(len(x), -1)
-    centre, up, down = np.split(np.where(np.isfinite(found), found, np.nan), [1, x.shape[1] + 1], 1)
-    return abs(up + down - 2 * centre) / step**2
+    return replace(ended, x=middle + half * np.sin(ended.x))
 
 
 def one_problem(function: Callable[[Array], Array]) -> Curve:

@@ -5,12 +5,13 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
+from preclin.numerics.optimise import Objective
+
+Curve = Callable[[NDArray, NDArray], NDArray]  # of points, and the problem that each belongs to
 BATCH_NUMBERS = 2e5  # a batch with larger arrays than this gains nothing and leaves the cache
 
 
-def jacobian(
-    function: Callable[[NDArray, NDArray], NDArray], x: NDArray, step: float, weight: int
-) -> NDArray:
+def jacobian(function: Curve, x: NDArray, step: float, weight: int) -> NDArray:
     """Forward differences (problems, parameters, outputs) at `x` (problems, parameters).
 
     `function(x, problems)` gives the outputs at `x` of the problems with those indexes. `weight` is
@@ -24,3 +25,37 @@ def jacobian(
     values = np.concatenate([function(points[part], problems[part]) for part in parts])
     values = values.reshape(count, size + 1, -1)
     return (values[:, 1:] - values[:, :1]) / step
+
+
+def hessian(function: Curve, x: NDArray, step: NDArray | float, mixed: bool = True) -> NDArray:
+    """Second derivatives (problems, parameters, parameters) at the rows of `x`; NaN if unknown.
+
+    Unless the `mixed` ones are wanted, they are left at 0.
+    """
+    count, size = x.shape
+    each, step = np.eye(size), np.broadcast_to(step, x.shape)
+    i, j = np.triu_indices(size, 1 if mixed else size)
+    moves = np.vstack([each, each[i] + each[j]])
+    points = x[:, None] + step[:, None] * np.vstack([np.zeros(size), moves, -moves])
+    found = function(points.reshape(-1, size), np.repeat(np.arange(count), points.shape[1]))
+    found = np.where(np.isfinite(found), found, np.nan).reshape(count, -1)
+    bend = (found[:, 1:] - found[:, :1]).reshape(count, 2, -1).sum(axis=1)
+    matrix = np.zeros((count, size, size))
+    matrix[:, range(size), range(size)] = bend[:, :size]
+    matrix[:, i, j] = matrix[:, j, i] = (bend[:, size:] - bend[:, i] - bend[:, j]) / 2
+    return matrix / (step[:, :, None] * step[:, None])
+
+
+def with_gradient(function: Curve, steps: NDArray) -> Objective:
+    """Add forward differences, in one call. Among `steps` (problems, parameters), 0 holds one."""
+
+    def objective(x: NDArray, problems: NDArray) -> tuple[NDArray, NDArray]:
+        own, gradient = steps[problems], np.zeros(x.shape)
+        moved = rows, columns = np.nonzero(own)
+        points = x[rows]
+        points[np.arange(len(rows)), columns] += own[moved]
+        found = function(np.concatenate([x, points]), np.concatenate([problems, problems[rows]]))
+        gradient[moved] = (found[len(x) :] - found[rows]) / own[moved]
+        return found[: len(x)], gradient
+
+    return objective

@@ -50,3 +50,18 @@ def orthonormal(columns: NDArray, cutoff: float = 1e-11) -> NDArray:
 
 def rank(columns: NDArray) -> NDArray:
     return orthonormal(columns).any(axis=-2).sum(axis=-1)
+
+
+def swept(matrix: NDArray) -> tuple[NDArray, NDArray]:
+    """The inverse and log determinant of many small positive-definite matrices (rows, columns, …).
+
+    With the stack on the last axes, each step of the elimination is one pass over it.
+    """
+    matrix, pivots = matrix.copy(), np.empty(matrix.shape[1:])
+    for k in range(len(matrix)):
+        pivots[k] = matrix[k, k]
+        row = matrix[k] / pivots[k]
+        matrix -= matrix[k, :, None] * row
+        matrix[k] = matrix[:, k] = row
+        matrix[k, k] = -1 / pivots[k]
+    return -matrix, np.log(pivots).sum(axis=0)

@@ -86,7 +86,7 @@ def from_pilot(
     study = prepare(dataset, options)
     if study.kind != "count":
         raise InputError("A pilot must be a file of cell counts.")
-    fit = fit_model(study, replace(options, method="maximum_likelihood"))
+    fit = fit_model(study, options)
     found = fit.rows(METHOD.name)
     known: dict[str, Any] = {
         p.name: float(np.clip(found[p.name].estimate, -5, 5))

@@ -73,7 +73,8 @@ def log_probabilities(flow: Flow, founders: Founders, span: Array, count: Array)
     mean, fraction = (np.empty(flow.births.shape) for _ in range(2))
     mean[:], fraction[:] = founders.mean, founders.fraction
     log_growth, births, deaths = map(np.ascontiguousarray, flow)
-    return _log_probabilities(log_growth, births, deaths, mean, fraction, span, count)
+    logs, factors = _probabilities(log_growth, births, deaths, mean, fraction, span, count)
+    return logs + np.log(factors)
 
 
 def probabilities(flow: Flow, founders: Founders, most: int) -> Array:
@@ -126,7 +127,7 @@ def _log_factorial(n: float) -> float:
 
 
 @compiled(error_model="numpy")
-def _log_probabilities(
+def _probabilities(
     log_growth: Array,
     births: Array,
     deaths: Array,
@@ -140,8 +141,10 @@ def _log_probabilities(
     Each of N seeded cells leaves a line with probability q, and k lines make a negative binomial
     count. Sums differ in length, so they do not batch. With Poisson founders a count just above the
     last one needs no sum.
+
+    Each probability comes as a logarithm and a factor, since NumPy takes logs much faster.
     """
-    out = np.full((len(births), len(span)), -np.inf)
+    out = np.empty((2, len(births), len(span)))
     for s in range(len(births)):
         for term in range(len(span)):
             j, n = span[term], float(count[term])
@@ -158,34 +161,37 @@ def _log_probabilities(
                 log_none = cells * log_lost if seen else -lines
                 log_line = math.log(seen if seen else mean[s, j]) + log_lives - log_lost - log_size
                 log_arrangements = _log_factorial(cells) if seen else 0.0
-                reached, ratio, log_reached = 1.0, 1.0, log_none + log_line
+                arrival, share = lines / (1 + born), born / (1 + born)
+                reached, before, now, log_unit = 1.0, 0.0, 1.0, log_none + log_line
+            out[0, s, term], out[1, s, term] = -np.inf, 1.0
             if not usable or (n > 0 and mean[s, j] == 0):
                 continue
-            out[s, term] = log_none
+            out[0, s, term] = log_none
             if not seen and 0 <= n - reached <= _NEAR:
-                ratio, rise = _onward(reached, n, ratio, lines / (1 + born), born / (1 + born))
-                reached, log_reached = n, log_reached + rise
-                out[s, term] = log_reached
+                before, now, log_unit = _onward(reached, n, before, now, log_unit, arrival, share)
+                reached, out[0, s, term], out[1, s, term] = n, log_unit, now
             elif n > 0:
-                k, total = _sum_of_lines(n, min(n, cells), lines, q, lost * born)
-                out[s, term] += (
+                k, out[1, s, term] = _sum_of_lines(n, min(n, cells), lines, q, lost * born)
+                out[0, s, term] += (
                     (log_arrangements - _log_factorial(cells - k) if seen else 0.0)
                     + (_log_factorial(n - 1) - _log_factorial(k - 1) - _log_factorial(n - k))
-                    + (k * log_line - _log_factorial(k) + (n - k) * log_ratio + math.log(total))
+                    + (k * log_line - _log_factorial(k) + (n - k) * log_ratio)
                 )
     return out
 
 
 @compiled(error_model="numpy")
-def _onward(n: float, last: float, ratio: float, a: float, q: float) -> tuple[float, float]:
-    """The Pólya-Aeppli recurrence, from `ratio` = P(n) / P(n - 1): the last ratio, and log P's rise."""
-    rise, product = 0.0, 1.0
+def _onward(
+    n: float, last: float, before: float, now: float, log_unit: float, a: float, q: float
+) -> tuple[float, float, float]:
+    """The Pólya-Aeppli recurrence, from P(n - 1) and P(n) in some unit to the same at `last`."""
     while n < last:
-        ratio = (a + 2 * q * n - q * q * (n - 1) / ratio) / (n + 1)
-        product, n = product * ratio, n + 1
-        if not _FLOOR < product < 1 / _FLOOR:
-            rise, product = rise + math.log(product), 1.0
-    return ratio, rise + math.log(product)
+        each = 1 / (n + 1)
+        before, now = now, (a + 2 * q * n) * each * now - q * q * (n - 1) * each * before
+        n += 1
+        if not _FLOOR < now < 1 / _FLOOR:
+            before, now, log_unit = before / now, 1.0, log_unit + math.log(now)
+    return before, now, log_unit
 
 
 @compiled(error_model="numpy", inline="always")

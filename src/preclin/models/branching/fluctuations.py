@@ -5,7 +5,6 @@ The likelihood is a normal one with the branching process's moments, so it takes
 wells that are read many times, and the laboratory's other sources of scatter.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -15,14 +14,16 @@ from scipy.special import exprel
 from preclin.core.arrays import Array
 from preclin.models.branching.distribution import Flow
 from preclin.models.branching.schedule import Course
+from preclin.numerics.linalg import swept
 
 MOST_READINGS = 6  # of a well, evenly spaced
 _SOFTENING = 0.5  # added to variances, so that one rare cell cannot decide
 _MOST_GROWTH = 25.0  # on the log scale
+_MOST_EVENTS = np.exp(_MOST_GROWTH)
 
 
 class Scatter(NamedTuple):
-    """What else makes wells differ more, or less. Each is (sets,) and lies from 0 to 1."""
+    """What else makes wells differ more, or less. Each is (sets, 1) and lies from 0 to 1."""
 
     even_seeding: Array  # 0 for a Poisson number of founders, 1 for a fixed one
     seeding: Array  # squared CV of the cells seeded
@@ -37,16 +38,20 @@ class Scatter(NamedTuple):
 
 @dataclass(frozen=True)
 class Fluctuations:
-    """Groups of wells that share a condition, a plate and their days. Padding has `read` false."""
+    """Groups of wells that share a condition, a plate and their days. Padding has `read` false.
+
+    Arrays are ([readings,] readings, sets or 1, groups), as the last two are the long axes.
+    """
 
     course: Course
     spans: Array  # (groups * readings, 3)
     condition: Array  # (groups,)
-    plate: Array  # (groups, plates), true for its own
-    wells: Array
-    read: Array  # (groups, readings)
+    plate: Array  # (groups, plates), 1 for its own
+    wells: Array  # (groups,)
+    day: Array
+    read: Array
     mean: Array
-    squares: Array  # (groups, readings, readings), about the mean
+    squares: Array  # about the mean
 
     @classmethod
     def of(
@@ -64,64 +69,60 @@ class Fluctuations:
         wells, counts = np.bincount(group), np.where(read, count[chosen], 0.0)
         mean, squares = np.zeros((len(one), len(slots))), np.zeros((len(one), *2 * slots.shape))
         np.add.at(mean, group, counts / wells[group, None])
-        np.add.at(squares, group, _outer(counts - mean[group]))
+        np.add.at(squares, group, _outer((counts - mean[group]).T).T)
         each = chosen[one].ravel()
         spans = course.spans(condition[each], np.zeros(len(each)), day[each])
-        own = plate[first[one], None] == np.unique(plate)
-        return cls(course, spans, condition[first[one]], own, wells, read[one], mean, squares)
+        own = 1.0 * (plate[first[one], None] == np.unique(plate))
+        arrays = (a.T[..., None, :].copy() for a in (day[chosen[one]], read[one], mean, squares))
+        return cls(course, spans, condition[first[one]], own, wells, *arrays)
 
-    def log_likelihood(self, clones: Sequence[tuple[Array, Flow]], scatter: Scatter) -> Array:
-        """Each clone has its mean founders (sets, conditions), and its flow over the stretches."""
-        mean, within = self._moments(clones, scatter)
-        each, wells = np.eye(self.read.shape[1]), self.wells[:, None, None]
-        errors = _sets(scatter.miscounts) * _outer(mean) + 10 * _sets(scatter.stray_cells)
-        within += each * (errors * self.read[..., None] + 1e-9 * _outer(mean))
-        between = (within + _SOFTENING * each) / wells + _sets(scatter.batches) * each * _outer(
-            mean
-        )
+    def log_likelihood(self, founders: Array, flow: Flow, scatter: Scatter) -> Array:
+        """Of clones with mean `founders` (clones, sets, conditions), whose sets `flow` has in turn."""
+        mean, within = self._moments(founders, flow, scatter)
+        each, square = np.eye(len(mean))[..., None, None], mean * mean
+        errors = scatter.miscounts * square + 10 * scatter.stray_cells
+        within += each * (errors * self.read + 1e-9 * square)
+        between = within / self.wells + each * (_SOFTENING / self.wells + scatter.batches * square)
         # A group's scatter is judged at its own level, which takes out its plate's seeding.
-        level = (self.mean.sum(axis=1) + 1 / self.wells) / (mean.sum(axis=2) + 1 / self.wells)
-        within = within * level[..., None, None] + _SOFTENING * each
-        squares = self.squares + (wells - 1) * _SOFTENING * each
-        spread = np.trace(np.linalg.solve(within, squares), axis1=2, axis2=3)
-        of_wells = (self.wells - 1) * np.linalg.slogdet(within)[1] + spread
-        return -(of_wells.sum(axis=1) + self._of_means(mean, between, scatter.plates)) / 2
+        level = (self.mean.sum(axis=0) + 1 / self.wells) / (mean.sum(axis=0) + 1 / self.wells)
+        inverse, logdet = swept(within * level + _SOFTENING * each)
+        spread = (inverse * (self.squares + (self.wells - 1) * _SOFTENING * each)).sum(axis=(0, 1))
+        of_wells = logdet @ (self.wells - 1.0) + spread.sum(axis=1)
+        return -(of_wells + self._of_means(mean, between, scatter.plates)) / 2
 
     def _of_means(self, mean: Array, covariance: Array, plates: Array) -> Array:
         """The deviance of the groups' means, with a random factor for each plate."""
-        vectors = np.stack([self.mean - mean, mean], axis=3)
-        products = vectors.mT @ np.linalg.solve(covariance, vectors)
-        score, information = (plates[:, None] * products[..., 1, k] @ self.plate for k in (0, 1))
-        explained = score * (products[..., 1, 0] @ self.plate) / (1 + information)
-        own = products[..., 0, 0] + np.linalg.slogdet(covariance)[1]
-        return own.sum(axis=1) + (np.log1p(information) - explained).sum(axis=1)
+        (inverse, logdet), error = swept(covariance), self.mean - mean
+        own, crossed, information = (
+            np.einsum("isg,ijsg,jsg->sg", left, inverse, right)
+            for left, right in ((error, error), (error, mean), (mean, mean))
+        )
+        information = plates * (information @ self.plate)
+        explained = plates * (crossed @ self.plate) ** 2 / (1 + information)
+        return (own + logdet).sum(axis=1) + (np.log1p(information) - explained).sum(axis=1)
 
-    def _moments(
-        self, clones: Sequence[tuple[Array, Flow]], scatter: Scatter
-    ) -> tuple[Array, Array]:
-        """A well's means (sets, groups, readings), and the covariance of its true counts."""
-        slots, means, parts = np.arange(self.read.shape[1]), [], []
+    def _moments(self, founders: Array, flow: Flow, scatter: Scatter) -> tuple[Array, Array]:
+        """A well's means, and the covariance of its true counts."""
+        readings, _, groups = self.read.shape
+        log_growth, births, deaths = flow
+        by_clone = (len(founders), -1, *births.shape[1:])
+        events = (1 - scatter.regular_cycles[..., None, None]) * births.reshape(by_clone)
+        lived = self.course.length * exprel(log_growth.sum(axis=3)).reshape(by_clone[:-1])
+        events[..., -1] += 2 * scatter.turnover[..., None] * lived
+        events = events.reshape(births.shape) + deaths
+        joined = Flow(log_growth, events, events).over(self.spans)[:2]
+        log_growth, events = (
+            part.reshape(*by_clone[:2], groups, readings).transpose(0, 3, 1, 2) for part in joined
+        )
+        growth = np.exp(np.fmin(log_growth, _MOST_GROWTH)) * self.read
+        seeded = founders[:, None, :, self.condition]
+        means, line = seeded * growth, np.fmin(events, _MOST_EVENTS) + growth
+        mean, slots = means.sum(axis=0), np.arange(readings)
         early, late = np.minimum.outer(slots, slots), np.maximum.outer(slots, slots)
-        for founders, (log_growth, births, deaths) in clones:
-            events = (1 - _sets(scatter.regular_cycles)) * births + deaths
-            lived = self.course.length * exprel(log_growth.sum(axis=3))
-            events[..., -1] += 2 * scatter.turnover[:, None, None] * lived
-            joined = Flow(log_growth, events, events).over(self.spans)
-            log_growth, events, _ = np.reshape(joined, (3, -1, *self.read.shape))
-            growth = np.exp(np.fmin(log_growth, _MOST_GROWTH)) * self.read
-            means.append(founders[:, self.condition, None] * growth)
-            events = np.fmin(events, np.exp(_MOST_GROWTH))
-            parts.append(means[-1][..., late] * (events + growth)[..., early])
-        mean, seeded = np.sum(means, axis=0), np.sum([clone[0] for clone in clones], axis=0)
-        even = scatter.even_seeding[:, None] / seeded[:, self.condition]
-        day = self.course.knots[self.spans[:, 0], self.spans[:, 2]].reshape(self.read.shape)
-        parts.append(_sets(scatter.growth) / 10 * _outer(mean * day))
-        return mean, sum(parts) + (scatter.seeding[:, None] - even)[..., None, None] * _outer(mean)
+        uneven = scatter.seeding - scatter.even_seeding / seeded.sum(axis=0)[0]
+        shared = (uneven + scatter.growth / 10 * _outer(self.day)) * _outer(mean)
+        return mean, (means[:, late] * line[:, early]).sum(axis=0) + shared
 
 
 def _outer(vectors: Array) -> Array:
-    return vectors[..., :, None] * vectors[..., None, :]
-
-
-def _sets(values: Array) -> Array:
-    return values[:, None, None, None]
+    return vectors[:, None] * vectors

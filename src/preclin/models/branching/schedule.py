@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -71,7 +72,7 @@ class Course:
         course, first = cls.of([start], [schedule], [days]), np.zeros(len(days), int)
         return course, course.spans(first, 0.0 * first, days)
 
-    @property
+    @cached_property
     def length(self) -> Array:
         return self.knots[:, 1:] - self.knots[:, :-1]
 

@@ -1,6 +1,8 @@
 """Every fit that a report needs. Experiments differ in their counts, so batches are of parameters."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from scipy.special import chdtrc
@@ -12,6 +14,7 @@ from preclin.analyses.adaptation.estimate.maximum import BestFit, best_model, ma
 from preclin.analyses.adaptation.estimate.parameters import NOISE, SPEED, STARTS, left_out
 from preclin.analyses.adaptation.options import Options
 from preclin.analyses.adaptation.prepare.study import AdaptationStudy
+from preclin.core.aside import aside
 from preclin.core.progress import advance
 from preclin.core.result import Estimate
 
@@ -36,21 +39,16 @@ class AdaptationEstimates:
 
 
 def estimate(study: AdaptationStudy, options: Options) -> AdaptationEstimates:
-    fit, rngs = fit_model(study, options), np.random.default_rng(options.seed).spawn(5)
+    fit, rngs = fit_model(study, options), np.random.default_rng(options.seed).spawn(6)
     best = fit.best
-    choosing = options.model_choice and {SPEED.name, NOISE.name} & set(fit.model.names)
-    advance(TASK, 0, 3)
+    compared = aside(partial(_compare_models, best, options, rngs[1:4]))
+    fit = fit.sampled(options, rngs[5])
     exact = None if options.published else exact_noise.check(fit, rngs[0])
-    alike = alternatives.heterogeneity(best, rngs[1]) if choosing else None
-    advance(TASK, 1, 3)
-    states = alternatives.compare_states(best, rngs[2]) if choosing else None
-    advance(TASK, 2, 3)
-    shapes = velocity.fit_shapes(best, options, rngs[3]) if choosing else None
-    advance(TASK, 3, 3)
     shown = fit.rows(options.method if options.published else "maximum_likelihood")
     if exact is not None and exact.noise is not None:
         shown[NOISE.name] = exact.noise
     predictions, unpredicted = predict.predictions(fit, options, rngs[4])
+    alike, states, shapes = compared()
     return AdaptationEstimates(
         fit=fit,
         shown=shown,
@@ -65,6 +63,20 @@ def estimate(study: AdaptationStudy, options: Options) -> AdaptationEstimates:
         predictions=predictions,
         unpredicted=unpredicted,
     )
+
+
+def _compare_models(
+    best: BestFit, options: Options, rngs: Sequence[np.random.Generator]
+) -> tuple[Estimate | None, alternatives.States | None, velocity.Shapes | None]:
+    if not (options.model_choice and {SPEED.name, NOISE.name} & set(best.model.names)):
+        return None, None, None
+    advance(TASK, 0, 2)
+    alike = alternatives.heterogeneity(best, rngs[0])
+    states = alternatives.compare_states(best, rngs[1])
+    advance(TASK, 1, 2)
+    shapes = velocity.fit_shapes(best, options, rngs[2])
+    advance(TASK, 2, 2)
+    return alike, states, shapes
 
 
 def _contradicting_starts(best: BestFit, options: Options) -> dict[str, float]:

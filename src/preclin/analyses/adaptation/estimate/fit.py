@@ -18,7 +18,7 @@ from preclin.core.arrays import Array
 from preclin.core.progress import advance
 from preclin.core.result import Estimate
 from preclin.inference.mcmc import PosteriorSample
-from preclin.inference.profile import CHI_SQUARE, Profiles, profile_parameters, with_gradient
+from preclin.inference.profile import CHI_SQUARE, Profiles, profile_parameters
 from preclin.inference.search import one_problem
 
 
@@ -27,11 +27,18 @@ class AdaptationFit:
     best: BestFit
     profiles: Profiles
     subclone: SubcloneTest | None
-    posterior: PosteriorSample | None
+    posterior: PosteriorSample | None = None
 
     @property
     def model(self) -> CellModel:
         return self.best.model
+
+    def sampled(self, options: Options, rng: np.random.Generator) -> "AdaptationFit":
+        """With the posterior, if the options ask for it."""
+        if options.method != "posterior":
+            return self
+        starts = self.best.maxima, self.best.scale()
+        return replace(self, posterior=sample(self.model, *starts, options, rng))
 
     def draws(self, count: int, rng: np.random.Generator) -> Array:
         """From the posterior, or the maximum again and again if none was sampled."""
@@ -62,10 +69,7 @@ def fit_model(study: AdaptationStudy, options: Options) -> AdaptationFit:
     profiles = _with_selection(best, profiles, rng)
     subclone = against_subclone(best, options)
     advance("Fitting", 2, 2)
-    if options.method != "posterior":
-        return AdaptationFit(best, profiles, subclone, None)
-    posterior = sample(best.model, best.maxima, best.scale(), options, rng)
-    return AdaptationFit(best, profiles, subclone, posterior)
+    return AdaptationFit(best, profiles, subclone)
 
 
 def planned_intervals(study: AdaptationStudy, options: Options) -> dict[str, Estimate]:
@@ -102,7 +106,7 @@ def _profiled(
 ) -> tuple[BestFit, Profiles]:
     """A profile that rises above the maximum has found a better one, so the work is redone there."""
     model = best.model
-    deviance = with_gradient(one_problem(lambda x: -2 * model.log_likelihood(x)))
+    deviance = one_problem(lambda x: -2 * model.log_likelihood(x))
     settings: Any = {
         "limits": model.box,
         "parameters": chosen,

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy.special import chdtrc
@@ -17,11 +18,12 @@ from preclin.analyses.adaptation.prepare.study import AdaptationStudy
 from preclin.core.arrays import Array, encode
 from preclin.core.errors import InputError
 from preclin.core.mentions import mention
-from preclin.inference.profile import CHI_SQUARE, with_gradient
-from preclin.inference.search import curvature, one_problem, search
+from preclin.inference.profile import CHI_SQUARE
+from preclin.inference.search import one_problem, search
 from preclin.models.branching.gaussian import Normal
 from preclin.models.branching.likelihoods import Counts, Markers
 from preclin.models.branching.plates import Plates
+from preclin.numerics.differences import hessian
 
 RESTARTS = 3  # from the best points of a search of the whole prior
 FASTEST_RATE = 9.0  # per day: the widest prior
@@ -55,20 +57,20 @@ class BestFit:
         group = encode(study.condition, study.day)[0]
         return lack_of_fit(model.residuals(self.x), len(self.x), group)
 
+    @cached_property
+    def information(self) -> Array:
+        return -hessian(one_problem(self.model.log_likelihood), self.x[None], 1e-4)[0]
+
     def scale(self) -> Array:
         """About each parameter's standard error."""
-        bend = curvature(one_problem(self.model.log_likelihood), self.x[None], 1e-4)[0]
         lower, upper = self.model.box
-        return np.fmin(2 / np.sqrt(bend + 1e-12), (upper - lower) / 8)
+        return np.fmin(2 / np.sqrt(abs(self.information.diagonal()) + 1e-12), (upper - lower) / 8)
 
     def wald_intervals(self) -> Array:
         """(2, parameters) 95% limits from the curvature alone; open where they pass the prior's."""
-        (lower, upper), size = self.model.box, len(self.x)
+        lower, upper = self.model.box
         width = upper - lower
-        slope = with_gradient(one_problem(self.model.log_likelihood), 1e-4)
-        moved = self.x + 1e-4 * np.vstack([np.eye(size), -np.eye(size)])
-        up, down = np.split(slope(moved, np.zeros(2 * size, int))[1], 2)
-        bend, axes = np.linalg.eigh(np.nan_to_num((down - up) / 2e-4 * np.outer(width, width)))
+        bend, axes = np.linalg.eigh(np.nan_to_num(self.information * np.outer(width, width)))
         # A direction that is flat, or curves upwards against a wall, is as wide as the prior.
         margin = width * np.sqrt(CHI_SQUARE * axes**2 @ (1 / np.maximum(bend, 1)))
         low, high = self.x - margin, self.x + margin

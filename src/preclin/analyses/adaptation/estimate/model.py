@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,7 @@ Values = dict[str, Array]
 Data = Counts | Means | Plates | EventTimes | Markers
 MISCOUNTS = (named.MISCOUNT_SHARE.name, named.MISCOUNT_BASE.name)
 MOST_MISCOUNTED = 500
-_AT_ONCE = 400_000  # parameter sets times stretches and terms, which bounds the memory
+_AT_ONCE = 100_000  # parameter sets times stretches and terms; more leave the cache
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,7 @@ class CellModel:
         plate = study.plate if plates else None
         return cls(study, data, free, fixed, options.view_fraction or 0.0, plate=plate)
 
-    @property
+    @cached_property
     def names(self) -> list[str]:
         return [parameter.name for parameter in self.parameters]
 
@@ -83,7 +84,11 @@ class CellModel:
         lower, upper = np.reshape([(p.lower, p.upper) for p in self.parameters], (-1, 2)).T
         return lower.astype(float), upper.astype(float)
 
-    @property
+    @cached_property
+    def logs(self) -> Array:
+        return np.array([parameter.log for parameter in self.parameters], bool)
+
+    @cached_property
     def miscounts(self) -> bool:
         return named.MISCOUNT_SHARE.name in (*self.names, *self.fixed)
 
@@ -128,8 +133,7 @@ class CellModel:
 
     def natural(self, x: Array) -> Array:
         """(..., parameters) in their own units. An open bound stays infinite."""
-        logs = np.isfinite(x) & np.array([parameter.log for parameter in self.parameters], bool)
-        return np.exp(x, out=np.array(x), where=logs)
+        return np.exp(x, out=np.array(x), where=np.isfinite(x) & self.logs)
 
     def rows(self, method: str, ends: Array, se: Array | float = np.nan) -> dict[str, Estimate]:
         """From (3, parameters) estimates, lower and upper limits."""

@@ -25,7 +25,10 @@ def sample(
     def log_density(y: Array) -> Array:
         x, log_volume = means.to_rates(y)
         inside = ((x >= lower) & (x <= upper)).all(axis=1)
-        return np.where(inside, model.log_likelihood(x.clip(lower, upper)) + log_volume, -np.inf)
+        density = np.full(len(x), -np.inf)
+        if inside.any():
+            density[inside] = model.log_likelihood(x[inside]) + log_volume[inside]
+        return density
 
     wider = np.where(np.isin(np.arange(len(lower)), means.pairs), 4, 1)
     inward = starts.clip(lower + scale / 4, upper - scale / 4)

@@ -118,21 +118,20 @@ def _clones(values: Values, start: Array) -> tuple[Array, Array]:
 
 
 def _scatter(values: Values) -> Scatter:
-    return Scatter(*(values[name] for name in Scatter._fields))
+    return Scatter(*(values[name][:, None] for name in Scatter._fields))
 
 
 def _adapting(model: CellModel, data: Fluctuations, values: Values) -> Array:
     flow = Normal.of(continuous(values), data.course).flow()
-    return data.log_likelihood([(model.start(values).mean, flow)], _scatter(values))
+    return data.log_likelihood(model.start(values).mean[None], flow, _scatter(values))
 
 
 def _of_wells(model: CellModel, data: Fluctuations, values: Values) -> Array:
     course = data.course
     shares, rates = _clones(values, course.start)
     log_growth = np.where(course.drug, rates[..., 1:], rates[..., :1]) * course.length
-    flows = (Flow.one_way(clone[..., None]) for clone in log_growth)
-    clones = list(zip(shares * model.start(values).mean, flows, strict=True))
-    return data.log_likelihood(clones, _scatter(values))
+    flow = Flow.one_way(log_growth.reshape(-1, *course.length.shape, 1))
+    return data.log_likelihood(shares * model.start(values).mean, flow, _scatter(values))
 
 
 def _of_cells(model: CellModel, values: Values) -> Array:

@@ -12,8 +12,9 @@ from preclin.analyses.delay.prepare.lines import Lines
 from preclin.core.arrays import Array
 from preclin.inference.contrasts import ALPHA, two_sided_p
 from preclin.inference.estimates import Estimates
-from preclin.inference.profile import Curve, profile
+from preclin.inference.profile import profile
 from preclin.models.constant_cv import CVFit, best_log_likelihood, fit_constant_cv
+from preclin.numerics.differences import Curve
 
 FARTHEST = 1e4  # a slope or a ratio this many times its natural size counts as infinite
 
