@@ -1,5 +1,6 @@
 import json
 import os
+from contextlib import nullcontext
 from pathlib import Path
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -42,6 +43,8 @@ def reference(data):
 def command(capsys, tmp_path, monkeypatch):
     """Run `preclin` in an empty folder; gives its exit status, output and errors."""
     monkeypatch.chdir(tmp_path)
+    # A worker would import again what this process has already.
+    monkeypatch.setattr("preclin.cli.commands.second_core", lambda *_: nullcontext())
 
     def run(*arguments):
         status = main([str(argument) for argument in arguments])

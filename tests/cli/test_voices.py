@@ -15,7 +15,7 @@ from preclin.api.catalog import CATALOG, find
 from preclin.core.files import HeldFile
 from preclin.core.mentions import mention
 from preclin.core.result import Note
-from preclin.report.folder import result_files
+from preclin.report.files import result_files
 from preclin.web import pages
 from preclin.web.jobs import Job
 from preclin.web.submissions import Submission

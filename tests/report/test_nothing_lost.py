@@ -4,6 +4,8 @@ import csv
 import itertools
 import json
 import shutil
+import subprocess
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -20,7 +22,8 @@ NAMES = ["=1+1", "-Dox", "+Dox", "@home", "'plain", "Vehículo", "薬"]
 def shown(place):
     files = (path for path in Path(place).rglob("*") if path.is_file())
     named = {path.relative_to(place).as_posix(): path for path in files}
-    return {name: path.read_bytes() for name, path in named.items() if not name.startswith(".")}
+    ours = (".", "saving-")
+    return {name: path.read_bytes() for name, path in named.items() if not name.startswith(ours)}
 
 
 @pytest.fixture
@@ -84,6 +87,7 @@ def test_a_stop_at_any_move_leaves_one_run_whole(runs, tmp_path, monkeypatch, st
         # What a process that was killed here would leave.
         assert any(shown(place).items() <= whole.items() for whole in wholes)
         assert "result.json" in shown(place)
+        assert [shown(copy) for copy in place.glob("saving-*/result")] == [wholes[1]]
         if next(moves) == last:
             raise stop
         return move(source, target)
@@ -102,7 +106,37 @@ def test_a_stop_at_any_move_leaves_one_run_whole(runs, tmp_path, monkeypatch, st
         folder.save(new, place)
         assert shown(place) == wholes[1]
         assert [path.name for path in place.glob(".*")] == [".preclin"]
+        assert not [*place.glob("saving-*")]
     assert last >= 10
+
+
+KILLED = """
+import itertools, os, pathlib, sys
+from preclin.report import folder
+moves, move = itertools.count(), pathlib.Path.replace
+pathlib.Path.replace = lambda *ends: os._exit(9) if next(moves) == int(sys.argv[1]) else move(*ends)
+names = "result.json", "report.html", "figures/a.svg"
+folder._replace(pathlib.Path("out"), dict.fromkeys(names, sys.argv[2].encode()), {})
+"""
+
+
+def test_a_process_that_dies_at_any_move_leaves_a_whole_result_and_can_run_again(tmp_path):
+    def save(dies_at, text):
+        line = [sys.executable, "-c", KILLED, str(dies_at), text]
+        return subprocess.run(line, cwd=tmp_path, check=False).returncode
+
+    def whole(place):
+        files = shown(place)
+        return len(files) == 3 and len({*files.values()}) == 1
+
+    assert save(-1, "first") == 0
+    for dies_at in (0, 2, 3, 4, 6):
+        assert save(dies_at, f"run {dies_at}") == 9
+        assert len({*shown(tmp_path / "out").values()}) == 1
+        [copy] = tmp_path.glob("out/saving-*")
+        assert whole(copy / "result")
+        shutil.rmtree(copy)
+        assert save(-1, "again") == 0 and whole(tmp_path / "out")
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".tsv", ".xlsx"])

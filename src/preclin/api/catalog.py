@@ -26,6 +26,7 @@ class Entry:
     outcome: str = "Report"
     needs: str = ""  # an example of the options without which it is of little use
     example: tuple[tuple[str, float], ...] = ()  # how the page's example differs from the scenario
+    set_aside: tuple[str, ...] = ()  # modules whose work a second core may take
 
     def _get(self, module: str, name: str) -> Any:
         return getattr(import_module(f"preclin.analyses.{self.name}.{module}"), name)
@@ -66,6 +67,7 @@ CATALOG = (
         "Mouse clinical trial",
         "Many PDX models with mice of each on every arm, or one study in which mice died.",
         TumoursDisplay,
+        set_aside=("preclin.analyses.trial.estimate", "preclin.models.joint.kernel"),
     ),
     Entry(
         "delay",
@@ -82,6 +84,7 @@ CATALOG = (
         "adaptation",
         "Drug adaptation from cell counts",
         "Wells with a handful of cells, counted on and off a drug.",
+        set_aside=("preclin.analyses.adaptation.estimate",),
     ),
 )
 # They run as the analyses do, but come before or during a study, and so have no plan of their own.

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -19,6 +19,7 @@ from preclin.core.mentions import worded
 from preclin.core.options import SimulationOptions
 from preclin.core.vocabulary import ReadOptions
 from preclin.planning.options import PlanOptions
+from preclin.planning.processes import second_core
 
 Command = Callable[..., None]
 ANALYSES = Group("Analyses", sort_key=0)
@@ -26,6 +27,7 @@ AT_THE_BENCH = Group("Before and during a study", sort_key=1)
 EXAMPLE = """Example:
   preclin simulate growth --tgi 70 --out study.csv
   preclin growth study.csv --open"""
+FIGURES = "preclin.report.figures"
 NAMES = ", ".join(entry.name for entry in CATALOG)
 
 Files = Annotated[
@@ -86,11 +88,12 @@ def _analyse(entry: Entry) -> Command:
         files: Files, /, *, out: Out = None, json: Json = False, open: Open = False, **flags: Any
     ) -> None:
         """Example: preclin ANALYSIS study.xlsx --out results --open"""
-        from preclin.api.run import analyse
+        with nullcontext() if json else second_core(FIGURES, *entry.set_aside):
+            from preclin.api.run import analyse
 
-        with progress_bar():
-            result = analyse(entry, files, flags)
-        deliver(result, out, Path(files[0].stem), json, open)
+            with progress_bar():
+                result = analyse(entry, files, flags)
+            deliver(result, out, Path(files[0].stem), json, open)
 
     return with_flags(command, entry.options, entry.display, ReadOptions)
 

@@ -16,3 +16,11 @@ def compiled(**options: Any) -> Callable[[Callable], Any]:
             return njit(**options)(function)
 
     return decorate
+
+
+@compiled()
+def _nothing() -> None:
+    """numba sets itself up at its first call. Made on import, a worker can get that done ahead."""
+
+
+_nothing()

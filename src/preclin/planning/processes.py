@@ -1,16 +1,20 @@
-"""Worker processes on this machine, for plans and for the page."""
+"""Worker processes on this machine, for plans, for the page, and beside a command."""
 
+import gc
 import multiprocessing
 import os
 import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import BrokenExecutor, Future
-from contextlib import contextmanager
+from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
+from importlib import import_module
 from multiprocessing.connection import Connection, wait
 from typing import Any
 
+from preclin.core.aside import lending
 from preclin.core.errors import InputError
 from preclin.core.mentions import mention
 from preclin.core.progress import Listener, listening
@@ -45,6 +49,9 @@ class Pool:
     def submit(self, call: Callable[[], Any], /) -> Future[Any]:
         return self._executor.submit(call)
 
+    def run(self, call: Callable[[], Any]) -> Any:
+        return self.submit(call).result()
+
     def submit_reporting(self, call: Callable[[], Any]) -> Future[Any]:
         """For one call at a time, whose progress `relay` then passes on."""
         return self._executor.submit(_reporting, call)
@@ -67,8 +74,7 @@ def processes(workers: int | None) -> Iterator[Pool | None]:
     if workers == 1 or multiprocessing.current_process().daemon:
         yield None
         return
-    # A fork spares each worker its imports, but is safe only on Linux and with one thread.
-    pool = Pool(workers, fork=sys.platform == "linux" and threading.active_count() == 1)
+    pool = Pool(workers, _may_fork())
     try:
         yield pool
     except BrokenExecutor as error:
@@ -77,6 +83,33 @@ def processes(workers: int | None) -> Iterator[Pool | None]:
         ) from error
     finally:
         pool.kill()
+
+
+@contextmanager
+def second_core(*modules: str) -> Iterator[None]:
+    """Lend a worker to `aside`. It imports these modules while the block is busy with its own."""
+    from loky import cpu_count
+
+    with ExitStack() as stack:
+        with suppress(OSError, NotImplementedError):  # some sandboxes allow no worker
+            if cpu_count() > 1:
+                stack.callback((pool := Pool(1, _may_fork())).kill)
+                pool.submit(partial(_load, modules))
+                # The pool takes four calls ahead, and those can no longer be taken back.
+                stack.callback((gate := ThreadPoolExecutor(2)).shutdown, False, cancel_futures=True)
+                stack.enter_context(lending(lambda call: gate.submit(pool.run, call)))
+        yield
+
+
+def _load(modules: tuple[str, ...]) -> None:
+    gc.set_threshold(1_000_000)  # as in the command, which it does not outlive
+    for module in modules:
+        import_module(module)
+
+
+def _may_fork() -> bool:
+    """A fork spares each worker its imports, but is safe only on Linux and with one thread."""
+    return sys.platform == "linux" and threading.active_count() == 1
 
 
 def _follow(pipe: Connection, inherited: Connection | None) -> None:

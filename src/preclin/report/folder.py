@@ -5,60 +5,19 @@ import os
 import secrets
 import shutil
 import tomllib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from preclin.core.chart import Chart
-from preclin.core.display import TumoursDisplay
 from preclin.core.errors import InputError
 from preclin.core.mentions import mention
-from preclin.core.options import build
 from preclin.core.result import Result
 from preclin.core.toml import load_toml
+from preclin.report.files import RESULT, SETTINGS, result_files, settings_text
 from preclin.report.stored import plain, read_result, to_json
 
 LEDGER = ".preclin"  # the hash and name of each file that we wrote
-RESULT = "result.json"
-SETTINGS = "settings.toml"
-
-
-def result_files(
-    result: Result, svgs: Mapping[str, str] | None = None, **drawing: Any
-) -> dict[str, bytes]:
-    """`drawing` are `figures` and `scale`, in place of those that the analysis was given."""
-    from preclin.report.figures import draw_all
-    from preclin.report.page import to_html
-    from preclin.report.workbook import table_file, to_workbook
-
-    given = {name: value for name, value in drawing.items() if value is not None}
-    recorded = result.provenance.get("options", {}).get("figures")
-    display = build(TumoursDisplay, {"figures": recorded, **given})
-    shown = result.on_scale(display.scale)
-    svgs = svgs or draw_all(shown)
-    texts = {"scenario.toml": result.provenance.get("scenario_toml"), SETTINGS: _settings(result)}
-    return {
-        **{name: text.encode() for name, text in texts.items() if text},
-        **{f"figures/{_file_name(key)}.svg": svg.encode() for key, svg in svgs.items()},
-        **{
-            f"figures/{n}": p for k in display.figures for n, p in pictures(shown.charts, k).items()
-        },
-        **{
-            f"{_file_name(table.key)}.{_file_name(table.file)}": table_file(table, f".{table.file}")
-            for table in result.tables
-            if table.file
-        },
-        "results.xlsx": to_workbook(result),
-        "report.html": to_html(shown, svgs).encode(),
-        RESULT: to_json(result).encode(),
-    }
-
-
-def pictures(charts: Iterable[Chart], kind: str) -> dict[str, bytes]:
-    from preclin.report.figures import picture
-
-    return {f"{_file_name(chart.key)}.{kind}": picture(chart, kind) for chart in charts}
 
 
 def folder_for(result: Result, usual: Path) -> Path:
@@ -124,13 +83,9 @@ def write_new(path: Path, content: bytes) -> None:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from error
 
 
-def _settings(result: Result) -> str:
-    return result.own_settings.get("new") or result.provenance.get("settings_toml", "")
-
-
 def _users_settings(result: Result, folder: Path, redrawn: bool) -> dict[str, bytes]:
     """The folder's settings file as it should stand, if it has been edited. It stays the user's."""
-    file, new = folder / SETTINGS, _settings(result)
+    file, new = folder / SETTINGS, settings_text(result)
     if not (new and file.is_file()) or _entry(SETTINGS, content := file.read_bytes()) in {
         *_ledger(folder),
         _entry(SETTINGS, new.encode()),
@@ -189,7 +144,11 @@ def _replace(folder: Path, files: Mapping[str, bytes], users: Mapping[str, bytes
         )
     # Everything is on disk before anything is replaced, so a full disk changes nothing.
     with _drafts(folder) as drafts:
-        (folder / "figures").mkdir(exist_ok=True)
+        for parent in (folder, drafts / "result"):
+            (parent / "figures").mkdir(parents=True, exist_ok=True)
+        # No system moves many files in one step. Whatever stops that, this copy is whole.
+        for name, content in (files | dict(users)).items():
+            (drafts / "result" / name).write_bytes(content)
         new = {name: _stage(drafts / f"new-{i}", files[name]) for i, name in enumerate(files)}
         both = _stage(drafts / "both", "\n".join(sorted(earlier | entries)).encode())
         final = _stage(drafts / "final", "\n".join(sorted(entries)).encode())
@@ -201,8 +160,7 @@ def _replace(folder: Path, files: Mapping[str, bytes], users: Mapping[str, bytes
 def _exchange(folder: Path, old: list[str], new: dict[str, Path], drafts: Path) -> None:
     """Move the old files out and the new ones in; or, if anything stops that, move them back.
 
-    `result.json` changes in one step between the two. So even a process that is killed leaves files
-    of one run only, and among them the one from which all the others can be drawn again.
+    `result.json` changes in one step between the two, so the folder never holds files of two runs.
     """
     stored = folder / RESULT
     backup = _stage(drafts / RESULT, stored.read_bytes()) if stored.exists() else None
@@ -225,7 +183,7 @@ def _exchange(folder: Path, old: list[str], new: dict[str, Path], drafts: Path) 
 @contextmanager
 def _drafts(folder: Path) -> Iterator[Path]:
     """Not `tempfile`'s, whose private permissions would stay with the files on a shared drive."""
-    drafts = folder / f"{LEDGER}-{secrets.token_hex(4)}"
+    drafts = folder / f"saving-{secrets.token_hex(4)}"
     drafts.mkdir(parents=True)
     try:
         yield drafts
@@ -243,8 +201,3 @@ def _stage(path: Path, content: bytes) -> Path:
 
 def _entry(name: str, content: bytes) -> str:
     return f"{hashlib.sha256(content).hexdigest()}  {name}"
-
-
-def _file_name(key: str) -> str:
-    # A result.json may come from someone else.
-    return "".join(letter if letter.isalnum() else "_" for letter in key)

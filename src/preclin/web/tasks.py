@@ -21,7 +21,7 @@ from preclin.core.progress import advance
 from preclin.core.result import Result
 from preclin.planning.scenarios import read_scenario
 from preclin.report.figures import draw, draw_all
-from preclin.report.folder import pictures, result_files
+from preclin.report.files import pictures, result_files
 from preclin.report.page import to_html
 from preclin.report.stored import from_json
 from preclin.report.workbook import data_file
@@ -84,8 +84,9 @@ def zipped_figures(stored: bytes, kind: str, scale: Scale | None, folder: str) -
     """Drawn again from a result's JSON."""
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, picture in pictures(from_json(stored).on_scale(scale).charts, kind).items():
-            archive.writestr(f"{folder}/{name}", picture)
+        drawn = pictures(from_json(stored).on_scale(scale).charts, folder, kind)()
+        for name in sorted(drawn):
+            archive.writestr(name, drawn[name])
     return content.getvalue()
 
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from preclin.core.arrays import Array
-from preclin.models.joint.kernel import fate_terms
 from preclin.models.trial_curves import basis
 from preclin.numerics.quadrature import normal_rule, product_rule, unit_rule
 
@@ -169,6 +168,8 @@ class Hazard:
 
     def __call__(self, x: Array, mean: Array, covariance: Array) -> Survival:
         """Given the `mean` and `covariance` (replicates, mice, …) of each curve's coefficients."""
+        from preclin.models.joint.kernel import fate_terms  # numba is slow to load
+
         event, split = self.course[0], x.shape[1] - self.covariates.shape[1]
         weights, at_end, baseline_scores = self.baseline(x[:, 1:split])
         shift = x[:, split:] @ self.covariates.T

@@ -1,7 +1,7 @@
 """Every fit of one real trial. The planner calls the parts that take batches."""
 
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from preclin.analyses.trial.estimate.selection import possible_structures
 from preclin.analyses.trial.options import Options
 from preclin.analyses.trial.prepare import TrialStudy
 from preclin.core.arrays import Array
+from preclin.core.aside import aside
 from preclin.core.errors import InputError
 from preclin.core.mentions import mention
 from preclin.core.progress import advance
@@ -33,9 +34,6 @@ class TrialEstimates:
 
     paired: PairedEffects | None
     mixed: MixedFit
-    joints: dict[str, JointEstimates]
-    joint_residuals: dict[str, tuple[Array, Array]]
-    rates: dict[str, ArmRates]
     structures: dict[str, Fit]
     interactions: Estimates
     variation: summaries.Variation
@@ -44,6 +42,9 @@ class TrialEstimates:
     baseline_p: float
     panel: ModelResponses | None
     markers: MarkerEffects | None
+    joints: dict[str, JointEstimates]
+    joint_residuals: dict[str, tuple[Array, Array]]
+    rates: dict[str, ArmRates]
 
 
 def estimate(study: TrialStudy, options: Options) -> TrialEstimates:
@@ -53,7 +54,31 @@ def estimate(study: TrialStudy, options: Options) -> TrialEstimates:
             "The readings lie exactly on their curves, so no error can be estimated. Give each "
             "animal's own readings, on at least three days."
         )
-    by_ml, rates = cache(mixed.by_ml), {"mixed": mixed.rates}
+    structures = possible_structures(study) if study.has_models else ()
+    by_ml = {name: mixed.by_ml(name) for name in structures}
+    jointly = aside(partial(_joint_models, mixed, options, by_ml))
+    paired = paired_effects(study, options) if study.compares else None
+    return TrialEstimates(
+        paired,
+        mixed,
+        {name: found.fit for name, found in by_ml.items()},
+        summaries.interactions(mixed),
+        summaries.Variation.of(mixed),
+        summaries.mouse_coefficients(mixed),
+        summaries.excess_deaths(study),
+        summaries.baseline_test(mixed),
+        ModelResponses.of(study, paired) if study.has_models else None,
+        screened(study, options, mixed.left_out[0]),
+        *jointly(),
+    )
+
+
+def _joint_models(
+    mixed: MixedFit, options: Options, fitted: dict[str, MixedFit]
+) -> tuple[dict[str, JointEstimates], dict[str, tuple[Array, Array]], dict[str, ArmRates]]:
+    """With their residuals, and every method's rates. Some ML fits are `fitted` already."""
+    by_ml = cache(lambda structure: fitted.get(structure) or mixed.by_ml(structure))
+    rates = {"mixed": mixed.rates}
     joints: dict[str, JointEstimates] = {}
     for method in EVENTS if options.joint else ():
         advance("Fitting the joint models", len(joints), len(EVENTS))
@@ -69,22 +94,8 @@ def estimate(study: TrialStudy, options: Options) -> TrialEstimates:
         )
     if options.hide_above is not None:
         rates |= _hidden(mixed, options, options.hide_above)
-    paired = paired_effects(study, options) if study.compares else None
-    return TrialEstimates(
-        paired,
-        mixed,
-        joints,
-        {method: f.fit.residuals() for method, f in joints.items() if f.fit and method in rates},
-        rates,
-        {name: by_ml(name).fit for name in possible_structures(study)} if study.has_models else {},
-        summaries.interactions(mixed),
-        summaries.Variation.of(mixed),
-        summaries.mouse_coefficients(mixed),
-        summaries.excess_deaths(study),
-        summaries.baseline_test(mixed),
-        ModelResponses.of(study, paired) if study.has_models else None,
-        screened(study, options, mixed.left_out[0]),
-    )
+    residuals = {name: f.fit.residuals() for name, f in joints.items() if f.fit and name in rates}
+    return joints, residuals, rates
 
 
 def _hidden(mixed: MixedFit, options: Options, threshold: float) -> dict[str, ArmRates]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,10 +11,9 @@ from preclin.analyses.trial.options import Options
 from preclin.core.arrays import Array
 from preclin.core.cohort import Fate
 from preclin.inference.estimates import Estimates
+from preclin.models.joint.fitting import JointFit, fit_joint
+from preclin.models.joint.hazard import SurvivalData
 from preclin.models.trial_curves import WEEK
-
-if TYPE_CHECKING:
-    from preclin.models.joint.fitting import JointFit
 
 EVENTS = {"joint": (Fate.DEAD,), "joint_classical": (Fate.DEAD, Fate.SIZE)}
 LEAST_EVENTS = 3
@@ -40,7 +38,7 @@ class JointEstimates:
 
     events: Array
     converged: Array
-    fit: "JointFit | None" = None
+    fit: JointFit | None = None
     rates: ArmRates | None = None
     beside: MixedFit | None = None
     cuts: tuple[float, ...] | None = None
@@ -62,10 +60,6 @@ def joint(
     enough = np.flatnonzero((events >= LEAST_EVENTS) & primary.usable)
     if not enough.size:
         return JointEstimates(events, converged)
-    # numba takes half a second to import.
-    from preclin.models.joint.fitting import fit_joint
-    from preclin.models.joint.hazard import SurvivalData
-
     papers = options.published or method == "joint_classical"
     beside = (by_ml or primary.by_ml)("one-level" if papers else primary.structure)
     time, cuts = batch.end.reshape(count, -1) / WEEK, None

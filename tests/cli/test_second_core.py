@@ -1,0 +1,73 @@
+"""A command lends work to a second core, and gives the same files with it or without."""
+
+import json
+import os
+import subprocess
+import sys
+from functools import partial
+from pathlib import Path
+
+import pytest
+
+from preclin import InputError
+from preclin.core.aside import aside
+from preclin.planning.processes import second_core
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+
+
+@pytest.fixture
+def two_cores(monkeypatch):
+    monkeypatch.setattr("loky.cpu_count", lambda: 2)
+
+
+@pytest.mark.parametrize("analysis", ["trial", "adaptation"])
+def test_the_files_do_not_depend_on_the_cores(analysis, tmp_path):
+    def files(cores):
+        (place := tmp_path / cores).mkdir()
+        line = [sys.executable, "-m", "preclin", analysis, EXAMPLES / f"{analysis}.csv"]
+        environment = {**os.environ, "LOKY_MAX_CPU_COUNT": cores}
+        run = subprocess.run(line, cwd=place, env=environment, capture_output=True, check=True)
+        assert not run.stderr
+        stored = json.loads((place / analysis / "result.json").read_bytes())
+        return stored, {path.name: path.read_bytes() for path in place.rglob("*.svg")}
+
+    alone = files("1")
+    assert len(alone[1]) > 5 and files("2") == alone
+
+
+def begun(call):
+    """Once the worker has it, so that it cannot be taken back."""
+    result = aside(call)
+    [future] = (c.cell_contents for c in result.__closure__ if hasattr(c.cell_contents, "done"))
+    future.exception()
+    return result
+
+
+def test_work_goes_to_the_other_process_and_its_refusals_come_back(two_cores):
+    def refuse():
+        raise InputError("No.")
+
+    with second_core():
+        assert begun(os.getpid)() != os.getpid()
+        with pytest.raises(InputError, match=r"No\."):
+            begun(refuse)()
+    assert aside(os.getpid)() == os.getpid()
+
+
+def test_work_is_done_here_if_the_worker_dies(two_cores):
+    def dies_unless_in(process):
+        return "done" if os.getpid() == process else os._exit(1)
+
+    with second_core():
+        assert begun(partial(dies_unless_in, os.getpid()))() == "done"
+        assert begun(os.getpid)() == os.getpid()
+
+
+def test_a_machine_that_allows_no_worker_does_without(two_cores, monkeypatch):
+    def refused(*_, **__):
+        raise PermissionError
+
+    monkeypatch.setattr("loky.ProcessPoolExecutor", refused)
+    with second_core():
+        assert aside(os.getpid)() == os.getpid()
