@@ -9,6 +9,7 @@ from scipy import stats
 
 import preclin
 from preclin.analyses.adaptation.estimate import alternatives, velocity
+from preclin.analyses.adaptation.estimate.fit import fit_model
 from preclin.analyses.adaptation.estimate.maximum import best_model, maximise
 from preclin.analyses.adaptation.estimate.model import CellModel
 from preclin.analyses.adaptation.estimate.posterior import sample
@@ -18,6 +19,7 @@ from preclin.analyses.adaptation.simulate import simulate
 from preclin.api import cells
 from preclin.inference import mcmc
 from preclin.inference.search import one_problem, search
+from validation._adaptation_plates import Laboratory
 
 KNOWN = Options(seeded_cells=1000, view_fraction=PAPER_VIEW)
 PLATE = cells.Founders.seeded(1000, PAPER_VIEW)
@@ -65,6 +67,24 @@ def test_posterior_quantiles(best, known, rng):
         error = below.std(axis=0, ddof=1) / np.sqrt(len(below))
         assert (abs(below.mean(axis=0) - levels) < 4 * error).all()
         assert error.max() < 0.015
+
+
+@pytest.mark.parametrize("number", [1, 2])
+def test_no_fit_from_elsewhere_lies_well_inside_a_limit(number, rng):
+    """With the noise at its least, a refit feels no slope towards the ridge at a large one."""
+    laboratory = Laboratory(speed=0.0, subclone=0.35)
+    study = prepare(laboratory.dataset(np.random.default_rng([number, 7])), Options())
+    fit = fit_model(study, Options())
+    model, ends = fit.model, np.array([fit.profiles.lower, fit.profiles.upper])
+    side, held = np.nonzero(np.isfinite(ends))
+    box = (np.where(np.eye(len(limit))[held], ends[side], limit) for limit in model.box)
+    starts = [
+        model.point(fit.best.values | {"phenotypic_noise": noise, "adaptation_speed": speed})
+        for noise in (0.1, 0.35)
+        for speed in (0.02, 0.4, 2.5)
+    ]
+    found = search(one_problem(model.log_likelihood), *box, np.array(starts), rng, restarts=0)
+    assert (2 * (fit.best.log_likelihood - found.log_likelihood[:, 0])).min() > 3.7
 
 
 def test_velocity_tests(study, reference, rng):

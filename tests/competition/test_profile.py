@@ -70,3 +70,16 @@ def test_an_interval_is_not_cut_short_by_a_higher_ridge():
     settings = {"scale": 10.0, "limits": ([-3.3, -1], [3.3, 1.2]), "parameters": [0], "points": 1}
     found = profile_parameters(deviance, np.zeros(2), **settings)
     assert [*found.lower, *found.upper] == pytest.approx([-Z, Z], abs=1e-3)
+
+
+def test_an_interval_takes_in_a_ridge_that_the_optimums_own_never_meets():
+    """At y = 1 the deviance is 1 + x²/4, and a wall parts that from the optimum's x²."""
+
+    def deviance(points, _):
+        x, y = points.T
+        return x**2 + 900 * (y * (1 - y)) ** 2 + y**2 * (3 - 2 * y) * (1 - 0.75 * x**2)
+
+    settings = {"scale": 1.0, "limits": ([-4, 0], [4, 1]), "parameters": [0]}
+    found = profile_parameters(deviance, np.zeros(2), elsewhere=np.array([[0, 0.9]]), **settings)
+    reach = 2 * np.sqrt(CHI_SQUARE - 1)
+    assert [*found.lower, *found.upper] == pytest.approx([-reach, reach], abs=1e-3)

@@ -10,6 +10,7 @@ its deviance (−2 log-likelihood) to `profile_parameters`, which does the refit
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -152,6 +153,7 @@ def profile_parameters(
     scale: Any,
     limits: tuple[Any, Any],
     parameters: Sequence[int] | None = None,
+    elsewhere: Array | None = None,
     points: int = 10,
     tolerance: float = 1e-4,
 ) -> Profiles:
@@ -162,21 +164,19 @@ def profile_parameters(
     those of `profile`, broadcast to that shape. The result runs through the parameters of the
     first data set, then of the second. A negative `statistic` means that `optimum` was not one.
     A looser `tolerance` also lets each refit stop sooner.
+
+    Refits follow the optimum's own ridge. Each end is also tried from the starts `elsewhere`
+    (starts, all parameters), and is moved outward if another ridge is lower there.
     """
     optimum = np.atleast_2d(optimum).astype(float)
     chosen = list(range(optimum.shape[1]) if parameters is None else parameters)
     scale, low, high = (np.broadcast_to(a, optimum.shape) for a in (scale, *limits))
     curve = _Refit(deviance, optimum, chosen, (low, high), min(100 * tolerance**2, 1e-3))
     estimate, scale, low, high = (a[:, chosen].ravel() for a in (optimum, scale, low, high))
-    return profile(
-        curve,
-        estimate,
-        scale=scale,
-        limits=(low, high),
-        points=points,
-        outward=True,
-        tolerance=tolerance,
-    )
+    settings: Any = {"scale": scale, "limits": (low, high), "points": points}
+    scan = partial(profile, curve, estimate, outward=True, tolerance=tolerance, **settings)
+    found = scan()
+    return scan() if elsewhere is not None and curve.finds_lower(found.edges, elsewhere) else found
 
 
 class _Refit:
@@ -198,20 +198,39 @@ class _Refit:
         self.held = np.tile(chosen, len(optimum))
         self.least = deviance(optimum, np.arange(len(optimum)))[self.fit]
         self.solved = [[start] for start in optimum[self.fit]]
+        self.known: list[dict[float, float]] = [{} for _ in self.fit]
 
     def __call__(self, values: Array, problems: Array) -> Array:
-        starts = [self._beside(*job) for job in zip(problems, values, strict=True)]
-        job = np.repeat(np.arange(len(values)), [len(own) for own in starts])
-        fit, start = self.fit[problems[job]], np.array([x for own in starts for x in own])
-        held = self.held[problems[job], None] == np.arange(start.shape[1])
-        lower, upper = (np.where(held, values[job, None], limit[fit]) for limit in self.limits)
-        ended = descend(
-            lambda x, run: self.deviance(x, fit[run]), lower, upper, start, self.gain, near=True
-        )
-        best = np.lexsort((ended.value, job))[np.searchsorted(job, np.arange(len(values)))]
-        for run in best[np.isfinite(ended.value[best])]:
-            self.solved[problems[job[run]]].append(ended.x[run])
-        return ended.value[best] - self.least[problems]
+        jobs = [*zip(problems.tolist(), values.tolist(), strict=True)]
+        if new := [(problem, value) for problem, value in jobs if value not in self.known[problem]]:
+            fits = self._best(new, [self._beside(*job) for job in new], near=True)
+            for (problem, value), statistic, x in zip(new, *fits, strict=True):
+                self.known[problem][value] = statistic
+                self.solved[problem] += [x] if np.isfinite(statistic) else []
+        return np.array([self.known[problem][value] for problem, value in jobs])
+
+    def finds_lower(self, edges: Array, starts: Array) -> bool:
+        """Whether a fit from these starts is well inside an edge. Its problem then begins again."""
+        jobs = [(int(problem), edges[problem, i]) for problem, i in np.argwhere(np.isfinite(edges))]
+        if not jobs:
+            return False
+        statistic, x = self._best(jobs, [starts] * len(jobs), near=False)
+        lower = np.flatnonzero(statistic < CHI_SQUARE - 0.1)
+        for problem in {jobs[job][0] for job in lower}:
+            self.known[problem].clear()
+            self.solved[problem][1:] = [x[job] for job in lower if jobs[job][0] == problem]
+        return bool(lower.size)
+
+    def _best(self, jobs: list[tuple[int, float]], starts: Any, near: bool) -> tuple[Array, Array]:
+        """For each problem and held value: the least statistic from its starts, and where that is."""
+        problem, value = map(np.array, zip(*jobs, strict=True))
+        job = np.repeat(np.arange(len(jobs)), [len(own) for own in starts])
+        fit, start = self.fit[problem[job]], np.vstack(starts)
+        held = self.held[problem[job], None] == np.arange(start.shape[1])
+        lower, upper = (np.where(held, value[job, None], limit[fit]) for limit in self.limits)
+        ended = descend(lambda x, i: self.deviance(x, fit[i]), lower, upper, start, self.gain, near)
+        best = np.lexsort((ended.value, job))[np.searchsorted(job, np.arange(len(jobs)))]
+        return ended.value[best] - self.least[problem], ended.x[best]
 
     def _beside(self, problem: int, value: float) -> list[Array]:
         held = self.held[problem]

@@ -9,7 +9,7 @@ from scipy.special import chdtrc
 
 from preclin.analyses.adaptation.estimate import alternatives, exact_noise, predict, velocity
 from preclin.analyses.adaptation.estimate.dispersion import Dispersion
-from preclin.analyses.adaptation.estimate.fit import AdaptationFit, fit_model
+from preclin.analyses.adaptation.estimate.fit import AdaptationFit, with_intervals
 from preclin.analyses.adaptation.estimate.maximum import BestFit, best_model, maximise
 from preclin.analyses.adaptation.estimate.parameters import NOISE, SPEED, STARTS, left_out
 from preclin.analyses.adaptation.options import Options
@@ -18,7 +18,7 @@ from preclin.core.aside import aside
 from preclin.core.progress import advance
 from preclin.core.result import Estimate
 
-TASK = "Comparing models"
+FITTING, TASK = "Fitting", "Comparing models"
 STRONG = 0.001  # the level of the checks that call the model or the user's settings wrong
 
 
@@ -39,16 +39,23 @@ class AdaptationEstimates:
 
 
 def estimate(study: AdaptationStudy, options: Options) -> AdaptationEstimates:
-    fit, rngs = fit_model(study, options), np.random.default_rng(options.seed).spawn(6)
-    best = fit.best
+    rng = np.random.default_rng(options.seed)
+    rngs = rng.spawn(6)
+    advance(FITTING, 0, 2)
+    best = best_model(study, options, rng)
     compared = aside(partial(_compare_models, best, options, rngs[1:4]))
+    advance(FITTING, 1, 2)
+    fit = with_intervals(best, options)
+    advance(FITTING, 2, 2)
+    if fit.best is not best:
+        best, compared = fit.best, aside(partial(_compare_models, fit.best, options, rngs[1:4]))
+    checked = None if options.published else aside(partial(exact_noise.check, fit, rngs[0]))
     fit = fit.sampled(options, rngs[5])
-    exact = None if options.published else exact_noise.check(fit, rngs[0])
+    predictions, unpredicted = predict.predictions(fit, options, rngs[4])
+    exact, (alike, states, shapes) = checked() if checked else None, compared()
     shown = fit.rows(options.method if options.published else "maximum_likelihood")
     if exact is not None and exact.noise is not None:
         shown[NOISE.name] = exact.noise
-    predictions, unpredicted = predict.predictions(fit, options, rngs[4])
-    alike, states, shapes = compared()
     return AdaptationEstimates(
         fit=fit,
         shown=shown,

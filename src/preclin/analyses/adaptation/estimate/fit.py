@@ -15,11 +15,13 @@ from preclin.analyses.adaptation.estimate.subclone import SubcloneTest, against_
 from preclin.analyses.adaptation.options import Options
 from preclin.analyses.adaptation.prepare.study import AdaptationStudy
 from preclin.core.arrays import Array
-from preclin.core.progress import advance
 from preclin.core.result import Estimate
 from preclin.inference.mcmc import PosteriorSample
 from preclin.inference.profile import CHI_SQUARE, Profiles, profile_parameters
 from preclin.inference.search import one_problem
+
+# Selection among unlike cells can stand in for adaptation, so the likelihood may have several ridges.
+RIDGES = ({NOISE.name: 0.02}, {NOISE.name: 0.3}, {NOISE.name: 0.3, SPEED.name: 0.03})
 
 
 @dataclass(frozen=True)
@@ -61,15 +63,15 @@ class AdaptationFit:
 
 
 def fit_model(study: AdaptationStudy, options: Options) -> AdaptationFit:
+    return with_intervals(best_model(study, options, np.random.default_rng(options.seed)), options)
+
+
+def with_intervals(best: BestFit, options: Options) -> AdaptationFit:
+    """The profiles may find a better maximum than this one."""
     rng = np.random.default_rng(options.seed)
-    advance("Fitting", 0, 2)
-    best = best_model(study, options, rng)
-    advance("Fitting", 1, 2)
     best, profiles = _profiled(best, rng, range(len(best.x)))
     profiles = _with_selection(best, profiles, rng)
-    subclone = against_subclone(best, options)
-    advance("Fitting", 2, 2)
-    return AdaptationFit(best, profiles, subclone)
+    return AdaptationFit(best, profiles, against_subclone(best, options))
 
 
 def planned_intervals(study: AdaptationStudy, options: Options) -> dict[str, Estimate]:
@@ -114,7 +116,10 @@ def _profiled(
         "tolerance": tolerance,
     }
     for attempt in range(3):
-        profiles = profile_parameters(deviance, best.x, scale=best.scale(), **settings)
+        others = np.array([model.point(best.values | ridge) for ridge in RIDGES])
+        profiles = profile_parameters(
+            deviance, best.x, scale=best.scale(), elsewhere=others, **settings
+        )
         statistic = np.nan_to_num(profiles.statistic)
         index, point = np.unravel_index(statistic.argmin(), statistic.shape)
         if statistic[index, point] > -0.02 or attempt == 2:
