@@ -16,7 +16,7 @@ from preclin.numerics.compiled import compiled
 
 _FLOOR = 1e-100  # in place of a rate of 0, so that an impossible count is merely absurd
 _NEGLIGIBLE = 1e-12  # of the largest term of a sum
-_NEAR = 24  # counts; further apart, a sum is quicker than the steps between
+_NEAR = 50  # times a count's root; further from the last, a sum is quicker than the steps between
 _LOG_FACTORIALS = np.array([math.lgamma(n + 1) for n in range(2048)])
 
 
@@ -139,36 +139,43 @@ def _probabilities(
     """Sum over the number k of founders whose lines survive, outward from the largest term.
 
     Each of N seeded cells leaves a line with probability q, and k lines make a negative binomial
-    count. Sums differ in length, so they do not batch. With Poisson founders a count just above the
+    count. Sums differ in length, so they do not batch. With Poisson founders a count not far above the
     last one needs no sum.
 
     Each probability comes as a logarithm and a factor, since NumPy takes logs much faster.
     """
     out = np.empty((2, len(births), len(span)))
     for s in range(len(births)):
+        one = (np.nan, np.nan, np.nan, np.nan)
         for term in range(len(span)):
             j, n = span[term], float(count[term])
-            if term == 0 or j != span[term - 1]:
+            new = term == 0 or j != span[term - 1]
+            # In a time series, many cases differ only in the count that they start from.
+            if new and one != (log_growth[s, j], births[s, j], deaths[s, j], fraction[s, j]):
+                one = log_growth[s, j], births[s, j], deaths[s, j], fraction[s, j]
                 born, seen = max(births[s, j], _FLOOR), fraction[s, j]
                 growth, log_size = math.exp(log_growth[s, j]), math.log1p(born)
                 usable = math.isfinite(births[s, j] + deaths[s, j] + growth + log_growth[s, j])
-                lives, log_lives = growth / (1 + born), log_growth[s, j] - log_size
-                log_ratio = math.log(born) - log_size
-                q, lines = seen * lives, mean[s, j] * lives
+                lives, share = growth / (1 + born), born / (1 + born)
+                log_ratio, q = math.log(born) - log_size, seen * lives
                 lost = max(((1 - seen) * growth + deaths[s, j]) / (1 + born), _FLOOR)
                 log_lost = math.log1p(-q) if q < 0.5 else math.log(lost)
-                cells = np.rint(mean[s, j] / seen) if seen else np.inf
+                log_each = (
+                    log_growth[s, j] - log_lost - 2 * log_size + (math.log(seen) if seen else 0)
+                )
+            if new:
+                lines, cells = mean[s, j] * lives, np.rint(mean[s, j] / seen) if seen else np.inf
                 log_none = cells * log_lost if seen else -lines
-                log_line = math.log(seen if seen else mean[s, j]) + log_lives - log_lost - log_size
+                log_line = log_each if seen else log_each + math.log(mean[s, j])
                 log_arrangements = _log_factorial(cells) if seen else 0.0
-                arrival, share = lines / (1 + born), born / (1 + born)
                 reached, before, now, log_unit = 1.0, 0.0, 1.0, log_none + log_line
             out[0, s, term], out[1, s, term] = -np.inf, 1.0
             if not usable or (n > 0 and mean[s, j] == 0):
                 continue
             out[0, s, term] = log_none
-            if not seen and 0 <= n - reached <= _NEAR:
-                before, now, log_unit = _onward(reached, n, before, now, log_unit, arrival, share)
+            if not seen and 0 <= n - reached <= _NEAR * math.sqrt(n):
+                a = lines / (1 + born)
+                before, now, log_unit = _onward(reached, n, before, now, log_unit, a, share)
                 reached, out[0, s, term], out[1, s, term] = n, log_unit, now
             elif n > 0:
                 k, out[1, s, term] = _sum_of_lines(n, min(n, cells), lines, q, lost * born)
