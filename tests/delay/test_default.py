@@ -58,6 +58,15 @@ def test_a_kind_with_one_dose_is_not_put_on_a_curve_that_falls_again():
     assert np.mean((found.lower < 1.5) & (found.upper > 1.5)) > 0.92
 
 
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_of_the_factors_that_one_dose_each_allows_the_straight_lines_is_given(seed):
+    table = one_study(Condition(((6,), (6,)), shared_control=True), seed)
+    control, dosed = table.time[table.dose == 0].mean(), table[table.dose > 0]
+    first, second = dosed.groupby("group", sort=False).time.mean() - control
+    found = row(delay(table), "dose_modifying_factor", "common_curve")
+    assert found.estimate == approx(second / first, rel=2e-3)
+
+
 def test_the_factor_holds_where_low_doses_do_nothing():
     doses = (4, 8, 12), (2, 4, 6)
     shoulder = Condition(doses, 8, lambda dose: 3 * np.maximum(dose - 4, 0), shared_control=True)

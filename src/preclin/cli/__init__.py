@@ -19,6 +19,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # Imports make objects that all live to the end. Searching them for garbage costs a sixth of a run.
     if arguments[:1] != ["serve"]:  # whose garbage would pile up
         gc.set_threshold(1_000_000)
+        # A worker that has grown is not replaced: a fork in the middle of an import could hang.
+        os.environ.setdefault("LOKY_MAX_MEMORY_LEAK_SIZE", "1e15")
     atexit.register(gc.freeze)
     from cyclopts import CycloptsError
 

@@ -59,8 +59,9 @@ class Family:
         # No step of the integrand is sharper than the least SD that is left, given the control.
         sharpest = np.fmin.reduce(np.sqrt(1 - loading**2), axis=1, initial=SMOOTH)
         halvings, tail = np.ceil(np.log2(SMOOTH / sharpest)), np.empty((len(loading), len(HEIGHTS)))
+        coarsest = 0.4 if size < 5 else 0.25 if size < 20 else 0.15  # many steps make a sharper one
         for times in np.unique(halvings):
-            step = max((0.4 if size < 5 else 0.15) / 2**times, 0.05)
+            step = max(coarsest / 2**times, 0.05)
             tail[halvings == times] = _tail_given_control(loading[halvings == times], step)
         return cls._of_tail(tail, size)
 

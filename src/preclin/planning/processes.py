@@ -105,6 +105,7 @@ def _load(modules: tuple[str, ...]) -> None:
     gc.set_threshold(1_000_000)  # as in the command, which it does not outlive
     for module in modules:
         import_module(module)
+    gc.freeze()  # loky collects every second
 
 
 def _may_fork() -> bool:

@@ -4,6 +4,7 @@ import errno
 import os
 import socket
 import threading
+import warnings
 import webbrowser
 
 import uvicorn
@@ -20,6 +21,9 @@ def serve(port: int, show: bool) -> None:
     """Serve until interrupted. With `show`, the page is opened in the browser."""
     # When work is killed, the pools' tracker frees their locks, and need not announce it.
     os.environ["PYTHONWARNINGS"] = "ignore:resource_tracker"
+    warnings.filterwarnings(
+        "ignore", "A worker was restarted"
+    )  # after a large study, as it should be
     with _listen(port) as listener:
         port = listener.getsockname()[1]
         config = uvicorn.Config(

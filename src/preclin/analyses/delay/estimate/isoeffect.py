@@ -18,6 +18,8 @@ HALF_EFFECT = np.geomspace(1 / 16, 8, 14)  # doses of half the greatest delay, i
 HILL_POWERS = (1, 3)
 THRESHOLDS = np.linspace(0.1, 1.4, 14)  # doses under which nothing happens, in typical doses
 PENALTY = 2.0  # the deviance by which such a curve must beat the linear-quadratic one
+STRAIGHTER = 1e-4  # of factors that fit alike, as with one dose a kind, takes a straight line's
+AT_ONCE = 1500  # animals, whose shapes then stay in the cache
 
 
 def typical_dose(dose: Array) -> Array:
@@ -35,21 +37,39 @@ def isoeffect_ratio(
     each trial is a weighted least squares. `intercepts` is (replicates, animals, columns).
     """
     untreated = orthonormal(intercepts * fit.precision[..., None])
-    response = (fit.means * fit.precision + fit.residuals)[:, None]
-    response = response - response @ untreated @ untreated.mT
+    response = (fit.means * fit.precision + fit.residuals)[..., None]
+    response = response - untreated @ (untreated.mT @ response)
+    against = np.concatenate([response, untreated], axis=2) * fit.precision[..., None]
+    weights, block = fit.precision[..., None] ** 2, max(AT_ONCE // dose.shape[1], 1)
 
-    def deviance(log_factor: Array, studies: Array) -> Array:
+    def products(dose: Array, studies: Array) -> Array:
+        """Each shape's with the response, with itself and with the first, apart from the intercepts."""
+        shapes, weight = _shapes(dose), weights[studies]
+        sums = shapes @ np.concatenate([against[studies], weight * shapes[:, :1].mT], axis=2)
+        along = sums[..., 1:-1]
+        own = (np.square(shapes, out=shapes) @ weight)[..., 0] - np.vecdot(along, along)
+        return np.array([sums[..., 0], own, sums[..., -1] - np.vecdot(along, along[:, :1])])
+
+    def deviance(log_factor: Array, studies: Array, preference: float = STRAIGHTER) -> Array:
         effective = dose[studies] * np.exp(log_factor[:, None] * scaled)
-        shapes = _shapes(effective / typical_dose(effective)) * fit.precision[studies, None]
-        shapes = _unit(shapes - shapes @ untreated[studies] @ untreated[studies].mT)
-        level, square = shapes[:, :1], shapes[:, 1:2]
-        square[:] = _unit(square - square @ level.mT * level)
-        sizes = np.vecdot(shapes, response[studies])
+        effective /= typical_dose(effective)
+        parts = (slice(first, first + block) for first in range(0, len(studies), block))
+        fitted, own, shared = np.hstack([products(effective[p], studies[p]) for p in parts])
+        # The parabola and the square add up to a line.
+        straight = fitted[:, :2].sum(axis=1) ** 2 / (
+            own[:, :2].sum(axis=1) + 2 * shared[:, 1] + 1e-9
+        )
+        slope = shared[:, 1] / (
+            own[:, 0] + 1e-12
+        )  # of the square on the parabola, which goes first
+        fitted[:, 1] -= slope * fitted[:, 0]
+        own[:, 1] -= slope * shared[:, 1]
+        sizes = fitted / np.sqrt(np.maximum(own, 0) + 1e-12)
         # A square of the other sign would turn the parabola back before the top dose.
         rise, bend, others = sizes[:, 0], sizes[:, 1], sizes[:, 2:]
         quadratic = rise**2 + np.where(rise * bend > 0, bend**2, 0)
         peaks = _peak(others.reshape(len(studies), -1, len(HALF_EFFECT)) ** 2)
-        return -np.maximum(quadratic, peaks.max(axis=1) - PENALTY)
+        return -np.maximum(quadratic, peaks.max(axis=1) - PENALTY) - preference * straight
 
     studies, step = np.arange(len(dose)), REACH / 6
     tried = np.tile(np.arange(-6, 7)[:, None] * step, len(dose))
@@ -59,8 +79,9 @@ def isoeffect_ratio(
         step /= 2
         tried = np.clip([best, best - step, best + step], -REACH, REACH)
         losses = np.array([least, deviance(tried[1], studies), deviance(tried[2], studies)])
+    least = deviance(best, studies, 0)
     ends = profile(
-        lambda at, which: deviance(at, which) - least[which],
+        lambda at, which: deviance(at, which, 0) - least[which],
         best,
         scale=0.3,
         limits=(-REACH, REACH),
@@ -74,21 +95,19 @@ def isoeffect_ratio(
     return np.where(abs(best) < 0.99 * REACH, np.exp(best), np.nan), np.exp(lower), np.exp(upper)
 
 
-def _unit(shapes: Array) -> Array:
-    return shapes / np.sqrt(np.vecdot(shapes, shapes) + 1e-12)[..., None]
-
-
 def _shapes(dose: Array) -> Array:
     """(replicates, shapes, animals): a parabola, its square term, Hill curves and thresholds.
 
     The parabola is level at the top dose.
     """
-    dose = dose[:, None]
-    hills = [dose**n / (dose**n + HALF_EFFECT[:, None] ** n) for n in HILL_POWERS]
-    level = dose * (2 * dose.max(axis=2, keepdims=True) - dose)
-    return np.concatenate(
-        [level, dose**2, *hills, np.maximum(dose - THRESHOLDS[:, None], 0)], axis=1
-    )
+    dose, each = dose[:, None], len(HALF_EFFECT)
+    shapes = np.empty((len(dose), 2 + each * (len(HILL_POWERS) + 1), dose.shape[2]))
+    level, square, *hills, above = np.split(shapes, [1, *range(2, shapes.shape[1], each)], axis=1)
+    level[:], square[:] = dose * (2 * dose.max(axis=2, keepdims=True) - dose), dose**2
+    for hill, power in zip(hills, HILL_POWERS, strict=True):
+        np.divide(dose**power, dose**power + HALF_EFFECT[:, None] ** power, out=hill)
+    np.maximum(dose - THRESHOLDS[:, None], 0, out=above)
+    return shapes
 
 
 def _peak(heights: Array) -> Array:
