@@ -3,6 +3,7 @@
 import pkgutil
 import sys
 from importlib import import_module
+from itertools import chain
 
 import benchmarks
 from benchmarks.harness import yardstick
@@ -14,6 +15,8 @@ if unknown := set(sys.argv[1:]) - set(names):
 
 print(f"One yardstick: {1000 * yardstick():.1f} ms")
 for name in sys.argv[1:] or names:
-    print(f"\n### {name}\n\n| Work | preclin | Measured | Target |\n| --- | --- | --- | --- |")
-    for row in import_module(f"benchmarks.{name}").run():
+    module = import_module(f"benchmarks.{name}")
+    header = getattr(module, "HEADER", ("Work", "preclin", "Measured", "Target"))
+    print(f"\n### {name}\n")
+    for row in chain([header, ["---"] * len(header)], module.run()):
         print("| " + " | ".join(row) + " |", flush=True)

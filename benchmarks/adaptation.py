@@ -1,18 +1,26 @@
 """`preclin adaptation`: the likelihood, the whole command and the simulator."""
 
-import tempfile
 from pathlib import Path
 
 import numpy as np
 
 import preclin
-from benchmarks.harness import DATA, against, seconds, whole_command, within, yardstick
+from benchmarks.harness import (
+    DATA,
+    against,
+    command_seconds,
+    seconds,
+    whole_command,
+    within,
+    yardstick,
+)
 from preclin.analyses.adaptation.estimate.model import CellModel
 from preclin.analyses.adaptation.options import PAPER_VIEW, Options, Scenario
 from preclin.analyses.adaptation.prepare import prepare
 from preclin.api import cells
 
 COUNTS = DATA / "adaptation" / "counts.csv"
+EXAMPLE = Path(__file__).parents[1] / "examples" / "adaptation.csv"
 PAPER = 0.084  # yardsticks for one log-likelihood by the paper's compiled solvers
 BATCH = 128
 
@@ -29,9 +37,8 @@ def run():
     simulation = seconds(lambda: cells.simulate(cells.Continuous(), 7, founders=10_000))
     yield within("Simulate 10,000 founders for 7 days", simulation, simulation, "s", most=1)
 
-    work = "`preclin adaptation`, 768 wells, converged, with its report"
-    yield whole_command(work, "adaptation", COUNTS, yardsticks=250, megabytes=500, repeats=1)
-    with tempfile.TemporaryDirectory() as folder:
-        larger = Path(folder) / "larger.csv"
-        preclin.simulate("adaptation", wells=480).to_csv(larger, index=False)
-        yield whole_command("The same, 7,680 wells", "adaptation", larger, repeats=1)
+    work = "`preclin adaptation` on the example, converged, with its report"
+    yield whole_command(work, "adaptation", EXAMPLE, yardsticks=250, megabytes=500)
+    first = command_seconds("adaptation", EXAMPLE, repeats=1, first_run=True)
+    work = "The same, the first run after an install"
+    yield within(work, first, first / yardstick(), "yardsticks", most=500)

@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 
 import preclin
-from benchmarks.harness import run_command, seconds, within
+from benchmarks.harness import command_seconds, seconds, within
 
 
 def run():
@@ -16,5 +16,5 @@ def run():
         if arms == 4:
             with tempfile.TemporaryDirectory() as folder:
                 table.to_csv(path := Path(folder) / "mice.csv", index=False)
-                ours = run_command("allocate", path, "--arms", *names, "--seed", 1)[0]
+                ours = command_seconds("allocate", path, "--arms", *names, "--seed", 1)
             yield within(f"`preclin allocate`, {work}", ours, ours, "s", most=2)

@@ -6,7 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.harness import against, run_command, seconds, within, yardstick
+from benchmarks.harness import (
+    against,
+    command_megabytes,
+    command_seconds,
+    seconds,
+    within,
+    yardstick,
+)
 from preclin.analyses.competition.estimate.comparisons import paired_t_tests
 from preclin.analyses.competition.estimate.growth_models import growth_model
 from preclin.analyses.competition.estimate.parameters import bootstrap
@@ -52,10 +59,11 @@ def screen(experiments, seconds_allowed=None, megabytes=None):
         file = str(Path(folder) / "screen.csv")
         design = f"--experiments {experiments} --animals 9 --guides 3 --effect 0.1".split()
         main(["simulate", "competition", *design, "--out", file])
-        cpu, _, memory = run_command("competition", file, "--json", repeats=1)
+        line = "competition", file, "--json"
+        ours, memory = command_seconds(*line, repeats=1), command_megabytes(*line)[0]
     work = f"A screen of {experiments:,} experiments with 3 guides, --json"
-    yield within(work, cpu, cpu, "s", seconds_allowed)
-    yield within(f"{work}: memory", cpu, memory, "MB", megabytes)
+    yield within(work, ours, ours, "s", seconds_allowed)
+    yield within(f"{work}: memory", ours, memory, "MB", megabytes)
 
 
 def run():

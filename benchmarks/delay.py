@@ -1,11 +1,7 @@
 """Growth delay: the paper's simulation against R's loop, and the whole command."""
 
-import tempfile
-from pathlib import Path
-
 import numpy as np
 
-import preclin
 from benchmarks.harness import DATA, against, r_seconds, seconds, whole_command
 from preclin.analyses.delay.options import Scenario
 from preclin.analyses.delay.plan import PLANNING
@@ -38,7 +34,3 @@ def run():
     for name in ("uncensored", "censored"):
         path = DATA / f"delay/{name}.csv"
         yield whole_command(f"`preclin delay`, 120 mice, {name}", "delay", path, yardsticks=220)
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "large.csv"
-        preclin.simulate("delay", animals=200, censoring=0.2).to_csv(path, index=False)
-        yield whole_command("`preclin delay`, 1,200 mice, 20% censored", "delay", path)

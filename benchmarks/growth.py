@@ -75,9 +75,10 @@ def run():
             )
         yield whole_command("Command, case 1", "growth", paths[0], yardsticks=150, megabytes=250)
         yield whole_command("The same with `--json`", "growth", paths[0], "--json", yardsticks=80)
-        yield whole_command("Command, 460 mice", "growth", large)
         daily = simulated(Path(folder, "daily.csv"), np.tile(np.arange(365), (32, 1)))
         yield whole_command("32 mice read daily for a year", "growth", daily, megabytes=250)
-        late = np.random.default_rng(2).uniform(0, 3, (1000, 10)) * (np.arange(10) > 0)
-        own = simulated(Path(folder, "own.csv"), (3.5 * np.arange(10) + late).round(3))
-        yield whole_command("1,000 mice, each on its own days", "growth", own, megabytes=300)
+        for mice, megabytes in ((1000, 300), (3200, 960)):
+            late = np.random.default_rng(2).uniform(0, 3, (mice, 10)) * (np.arange(10) > 0)
+            own = simulated(Path(folder, "own.csv"), (3.5 * np.arange(10) + late).round(3))
+            work = f"{mice:,} mice, each on its own days"
+            yield whole_command(work, "growth", own, megabytes=megabytes, repeats=1)

@@ -1,4 +1,4 @@
-"""Timing, for us and for R. Times are CPU seconds on one thread, the median of a few runs.
+"""Timing, for us and for R. A fit takes CPU seconds on one thread, and a command seconds on the clock.
 
 A benchmark module's `run()` yields the rows that `against`, `within` and `whole_command` make.
 """
@@ -9,8 +9,11 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
+
+import psutil
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
@@ -48,33 +51,46 @@ def yardstick():
     return r_seconds("library(lme4)", fits) / 20
 
 
-def run_command(*arguments, repeats=3):
-    """CPU seconds, wall seconds and peak MB of a warm `preclin` process, in an empty folder."""
-    runs = []
+def command_line(arguments):
+    return [sys.executable, "-m", "preclin", *map(str, arguments)]
+
+
+def on_the_clock(work, repeats=3):
+    """Seconds of a warm call."""
+    times = []
+    for _ in range(repeats + 1):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return statistics.median(times[1:])
+
+
+def command_seconds(*arguments, repeats=3, first_run=False):
+    """Of `preclin`, in an empty folder. A `first_run` finds no compiled code and no list of fonts."""
+
+    def run():
+        with tempfile.TemporaryDirectory() as folder:
+            caches = dict.fromkeys(("NUMBA_CACHE_DIR", "MPLCONFIGDIR") if first_run else (), folder)
+            settings = {"env": os.environ | caches, "stdout": subprocess.DEVNULL}
+            subprocess.run(command_line(arguments), cwd=folder, check=True, **settings)
+
+    return on_the_clock(run, repeats)
+
+
+def command_megabytes(*arguments):
+    """The most that the command and its workers hold at once, and the size of its report.
+
+    Pages that they share count twice.
+    """
     with tempfile.TemporaryDirectory() as folder:
-        for _ in range(repeats + 1):
-            start = time.perf_counter()
-            line = [sys.executable, "-m", "preclin", *map(str, arguments)]
-            # A child's peak memory counts its parent's, unless a small process stands between.
-            measured = subprocess.run(
-                [sys.executable, "-S", "-c", _MEASURE, *line],
-                cwd=folder,
-                text=True,
-                stdout=subprocess.PIPE,
-                check=True,
-                env=os.environ,
-            )
-            cpu, memory = map(float, measured.stdout.split())
-            runs.append((cpu, time.perf_counter() - start, memory / 1024))
-    return tuple(statistics.median(column) for column in zip(*runs[1:], strict=True))
-
-
-_MEASURE = """
-import resource, subprocess, sys
-subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
-used = resource.getrusage(resource.RUSAGE_CHILDREN)
-print(used.ru_utime + used.ru_stime, used.ru_maxrss)
-"""
+        command = psutil.Popen(command_line(arguments), cwd=folder, stdout=subprocess.DEVNULL)
+        most = 0
+        while command.poll() is None:
+            with suppress(psutil.Error):
+                most = max(most, sum(p.memory_info().rss for p in (command, *command.children())))
+            time.sleep(0.002)
+        assert command.returncode == 0
+        return most / 2**20, sum(p.stat().st_size for p in Path(folder).glob("*/*.html")) / 2**20
 
 
 def duration(value):
@@ -98,11 +114,11 @@ def within(work, ours, value, unit, most=None):
 
 def whole_command(work, *arguments, yardsticks=None, megabytes=None, repeats=3):
     """A row for the time and peak memory of one command."""
-    cpu, _, memory = run_command(*arguments, repeats=repeats)
-    limits = [(yardsticks, cpu / yardstick(), "yardsticks"), (megabytes, memory, "MB")]
+    ours, memory = command_seconds(*arguments, repeats=repeats), command_megabytes(*arguments)[0]
+    limits = [(yardsticks, ours / yardstick(), "yardsticks"), (megabytes, memory, "MB")]
     measured = ", ".join(f"{value:.0f} {unit}" for _, value, unit in limits)
     targets = [_target(f"{most} {unit}", value <= most) for most, value, unit in limits if most]
-    return work, duration(cpu), measured, ", ".join(targets)
+    return work, duration(ours), measured, ", ".join(targets)
 
 
 def _target(text, met):

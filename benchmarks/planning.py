@@ -8,7 +8,15 @@ from pathlib import Path
 
 import preclin
 from benchmarks.growth import GAMM4, R_SETUP
-from benchmarks.harness import against, r_seconds, run_command, whole_command, within, yardstick
+from benchmarks.harness import (
+    against,
+    command_megabytes,
+    command_seconds,
+    r_seconds,
+    whole_command,
+    within,
+    yardstick,
+)
 
 STUDIES = 1000
 R_STUDIES = 10
@@ -53,13 +61,14 @@ def run():
     yield against("The same on two cores", two, "one core", one, 1.7)
 
     for name in ("growth", "trial", "delay", "adaptation"):
-        _, wall, _ = run_command("plan", name, "--workers", 2, repeats=1)
-        work = f"`preclin plan {name}` on the clock, two cores"
-        yield within(work, wall, wall / yardstick(), "yardsticks", 320)
+        wall = command_seconds(
+            "plan", name, "--workers", 2, repeats=1 if name == "adaptation" else 3
+        )
+        yield within(f"`preclin plan {name}`", wall, wall / yardstick(), "yardsticks", 320)
 
     plan = ("plan", "competition", "--json", "--workers", 1, "--replicates")
-    few, many = (run_command(*plan, replicates, repeats=1) for replicates in (500, 5000))
+    few, many = (command_megabytes(*plan, replicates)[0] for replicates in (500, 5000))
     work = "Peak memory of a plan with ten times the replicates"
-    yield within(work, many[0], many[2] / few[2], "times", 1.1)
+    yield within(work, command_seconds(*plan, 5000, repeats=1), many / few, "times", 1.1)
     large = ("plan", "growth", "--animals", 80, "--tgi", 20, "--replicates", 50, "--workers", 1)
     yield whole_command("A plan for 320 mice, 50 replicates", *large, repeats=1)

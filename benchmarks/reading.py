@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 
 import preclin
-from benchmarks.harness import DATA, run_command, seconds, whole_command, within, yardstick
+from benchmarks.harness import DATA, command_megabytes, seconds, whole_command, within, yardstick
 
 PDXE = DATA / "public/pdxe_curves.txt"
 
@@ -26,7 +26,7 @@ def run():
         yield within("Read 490,180 rows", tenfold, tenfold / once, "times as long", most=12)
         # Beyond what the command needs for a small file.
         small, usual, most = (
-            run_command("inspect", path, "--json", repeats=1)[2]
+            command_megabytes("inspect", path, "--json")[0]
             for path in (DATA / "layouts/clean.csv", PDXE, large)
         )
         growth = (most - small) / (usual - small)

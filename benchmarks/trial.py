@@ -11,8 +11,9 @@ import preclin
 from benchmarks.harness import (
     DATA,
     against,
+    command_megabytes,
+    command_seconds,
     r_seconds,
-    run_command,
     seconds,
     whole_command,
     within,
@@ -117,19 +118,27 @@ def commands(folder):
     yield whole_command("`preclin trial`, 225 mice, with the report", "trial", *files, repeats=1)
     example = Path(__file__).parents[1] / "examples/trial.csv"
     yield whole_command("The same, the example", "trial", example, yardsticks=150)
-    preclin.simulate("trial", models=250).to_csv(folder / "large.csv", index=False)
-    yield whole_command("The same, 2,250 mice", "trial", folder / "large.csv", repeats=1)
+    first = command_seconds("trial", example, repeats=1, first_run=True)
+    yield within(
+        "The same, the first run after an install", first, first / yardstick(), "yardsticks"
+    )
     mice = preclin.simulate("trial", design="single", mice=1200).drop(columns=["fate", "fate_day"])
     _in_200_arms(mice).to_csv(folder / "arms.csv", index=False)
-    cpu, _, _ = run_command("trial", folder / "arms.csv", repeats=1)
-    yield within("The same, 200 arms of six mice, with no fates", cpu, cpu, "s", most=8)
     mice = preclin.simulate("trial", models=134).drop(columns=["model", "subgroup"])
     _in_200_arms(mice).to_csv(folder / "deaths.csv", index=False)
-    cpu, _, _ = run_command("trial", folder / "deaths.csv", repeats=1)
-    yield within("The same, with deaths and a change point", cpu, cpu, "s", most=8)
-    cpu, _, memory = run_command("trial", DATA / "public/pdxe_curves.txt", repeats=1)
-    yield within("The same, all of PDXE (3,451 mice)", cpu, cpu, "s", most=60)
-    yield within("Its peak memory", cpu, memory, "MB", most=1000)
+    for work, name in (
+        ("of six mice, with no fates", "arms"),
+        ("with deaths and a change point", "deaths"),
+    ):
+        ours = command_seconds("trial", folder / f"{name}.csv", repeats=1)
+        yield within(f"200 arms {work}", ours, ours, "s", most=8)
+        yield within(
+            "Its page", ours, command_megabytes("trial", folder / f"{name}.csv")[1], "MB", 4
+        )
+    line = "trial", DATA / "public/pdxe_curves.txt"
+    ours = command_seconds(*line, repeats=1)
+    yield within("All of PDXE (3,451 mice)", ours, ours, "s", most=60)
+    yield within("Its peak memory", ours, command_megabytes(*line)[0], "MB", most=1000)
 
 
 def _in_200_arms(mice):
@@ -145,12 +154,12 @@ def markers(folder):
     trial.to_csv(folder / "panel.csv", index=False)
     genes.to_csv(folder / "genes.csv")
     files = folder / "panel.csv", "--markers", folder / "genes.csv"
-    cpu, _, memory = run_command("trial", *files, repeats=1)
-    yield within("`preclin trial`, 20,000 markers for 16 drugs", cpu, cpu, "s", most=5)
-    yield within("Its peak memory", cpu, memory, "MB", most=500)
+    ours, memory = command_seconds("trial", *files), command_megabytes("trial", *files)[0]
+    yield within("`preclin trial`, 20,000 markers for 16 drugs", ours, ours, "s", most=5)
+    yield within("Its peak memory", ours, memory, "MB", most=500)
     pair = trial[trial.group.isin(trial.group.unique()[:2])]
     pair.join(genes[:5].T, on="model").to_csv(folder / "pair.csv")
     formula = "log(volume) ~ day * group * marker + (day | model) + (day | animal)"
     work = f"for (g in paste0('G', 0:4)) {{ d$marker <- d[[g]]; lmer({formula}, d) }}"
     each = r_seconds(f"library(lme4); d <- read.csv('{folder / 'pair.csv'}')", work, repeats=1) / 5
-    yield against("The same", cpu, "an lmer for each", each * len(genes) * 16, least=1000)
+    yield against("The same", ours, "an lmer for each", each * len(genes) * 16, least=1000)

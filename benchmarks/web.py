@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 
-from benchmarks.harness import DATA, within
+from benchmarks.harness import DATA, on_the_clock, within
 from preclin.api.catalog import find
 from preclin.api.run import simulate_columns
 from preclin.report.workbook import data_file
@@ -24,8 +24,6 @@ def run():
             return page
 
         yield _timed("Upload to report, case 1", lambda: report(case), most=2)
-        large = _simulated(arms=10, animals=92)
-        yield _timed("Upload to report, 920 mice", lambda: report(large), repeats=1)
         yield _memory(report, psutil.Process(process.pid))
         with ThreadPoolExecutor(8) as pool:
             yield _timed(
@@ -38,8 +36,7 @@ def _simulated(**scenario):
 
 
 def _timed(name, work, most=None, repeats=5):
-    work()
-    seconds = statistics.median(_seconds(work) for _ in range(repeats))
+    seconds = on_the_clock(work, repeats)
     return within(name, seconds, seconds, "s", most)
 
 

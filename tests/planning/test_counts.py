@@ -36,7 +36,6 @@ def test_a_failed_fit_finds_nothing_and_is_left_out_of_the_rest():
     assert (found.bias().lower, found.bias().upper) == pytest.approx(expected)
     assert found.median_width().value == pytest.approx(3, rel=0.02)
     assert found.median_width().upper == INF
-    assert found.rmse() == pytest.approx(np.sqrt(5 / 3))
 
 
 def test_an_open_interval_covers_its_side_and_counts_as_widest():

@@ -14,7 +14,7 @@ from matplotlib.text import Text
 
 import preclin
 from preclin.core.chart import Axis, Chart, Mark, Panel
-from preclin.report.figures import figure, picture
+from preclin.report.figures import _figure, own_style, picture
 from preclin.report.marks import GREY, PALETTE
 
 # Machado, Oliveira and Fernandes (2009), on linear RGB.
@@ -130,6 +130,12 @@ def test_no_two_of_fifteen_arms_look_alike(vision):
     lab = np.c_[116 * y, 500 * (x - y), 200 * (y - z)]
     assert len(lab) == 15
     assert min(np.linalg.norm(a - b) for a, b in itertools.combinations(lab, 2)) > 15
+
+
+def figure(chart):
+    """As the report has it."""
+    with own_style(chart):
+        return _figure(chart)
 
 
 def faults(drawn):

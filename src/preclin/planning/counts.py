@@ -142,11 +142,6 @@ class Tally:
     def mean_truth(self, comparison: int = 0) -> Measure:
         return mean(*self.truths[:, comparison])
 
-    def rmse(self, comparison: int = 0) -> float:
-        """The root of the mean squared error."""
-        n, _, squares = self.errors[:, comparison]
-        return math.sqrt(squares / n) if n else math.nan
-
     def width(self, comparison: int = 0) -> Measure:
         """The mean width of the intervals that were closed."""
         return mean(*self.widths[:, comparison])

@@ -74,12 +74,6 @@ def picture(chart: Chart, kind: str) -> bytes:
     return file.getvalue()
 
 
-def figure(chart: Chart) -> Figure:
-    """As the report has it."""
-    with own_style(chart):
-        return _figure(chart)
-
-
 @cache
 def _settings() -> dict[str, Any]:
     """Every setting, so that nothing of the user's own style is left."""
