@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import time
 from functools import partial
 from pathlib import Path
 
@@ -36,12 +37,15 @@ def test_the_files_do_not_depend_on_the_cores(analysis, tmp_path):
     assert len(alone[1]) > 5 and files("2") == alone
 
 
-def begun(call):
-    """Once the worker has it, so that it cannot be taken back."""
-    result = aside(call)
+def wait_for(result):
+    """Until the worker has done it, so that it cannot be taken back."""
     [future] = (c.cell_contents for c in result.__closure__ if hasattr(c.cell_contents, "done"))
     future.exception()
     return result
+
+
+def begun(call):
+    return wait_for(aside(call))
 
 
 def test_work_goes_to_the_other_process_and_its_refusals_come_back(two_cores):
@@ -71,3 +75,20 @@ def test_a_machine_that_allows_no_worker_does_without(two_cores, monkeypatch):
     monkeypatch.setattr("loky.ProcessPoolExecutor", refused)
     with second_core():
         assert aside(os.getpid)() == os.getpid()
+
+
+def test_work_is_of_the_objects_as_they_were_offered(two_cores):
+    """The caller goes on to change them, while two earlier calls hold up the queue."""
+    with second_core():
+        held, earlier = [1], [aside(partial(time.sleep, 0.1)) for _ in range(2)]
+        result = aside(partial(len, held))
+        held.append(2)
+        wait_for(result)
+        assert result() == 1 and not any(wait() for wait in earlier)
+
+
+def test_a_report_is_written_though_nobody_reads_the_verdict(tmp_path):
+    line = [sys.executable, "-m", "preclin", "delay", EXAMPLES / "delay.csv"]
+    with subprocess.Popen(line, cwd=tmp_path, stdout=subprocess.PIPE) as command:
+        command.stdout.close()
+    assert (tmp_path / "delay" / "report.html").exists()

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -38,8 +38,10 @@ def deliver(
     folder = out or folder_for(result, usual)
     try:
         require_room(result, folder, redrawn)
-        Console(width=None if sys.stdout.isatty() else 140, highlight=False).print(summary(result))
-        sys.stdout.flush()  # drawing takes longer than all that came before
+        console = Console(width=None if sys.stdout.isatty() else 140, highlight=False)
+        with suppress(BrokenPipeError, SystemExit):  # nobody is reading, but the report is wanted
+            console.print(summary(result))
+            sys.stdout.flush()  # drawing takes longer than all that came before
         report = save(result, folder, redrawn, **drawing)
     except InputError as error:
         raise InputError(f"{error.message} --out names the folder.") from error

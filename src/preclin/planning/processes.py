@@ -3,6 +3,7 @@
 import gc
 import multiprocessing
 import os
+import pickle
 import signal
 import sys
 import threading
@@ -88,7 +89,12 @@ def processes(workers: int | None) -> Iterator[Pool | None]:
 @contextmanager
 def second_core(*modules: str) -> Iterator[None]:
     """Lend a worker to `aside`. It imports these modules while the block is busy with its own."""
+    import cloudpickle
     from loky import cpu_count
+
+    def submit(call: Callable[[], Any]) -> Future[Any]:
+        # Packed here and now, since the caller goes on to fill the caches of the same objects.
+        return gate.submit(pool.run, partial(_unpacked, cloudpickle.dumps(call)))
 
     with ExitStack() as stack:
         with suppress(OSError, NotImplementedError):  # some sandboxes allow no worker
@@ -97,8 +103,12 @@ def second_core(*modules: str) -> Iterator[None]:
                 pool.submit(partial(_load, modules))
                 # The pool takes four calls ahead, and those can no longer be taken back.
                 stack.callback((gate := ThreadPoolExecutor(2)).shutdown, False, cancel_futures=True)
-                stack.enter_context(lending(lambda call: gate.submit(pool.run, call)))
+                stack.enter_context(lending(submit))
         yield
+
+
+def _unpacked(call: bytes) -> Any:
+    return pickle.loads(call)()
 
 
 def _load(modules: tuple[str, ...]) -> None:

@@ -147,11 +147,12 @@ def _replace(folder: Path, files: Mapping[str, bytes], users: Mapping[str, bytes
         for parent in (folder, drafts / "result"):
             (parent / "figures").mkdir(parents=True, exist_ok=True)
         # No system moves many files in one step. Whatever stops that, this copy is whole.
-        for name, content in (files | dict(users)).items():
+        listed = "\n".join(sorted(entries)).encode()
+        for name, content in {**files, **users, LEDGER: listed}.items():
             (drafts / "result" / name).write_bytes(content)
         new = {name: _stage(drafts / f"new-{i}", files[name]) for i, name in enumerate(files)}
         both = _stage(drafts / "both", "\n".join(sorted(earlier | entries)).encode())
-        final = _stage(drafts / "final", "\n".join(sorted(entries)).encode())
+        final = _stage(drafts / "final", listed)
         both.replace(ledger)
         _exchange(folder, sorted(ours - {RESULT}), new, drafts)
         final.replace(ledger)
@@ -184,8 +185,8 @@ def _exchange(folder: Path, old: list[str], new: dict[str, Path], drafts: Path) 
 def _drafts(folder: Path) -> Iterator[Path]:
     """Not `tempfile`'s, whose private permissions would stay with the files on a shared drive."""
     drafts = folder / f"saving-{secrets.token_hex(4)}"
-    drafts.mkdir(parents=True)
     try:
+        drafts.mkdir(parents=True)
         yield drafts
     finally:
         shutil.rmtree(drafts, ignore_errors=True)

@@ -1,7 +1,6 @@
 """Starting the server, on loopback only."""
 
 import errno
-import os
 import socket
 import threading
 import warnings
@@ -19,8 +18,6 @@ ANOTHER_PORT = f"another with {mention('port')}, or take any free one with {ment
 
 def serve(port: int, show: bool) -> None:
     """Serve until interrupted. With `show`, the page is opened in the browser."""
-    # When work is killed, the pools' tracker frees their locks, and need not announce it.
-    os.environ["PYTHONWARNINGS"] = "ignore:resource_tracker"
     warnings.filterwarnings(
         "ignore", "A worker was restarted"
     )  # after a large study, as it should be

@@ -24,6 +24,8 @@ from preclin.inference.estimates import Estimates
 from preclin.models.mixed import Fit
 from preclin.models.trial_curves import WEEK
 
+TASK = "Fitting the models"
+
 
 @dataclass(frozen=True)
 class TrialEstimates:
@@ -56,12 +58,13 @@ def estimate(study: TrialStudy, options: Options) -> TrialEstimates:
         )
     structures = possible_structures(study) if study.has_models else ()
     by_ml = {name: mixed.by_ml(name) for name in structures}
+    advance(TASK, 0, 1)
     jointly = aside(partial(_joint_models, mixed, options, by_ml))
     paired = paired_effects(study, options) if study.compares else None
-    return TrialEstimates(
+    found = TrialEstimates(
         paired,
         mixed,
-        {name: found.fit for name, found in by_ml.items()},
+        {name: one.fit for name, one in by_ml.items()},
         summaries.interactions(mixed),
         summaries.Variation.of(mixed),
         summaries.mouse_coefficients(mixed),
@@ -71,6 +74,8 @@ def estimate(study: TrialStudy, options: Options) -> TrialEstimates:
         screened(study, options, mixed.left_out[0]),
         *jointly(),
     )
+    advance(TASK, 1, 1)
+    return found
 
 
 def _joint_models(
@@ -81,7 +86,6 @@ def _joint_models(
     rates = {"mixed": mixed.rates}
     joints: dict[str, JointEstimates] = {}
     for method in EVENTS if options.joint else ():
-        advance("Fitting the joint models", len(joints), len(EVENTS))
         joints[method] = found = joint(mixed, options, method, by_ml)
         if found.rates and found.beside and found.converged[0]:
             rates[method] = found.rates
