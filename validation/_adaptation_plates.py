@@ -4,7 +4,7 @@ Every cell is followed in steps of time. A cell divides or dies when its own clo
 clock can be regular, which no model of the analysis assumes.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -32,6 +32,7 @@ class Laboratory:
     turnover: float = 0.0  # deaths per cell and day, made up by divisions
     regular: bool = False  # cell cycles with a CV of a third
     onset: float = 0.0  # days before the drug acts
+    pause: float = field(default=0.0, repr=False)  # days after seeding in which no cell divides
     plates: str = ""  # one for each "day" or each "group" of wells, or four "replicate" plates
     plate_cv: float = 0.0
     plate_rate_sd: float = 0.0
@@ -72,6 +73,7 @@ class Laboratory:
             rate = np.where(own & (on == 1), self.subclone_rate, rate) + shift[well]
             # These hazards make the mean count grow by exactly exp(rate × step).
             birth, death = (STEP * (np.maximum(r, 0) + self.turnover) for r in (rate, -rate))
+            birth = birth * (step * STEP >= self.pause)
             cycle -= birth if self.regular else -np.log(2 - np.exp(birth))
             life -= death
             copies = (life > 0) * (end[well] > step * STEP) * (1 + (cycle <= 0))
@@ -92,6 +94,39 @@ class Laboratory:
             return rng.gamma(9, mean / 9, cells)
         weights = 2 ** (np.arange(1, 10) / 9)
         return rng.gamma(rng.choice(np.arange(1, 10), cells, p=weights / weights.sum()), mean / 9)
+
+
+@dataclass(frozen=True)
+class Film:
+    """Divisions and deaths, seen every half hour. Cells divide at one pace, and die ever less."""
+
+    division: float
+    death: float
+    early_death: float = 0.0  # more at first, fading by 0.5 a day
+    cells: int = 500
+
+    def dataset(self, rng):
+        rows, alive, frame = [(0, "start", self.cells)], self.cells, 1 / 48
+        for day in np.arange(frame / 2, DAYS[-1], frame):
+            rates = np.array([self.division, self.death + self.early_death * np.exp(-day / 2)])
+            born, died, _ = rng.multinomial(alive, [*rates * frame, 1 - rates.sum() * frame])
+            rows += [(day, "division", born), (day, "death", died)]
+            alive += born - died
+        day, event, cells = zip(*rows, (DAYS[-1], "end", alive), strict=True)
+        columns = {"day": np.array(day), "event": np.array(event, object), "cells": np.array(cells)}
+        return Dataset(columns, lambda row, role: f"row {row}, {role}")
+
+
+@dataclass(frozen=True)
+class Stain:
+    """A marker that stays at one level, where 0 was expected."""
+
+    level: float
+
+    def dataset(self, rng):
+        day = np.repeat(DAYS, 200).astype(float)
+        columns = {"day": day, "marker": rng.normal(self.level, 0.25, len(day))}
+        return Dataset(columns, lambda row, role: f"row {row}, {role}")
 
 
 def _around_one(cv, size, rng):

@@ -20,7 +20,7 @@ from preclin.analyses.adaptation.prepare import prepare
 from preclin.inference.profile import CHI_SQUARE
 from preclin.inference.search import search
 from validation import _adaptation_plates as plates
-from validation._adaptation_plates import Laboratory
+from validation._adaptation_plates import Film, Laboratory, Stain
 from validation._tables import print_table
 
 OPTIONS = Options(method="maximum_likelihood")
@@ -37,6 +37,14 @@ NOT_ADAPTING = {
     "30%, seeding CV 30%, a plate for each day (CV 15%)": FIXED(
         subclone=0.3, seeding_cv=0.3, plates="day", plate_cv=0.15
     ),
+    "A time series of one line that grows on drug, after a pause of 12 hours": FIXED(
+        subclone=1.0, subclone_rate=0.25, pause=0.5, series=True, lines=1, founders=30
+    ),
+    "A drug that kills every sensitive cell in a day": FIXED(subclone=1.0, subclone_rate=-6.0),
+    "Event times, with 0.4 divisions and 0.05 deaths a day": Film(0.4, 0.05),
+    "Event times, with 0.1 divisions and 0.3 deaths a day": Film(0.1, 0.3),
+    "A marker that stays at 0.1": Stain(0.1),
+    "A marker that stays at 0.3": Stain(0.3),
     SLOWER: FIXED(subclone=0.5, subclone_rate=0.0),
 }
 ADAPTING = {

@@ -19,7 +19,7 @@ from preclin.api import cells
 from preclin.models.branching.distribution import Flow
 from preclin.models.branching.fluctuations import Fluctuations, Scatter
 from preclin.models.branching.schedule import Course, Schedule
-from validation._adaptation_plates import Laboratory
+from validation._adaptation_plates import Film, Laboratory, Stain
 
 QUICK = {"method": "maximum_likelihood", "model_choice": False}
 
@@ -66,6 +66,73 @@ def test_a_drug_that_acts_late_is_neither(rng):
     assert finding(result).headline == "Not shown: growth on drug does not rise."
 
 
+def analysed(laboratory, seed, **options):
+    table = pd.DataFrame(laboratory.dataset(np.random.default_rng(seed)).columns)
+    return preclin.adaptation(table, **(QUICK | options))
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+@pytest.mark.parametrize("film", [Film(0.4, 0.05), Film(0.1, 0.3)])
+def test_steady_divisions_beside_steady_deaths_are_not_adaptation(film, seed):
+    result = analysed(film, seed)
+    assert finding(result).tone == "doubt" and "no_resistance" not in {n.code for n in result.notes}
+    assert result.verdict[0].headline == ("Grow" if film.division > 0.3 else "Die") + " on drug."
+    assert finding(result, "Cells long on drug").headline != (
+        ("Die" if film.division > 0.3 else "Grow") + " on drug."
+    )
+
+
+def test_deaths_that_fade_beside_steady_divisions_give_the_net_rates():
+    rows = analysed(Film(0.25, 0.1, 0.5, cells=5000), 1).estimates.set_index("quantity")
+    for name, truth in (("rate_sensitive_on", -0.35), ("rate_resistant_on", 0.15)):
+        assert rows.lower[name] < truth < rows.upper[name] < truth + 0.15
+
+
+@pytest.mark.parametrize("level", [0.1, 0.3, 1.0])
+def test_a_marker_that_never_changes_is_not_adaptation(level):
+    result = analysed(Stain(level), 1)
+    assert finding(result).tone == "doubt"
+    assert (result.verdict[0].subject == "Fit") == (level < 1)
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_a_pause_after_seeding_is_not_adaptation(seed):
+    paused = Laboratory(0, 1.0, 0.25, founders=30, series=True, lines=1, pause=1.0)
+    assert finding(analysed(replace(paused, wells=96), seed)).tone == "doubt"
+
+
+def test_a_drug_that_kills_every_cell_is_said_to():
+    result = analysed(Laboratory(0, 1.0, -8.0), 1, model_choice=True)
+    assert finding(result).headline == "Not shown: no sensitive cell outlived the drug."
+    assert result.verdict[0].headline.startswith("Die on drug")
+    assert not {"By degrees, or in a jump", "Differences between cells"} & {
+        found.subject for found in result.verdict
+    }
+
+
+def test_plain_growth_is_stated_though_the_first_rate_is_unknown(rng):
+    day = np.tile(np.repeat([1, 3, 5, 7], 48), 2)
+    lines = rng.poisson(10, len(day))
+    count = lines + rng.negative_binomial(lines + 1e-9, np.exp(-0.3 * day))
+    table = pd.DataFrame({"drug": np.repeat([0, 1], 192), "day": day, "count": count})
+    found = finding(preclin.adaptation(table, **QUICK), "Sensitive cells")
+    assert found.headline == "Grow overall on drug; grow off drug."
+    assert f"to {count[-48:].mean():.0f} on day 7" in found.detail
+
+
+def test_bare_times_that_may_be_hours_are_asked_about(rng):
+    table = table_of(rng, wells=4)
+    hours = table.assign(day=24 * table.day).rename(columns={"day": "Time"})
+    with pytest.raises(preclin.InputError, match="run to 168 and have no unit"):
+        preclin.read(hours, "adaptation")
+    for read in (
+        preclin.read(hours, "adaptation", time_unit="hours"),
+        preclin.read(hours.rename(columns={"Time": "Time (h)"}), "adaptation"),
+        preclin.read(table.rename(columns={"day": "Time"}), "adaptation"),
+    ):
+        assert set(read.table.day) == {1, 3, 5, 7}
+
+
 def test_the_papers_counts_show_adaptation(data):
     result = preclin.adaptation(data / "adaptation/counts.csv", **QUICK)
     assert finding(result).headline.startswith("Cells are halfway adapted in")
@@ -87,12 +154,13 @@ def test_means_alone_cannot_tell_but_the_published_method_does_not_ask(rng):
 def test_events_and_markers_tell_the_two_apart(readout, rng):
     adapting = preclin.simulate("adaptation", readout=readout)
     if readout == "events":
-        runs = [cells.simulate(clone(r), 7, founders=n) for r, n in ((-0.3, 7000), (0.1, 3000))]
+        # Adapting cells may divide and die at once too, so only the net rate's course can tell.
+        runs = [cells.simulate(clone(r), 7, founders=n) for r, n in ((-0.3, 70_000), (0.1, 30_000))]
         days = [0, *runs[0].death_days, *runs[1].division_days, 7]
         events = ["start", *["death"] * len(runs[0].death_days)]
         events += [*["division"] * len(runs[1].division_days), "end"]
         fixed = pd.DataFrame(
-            {"day": days, "event": events, "cells": [10_000, *[1] * (len(days) - 1)]}
+            {"day": days, "event": events, "cells": [100_000, *[1] * (len(days) - 1)]}
         )
     else:
         day = np.repeat([1, 3, 5, 7], 200)

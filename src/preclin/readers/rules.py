@@ -89,6 +89,7 @@ RECORD_RULES: tuple[Callable[[Draft], None], ...] = (
     joining.check_labels,
     for_tumours(curves.join_weights_and_fates, identity.tags_of_experiments),
     dates.each_animal_from_its_own_start,
+    dates.times_that_may_be_hours,
     unless_running(exclusions.struck_and_starred),
     selection.select_rows,
     for_tumours(curves.average_repeats),

@@ -1,18 +1,19 @@
 """Readings reduced to what their likelihood needs. Each takes many parameter sets at once."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import gammaln, xlogy
 
-from preclin.core.arrays import Array
+from preclin.core.arrays import Array, encode, positions
 from preclin.models.branching import distribution, miscounting
 from preclin.models.branching.distribution import Flow, Founders, log_probabilities, moments
 from preclin.models.branching.gaussian import Normal, event_rates
 from preclin.models.branching.markers import MarkerValues
 from preclin.models.branching.schedule import Course
 
+BLOCK = 25  # bins of event times that are pooled to judge a fit
 MARKER_LEVELS = 512  # more distinct values than this in one sample are rounded, for skewed noise
 
 
@@ -138,25 +139,54 @@ class Means:
 
 @dataclass(frozen=True)
 class EventTimes:
-    """Poisson numbers of divisions and deaths in short bins of time."""
+    """Poisson numbers of divisions and deaths in short bins of time.
+
+    Given a `net_variance`, only their difference is fitted, by a normal quasi-likelihood.
+    """
 
     course: Course
     condition: Array  # (bins,)
     day: Array  # the middle of each bin
     cell_days: Array
     observed: Array  # (2, bins): divisions, then deaths
+    net_variance: Array | None = None
 
-    def rates(self, cells: Normal) -> Array:
+    @property
+    def block(self) -> Array:
+        """Each bin's run of `BLOCK` bins in its condition."""
+        return encode(self.condition, positions(self.condition) // BLOCK)[0]
+
+    def net_only(self) -> "EventTimes":
+        """The variance follows the events seen in each block, whatever their cause."""
+        block, lived = self.block, self.cell_days
+        pace = (np.bincount(block, self.observed.sum(axis=0)) + 1) / (
+            np.bincount(block, lived) + 1e-9
+        )
+        return replace(self, net_variance=pace[block] * lived + 1e-9)
+
+    def rates(self, cells: Normal, turnover: Array) -> Array:
         """(sets, 2, bins) per cell and day."""
-        return np.stack(event_rates(*cells.at(self.condition, self.day)[1:]), axis=1)
+        own = np.stack(event_rates(*cells.at(self.condition, self.day)[1:]), axis=1)
+        return own + turnover[:, None, None]
 
     def log_likelihood(self, rates: Array) -> Array:
         mean = rates * self.cell_days + 1e-300
+        if self.net_variance is not None:
+            return -(np.diff(self.observed - mean, axis=1)[:, 0] ** 2 @ (0.5 / self.net_variance))
         return (xlogy(self.observed, mean) - mean - gammaln(self.observed + 1)).sum(axis=(1, 2))
 
-    def residuals(self, cells: Normal) -> Residuals:
-        mean = (self.rates(cells)[0] * self.cell_days).ravel()
-        return Residuals(self.observed.ravel() - mean, mean, np.arange(len(mean)))
+    def residuals(self, rates: Array) -> Residuals:
+        """At one set of rates."""
+        mean = rates[0] * self.cell_days
+        error, variance = (self.observed - mean).ravel(), mean.ravel()
+        if self.net_variance is not None:
+            error, variance = np.subtract(*(self.observed - mean)), self.net_variance
+        return Residuals(error, variance, np.arange(len(error)))
+
+    def blocks(self) -> Array:
+        """Of the residuals, with divisions and deaths apart."""
+        block = self.block
+        return block if self.net_variance is not None else np.append(block, block + block.max() + 1)
 
 
 @dataclass(frozen=True)

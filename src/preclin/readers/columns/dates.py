@@ -101,3 +101,14 @@ def _injection(share: Array, records: Records, rows: Array) -> Array:
             "one has a single reading. Add a column of days since each mouse's injection."
         )
     return np.where(single, min([*starts, *first]), first)
+
+
+def times_that_may_be_hours(draft: Draft) -> None:
+    """A plate is seldom kept for 24 days, and often read at 24 hours."""
+    if draft.vocabulary.subject != "well" or draft.dated or not draft.times_lack_unit:
+        return
+    if (last := np.fmax.reduce(draft.records["day"], initial=0)) >= 24:
+        raise InputError(
+            f"The times run to {last:g} and have no unit. Give {mention('time_unit', 'hours')} or "
+            f"{mention('time_unit', 'days')}."
+        )

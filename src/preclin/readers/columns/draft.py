@@ -13,7 +13,7 @@ from preclin.core.vocabulary import ReadOptions, Vocabulary
 from preclin.readers.columns.records import Records
 from preclin.readers.columns.table import RawTable, ReadRequest
 from preclin.readers.formats.sheet import Sheet
-from preclin.readers.formats.words import words
+from preclin.readers.formats.words import time_unit, words
 from preclin.readers.layout import names
 from preclin.readers.layout.names import all_roles, is_tumour_weight
 
@@ -92,6 +92,12 @@ class Draft:
         return (
             role in self.vocabulary and role not in self.records and role not in self.request.given
         )
+
+    @property
+    def times_lack_unit(self) -> bool:
+        column = self.readings[0].roles.get("day")
+        said = column is None or time_unit(f"{column.header} {column.text[-1]}")
+        return not (said or self.options.time_unit)
 
     def warn(self, code: str, text: str) -> None:
         self.notes.append(Note("warning", code, text))

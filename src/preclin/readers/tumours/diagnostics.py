@@ -13,7 +13,7 @@ from preclin.readers.columns.draft import Draft
 from preclin.readers.columns.records import ANIMAL, BOUND, MOUSE, OTHER, ROW, Records, is_given
 from preclin.readers.columns.selection import rule_for
 from preclin.readers.formats.sheet import distinct
-from preclin.readers.formats.words import time_unit, words
+from preclin.readers.formats.words import words
 from preclin.readers.tumours.curves import combine, neighbours
 
 JUMP = 5  # a slipped decimal point is tenfold, less what the tumour grew between readings
@@ -52,10 +52,8 @@ def warn_of_slips(draft: Draft) -> None:
 
 def times_that_number_visits(draft: Draft) -> None:
     """Times that rise by one, and that nothing calls days, may only number the visits."""
-    column, days = draft.readings[0].roles.get("day"), np.unique(draft.records["day"])
-    if column is None or draft.options.time_unit or time_unit(f"{column.header} {column.text[-1]}"):
-        return
-    if len(days) > 2 and days[0] in (0, 1) and (np.diff(days) == 1).all():
+    days = np.unique(draft.records["day"])
+    if draft.times_lack_unit and len(days) > 2 and days[0] in (0, 1) and (np.diff(days) == 1).all():
         draft.warn(
             "times_without_unit",
             f"The times {days[0]:g} to {days[-1]:g} have no unit, and are read as days. If they are "

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import chdtrc
 
 from preclin.analyses.adaptation.estimate import alternatives, exact_noise, predict, velocity
+from preclin.analyses.adaptation.estimate.changes import Change, plain_changes
 from preclin.analyses.adaptation.estimate.dispersion import Dispersion
 from preclin.analyses.adaptation.estimate.fit import AdaptationFit, with_intervals
 from preclin.analyses.adaptation.estimate.maximum import BestFit, best_model, maximise
@@ -26,6 +27,7 @@ STRONG = 0.001  # the level of the checks that call the model or the user's sett
 class AdaptationEstimates:
     fit: AdaptationFit
     shown: dict[str, Estimate]  # the row of each parameter that the verdict quotes
+    changes: dict[tuple[int, int], Change]
     left_out: dict[str, str]  # why a parameter is out of the design's reach
     dispersion: Dispersion
     misses_means: bool
@@ -59,6 +61,7 @@ def estimate(study: AdaptationStudy, options: Options) -> AdaptationEstimates:
     return AdaptationEstimates(
         fit=fit,
         shown=shown,
+        changes=plain_changes(study),
         left_out=left_out(study, options),
         dispersion=best.model.dispersion(best.x),
         misses_means=best.lack_of_fit() < STRONG,

@@ -21,13 +21,14 @@ from preclin.core.mentions import mention
 from preclin.inference.profile import CHI_SQUARE
 from preclin.inference.search import one_problem, search
 from preclin.models.branching.gaussian import Normal
-from preclin.models.branching.likelihoods import Counts, Markers
+from preclin.models.branching.likelihoods import Counts, EventTimes, Markers
 from preclin.models.branching.plates import Plates
 from preclin.numerics.differences import hessian
 
 RESTARTS = 3  # from the best points of a search of the whole prior
 FASTEST_RATE = 9.0  # per day: the widest prior
 BATCHED = 0.01  # the level at which means that miss are taken for plates that differ
+TURNING_OVER = 0.05  # and at which events that miss are fitted only by their difference
 ERRATIC = 1.2  # a variance ratio: single steps have heavier tails than Pearson's test allows
 VAST = 4.0  # a model's variance, over the counts' squares
 ABSURD = -25.0  # the log-probability of a change in count that can only be an error
@@ -47,10 +48,11 @@ class BestFit:
         return self.model.values_at(self.x)
 
     def lack_of_fit(self) -> float:
-        """The p-value of the mean counts' distance from the model's, beyond that of named plates."""
+        """The p-value of the means' distance from the model's, beyond that of named plates."""
         model, study = self.model, self.model.study
         if study.kind != "count":
-            return 1.0
+            blocks = model.data.blocks() if isinstance(model.data, EventTimes) else None
+            return model.dispersion(self.x, blocks).p
         if isinstance(model.data, Plates) and study.plate.any():
             df = max(len(model.data.total) - len(self.x), 1)
             return float(chdtrc(df, max(-2 * self.log_likelihood, 0)))
@@ -86,6 +88,7 @@ def best_model(
     plate = best.model.plate
     if (
         plate is None
+        and study.kind == "count"
         and not (options.published or study.is_series)
         and best.lack_of_fit() < BATCHED
     ):
@@ -111,7 +114,7 @@ def _within_plates(
         best = _widened(maximise(CellModel.of(study, options), guesses, rng, restarts), rng)
         if _borne_out(best):
             return best
-    if study.kind == "count":
+    if study.kind != "marker":
         means = CellModel.of(study, options, means_only=True)
         best = _widened(maximise(means, guesses, rng, restarts), rng)
     inflation = max(best.model.dispersion(best.x).ratio, 1.0)
@@ -172,6 +175,8 @@ def _borne_out(best: BestFit) -> bool:
             variance = model.residuals(best.x).variance.sum()
         if not variance < VAST * np.sum((study.value + 1.0) ** 2):
             return False
+    if study.kind == "event" and best.lack_of_fit() < TURNING_OVER:
+        return False
     return not model.dispersion(best.x).excessive and not (study.is_series and _erratic(best))
 
 
@@ -188,6 +193,7 @@ def first_guesses(study: AdaptationStudy, options: Options) -> list[dict[str, fl
     """Crude rates from the first and last counts, with slow and quick adaptation."""
     guess = {rate.name: value for rate, value in zip(RATES, (0.1, -0.2, 0.1, 0.1), strict=True)}
     guess |= {named.MISCOUNT_SHARE.name: 0.05, named.MISCOUNT_BASE.name: 2.0}
+    guess[named.TURNOVER.name] = 0.02
     for index, (line, schedule) in enumerate(study.conditions if study.kind == "count" else ()):
         guess[STARTS[line].name] = named.first_count(study, line)[0]
         days = study.days(index)[[0, -1]]

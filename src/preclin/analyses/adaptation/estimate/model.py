@@ -53,6 +53,10 @@ class CellModel:
         data: Data
         if study.kind == "event":
             data = readings.events(study, options)
+            if means_only:
+                data = data.net_only()
+            elif not options.published:
+                wanted.append(named.TURNOVER)
         elif study.kind == "marker":
             data = readings.markers(study, options)
             wanted.append(named.MARKER_SD)
@@ -95,7 +99,8 @@ class CellModel:
     @property
     def trusts_scatter(self) -> bool:
         """Whether the fit rests on the whole distribution of the readings."""
-        return not isinstance(self.data, Means | Plates) and self.inflation == 1
+        net = isinstance(self.data, EventTimes) and self.data.net_variance is not None
+        return not (net or isinstance(self.data, Means | Plates)) and self.inflation == 1
 
     @property
     def wells(self) -> Counts | Means | EventTimes | Markers:
@@ -170,7 +175,7 @@ class CellModel:
             values, data = self.values(x), self.data
             normal = Normal.of(continuous(values), data.course)
             if isinstance(data, EventTimes):
-                return self.finished(data.log_likelihood(data.rates(normal)))
+                return self.finished(data.log_likelihood(data.rates(normal, turnover(values))))
             if isinstance(data, Markers):
                 noise = values[named.MARKER_SD.name], values.get(named.MARKER_SKEWNESS.name)
                 return self.finished(data.log_likelihood(normal, *noise))
@@ -193,7 +198,7 @@ class CellModel:
         values, data = self.values(x[None]), self.wells
         normal = Normal.of(continuous(values), data.course)
         if isinstance(data, EventTimes):
-            return data.residuals(normal)
+            return data.residuals(data.rates(normal, turnover(values)))
         if isinstance(data, Markers):
             return data.residuals(normal, values[named.MARKER_SD.name].item())
         errors = [size.item() for size in _errors(values)] if self.miscounts else []
@@ -210,6 +215,10 @@ class CellModel:
 
 def continuous(values: Mapping[str, Any]) -> Continuous:
     return Continuous(**{parameter.name: values[parameter.name] for parameter in CELLS})
+
+
+def turnover(values: Values) -> Array:
+    return values.get(named.TURNOVER.name, np.zeros(1))
 
 
 def _errors(values: Values) -> tuple[Array, Array]:

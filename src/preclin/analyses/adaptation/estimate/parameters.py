@@ -51,7 +51,8 @@ MISCOUNT_SHARE = CellParameter("miscount_share", "Counting error, as a share of 
 MISCOUNT_BASE = CellParameter("miscount_base", "Counting error at low counts", 0, 10)
 MARKER_SD = CellParameter("marker_sd", "SD of the marker's noise", -6, 0, log=True)
 MARKER_SKEWNESS = CellParameter("marker_skewness", "Skewness of the marker's noise", -1, 1)
-ALL = (*CELLS, *STARTS, MISCOUNT_SHARE, MISCOUNT_BASE, MARKER_SD, MARKER_SKEWNESS)
+TURNOVER = CellParameter("cell_turnover", "Deaths that divisions make up for", 0, 3, "per day")
+ALL = (*CELLS, *STARTS, TURNOVER, MISCOUNT_SHARE, MISCOUNT_BASE, MARKER_SD, MARKER_SKEWNESS)
 
 _NO_SWITCH = "No cells had to adapt: that takes sensitive cells on drug, or resistant cells off it."
 _UNREACHED = {
@@ -130,6 +131,8 @@ def check_held(study: AdaptationStudy, options: Options) -> None:
         used += [STARTS[line] for line in np.unique(study.start)]
     if options.miscounting and not study.is_series:
         used += [MISCOUNT_SHARE, MISCOUNT_BASE]
+    if study.kind == "event" and not options.published:
+        used.append(TURNOVER)
     if study.kind == "marker":
         used += [MARKER_SD, MARKER_SKEWNESS] if options.marker_noise == "skewed" else [MARKER_SD]
     names = [parameter.name for parameter in used]

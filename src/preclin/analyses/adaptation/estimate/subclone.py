@@ -1,17 +1,22 @@
-"""Adaptation against its rival: cells that never change, some of them resistant from the start."""
+"""Adaptation against its rivals: cells that never change.
+
+Some of them were resistant from the start, or else all paused after they were seeded.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
+from scipy.special import expit
 
 from preclin.analyses.adaptation.estimate import parameters as named
 from preclin.analyses.adaptation.estimate.maximum import BestFit, first_guesses
-from preclin.analyses.adaptation.estimate.model import CellModel, Values, continuous
+from preclin.analyses.adaptation.estimate.model import CellModel, Values, continuous, turnover
 from preclin.analyses.adaptation.estimate.parameters import NOISE, RATES, SPEED, CellParameter
 from preclin.analyses.adaptation.options import Options
 from preclin.analyses.adaptation.prepare.labels import ON
+from preclin.analyses.adaptation.prepare.study import AdaptationStudy, Condition
 from preclin.core.arrays import Array
 from preclin.inference.search import search
 from preclin.models.branching.distribution import Flow
@@ -23,9 +28,12 @@ from preclin.models.branching.likelihoods import EventTimes, Markers
 LEAD = 2.0
 DECISIVE = 4.0  # the subclone has more freedom, so it needs a longer lead
 SHARES, ADVANTAGES = (0.4, 0.03), ((0.02, 0.2), (-0.1, -0.02))  # where the rival's fits start
+LAGS = (0.3, 1.2)
 SHARE = CellParameter("subclone_share", "Resistant share of the sensitive line", -12, 0, log=True)
 IMPURITY = CellParameter("impurity", "Sensitive share of the resistant line", 0, 0.5)
 ADVANTAGE = CellParameter("advantage", "The subclone's growth on drug less that line's", -1, 1)
+LAG = CellParameter("lag", "The pause in division after seeding", -1, 2)  # days; the least is none
+WAKING = 0.05  # days, over which a pause ends
 SCATTER = tuple(CellParameter(name, "", 0, 1) for name in Scatter._fields)
 
 
@@ -35,17 +43,21 @@ class SubcloneTest:
 
     lead: float  # over a subclone that grows on drug at least as fast as the resistant line
     lead_over_slower: float
+    lead_over_steady: float  # over cells that are all alike, and may pause at first
     share: float  # NaN if no sensitive cells were seeded
-    recovers: bool  # whether growth on drug rises with time, which is what both would explain
+    recovers: bool  # whether growth on drug rises with time, which is what all would explain
+    survives: bool  # whether any sensitive cell that was kept on drug was left to show that
 
     @property
     def favours_adaptation(self) -> bool:
         """A subclone that hardly grows can mimic any slow recovery, so it must win to count."""
-        return self.recovers and self.lead > LEAD and not self.favours_subclone
+        leads = min(self.lead, self.lead_over_steady) > LEAD
+        return self.recovers and self.survives and leads and not self.favours_subclone
 
     @property
     def favours_subclone(self) -> bool:
-        return self.recovers and min(self.lead, self.lead_over_slower) < -DECISIVE
+        least = min(self.lead, self.lead_over_slower)
+        return self.recovers and least < min(-DECISIVE, self.lead_over_steady - LEAD)
 
 
 def against_subclone(best: BestFit, options: Options) -> SubcloneTest | None:
@@ -64,14 +76,42 @@ def against_subclone(best: BestFit, options: Options) -> SubcloneTest | None:
         rival = partial(_of_wells, model, data)
     model = model.holding({SPEED.name: 1.0, NOISE.name: 0.0, named.MARKER_SKEWNESS.name: 0.0})
     selecting = [p for p in RATES if study.kind == "marker" and p.name not in model.fixed]
-    model = replace(model, parameters=(*model.parameters, *selecting, SHARE, IMPURITY, ADVANTAGE))
-    starts = np.array([[model.point(each) for each in guesses]] * 2)
-    lower, upper = (np.tile(limit, (2, 1)) for limit in model.box)
-    lower[0, -1] = upper[1, -1] = 0  # a faster subclone, then a slower one
-    starts[..., -3], starts[..., -1] = np.log(SHARES), ADVANTAGES
+    own = (SHARE, IMPURITY, ADVANTAGE, LAG)
+    model = replace(model, parameters=(*model.parameters, *selecting, *own))
+    # A faster subclone, a slower one, and none.
+    starts = np.array([[model.point(each) for each in guesses]] * 3)
+    lower, upper = (np.tile(limit, (3, 1)) for limit in model.box)
+    lower[0, -2] = upper[1, -2] = lower[2, -2] = upper[2, -2] = 0
+    upper[:2, -1], upper[2, -4:-2] = LAG.lower, lower[2, -4:-2]
+    starts[..., -4], starts[:2, :, -2], starts[..., -1] = np.log(SHARES), ADVANTAGES, LAGS
     values, x = _maxima(rival, model, lower, upper, starts)
-    lead, over_slower = (adapting - values).tolist()
-    return SubcloneTest(lead, over_slower, _share(model, x[values.argmax()]), _recovers(best))
+    faster, slower, steady = (adapting - values).tolist()
+    if study.kind == "marker":
+        steady = _lead_over_level(best)
+    share = _share(model, x[values[:2].argmax()])
+    return SubcloneTest(faster, slower, steady, share, _recovers(best), _survives(study))
+
+
+def _lead_over_level(best: BestFit) -> float:
+    """Over a marker that stays at a level of its own in each condition, as if miscalibrated."""
+    data, (error, variance, _) = best.model.data, best.model.residuals(best.x)
+    assert isinstance(data, Markers)
+    level = np.bincount(data.condition, data.size * data.mean) / np.bincount(
+        data.condition, data.size
+    )
+    steady = (
+        data.size
+        @ (data.mean - level[data.condition]) ** 2
+        / np.average(data.variance, weights=data.size)
+    )
+    return (steady - error**2 @ (1 / variance)) / 2 / best.model.inflation
+
+
+def _survives(study: AdaptationStudy) -> bool:
+    if study.kind != "count" or Condition(0, ON) not in study.conditions:
+        return True
+    own = study.condition == study.conditions.index(Condition(0, ON))
+    return bool(study.value[own & (study.day == study.day[own].max())].any())
 
 
 def _recovers(best: BestFit) -> bool:
@@ -129,7 +169,9 @@ def _adapting(model: CellModel, data: Fluctuations, values: Values) -> Array:
 def _of_wells(model: CellModel, data: Fluctuations, values: Values) -> Array:
     course = data.course
     shares, rates = _clones(values, course.start)
-    log_growth = np.where(course.drug, rates[..., 1:], rates[..., :1]) * course.length
+    rates = np.where(course.drug, rates[..., 1:], rates[..., :1])
+    awake = WAKING * np.logaddexp(0, (course.knots - values[LAG.name][:, None, None]) / WAKING)
+    log_growth = rates * np.where(rates > 0, np.diff(awake), course.length)
     flow = Flow.one_way(log_growth.reshape(-1, *course.length.shape, 1))
     return data.log_likelihood(shares * model.start(values).mean, flow, _scatter(values))
 
@@ -146,4 +188,6 @@ def _of_cells(model: CellModel, values: Values) -> Array:
     stretch = data.course.knot(data.condition, data.day) - 1
     now = np.where(data.course.drug[data.condition, stretch], rates[..., 1], rates[..., 0])
     events = [(shares * np.maximum(sign * now, 0)).sum(axis=0) for sign in (1, -1)]
-    return data.log_likelihood(np.stack(events, axis=1))
+    divisions, deaths = (rate + turnover(values)[:, None] for rate in events)
+    awake = expit((data.day - values[LAG.name][:, None]) / WAKING)
+    return data.log_likelihood(np.stack([divisions * awake, deaths], axis=1))

@@ -4,7 +4,7 @@ import numpy as np
 
 from preclin.analyses.adaptation.estimate import AdaptationEstimates
 from preclin.analyses.adaptation.estimate.model import CellModel
-from preclin.analyses.adaptation.estimate.parameters import ALL, STARTS, held_values
+from preclin.analyses.adaptation.estimate.parameters import ALL, STARTS, TURNOVER, held_values
 from preclin.analyses.adaptation.estimate.subclone import LEAD
 from preclin.analyses.adaptation.explain import charts, tables
 from preclin.analyses.adaptation.explain.diagnostics import diagnostics
@@ -113,7 +113,7 @@ def _methods(found: AdaptationEstimates, options: Options) -> str:
     if found.fit.subclone is not None:
         sentences.append(
             "Adaptation was claimed only if it fitted better than cells that never change, with a "
-            f"resistant subclone from the start, by {LEAD:g} in log-likelihood."
+            f"resistant subclone from the start or a pause after seeding, by {LEAD:g} in log-likelihood."
         )
     if found.exact is not None and found.exact.noise is not None:
         sentences.append("The noise was profiled under the exact branching process.")
@@ -124,7 +124,12 @@ def _methods(found: AdaptationEstimates, options: Options) -> str:
 
 def _likelihood(model: CellModel) -> str:
     if model.study.kind == "event":
-        return "Divisions and deaths were taken as Poisson counts in 199 equal bins of time."
+        if not model.trusts_scatter:
+            return (
+                "Divisions less deaths in 199 equal bins of time were fitted by a quasi-likelihood."
+            )
+        both = ", with a steady turnover added to both" * (TURNOVER.name in model.names)
+        return f"Divisions and deaths were taken as Poisson counts in 199 equal bins of time{both}."
     if model.study.kind == "marker":
         shape = "shifted gamma" if "marker_skewness" in (*model.names, *model.fixed) else "normal"
         return f"Each cell's marker was its phenotype plus independent {shape} noise."

@@ -4,7 +4,7 @@ import numpy as np
 
 from preclin.analyses.adaptation.estimate import parameters as named
 from preclin.analyses.adaptation.estimate.fit import AdaptationFit
-from preclin.analyses.adaptation.estimate.model import continuous
+from preclin.analyses.adaptation.estimate.model import continuous, turnover
 from preclin.analyses.adaptation.estimate.predict import Prediction, recorded_counts
 from preclin.analyses.adaptation.estimate.velocity import ZEROED, Shapes
 from preclin.analyses.adaptation.options import Options
@@ -100,11 +100,14 @@ def fitted(fit: AdaptationFit, options: Options, rng: np.random.Generator) -> Ch
 def over_time(fit: AdaptationFit, rng: np.random.Generator) -> list[Chart]:
     """The rates of division and death, and the phenotype."""
     study, data = fit.model.study, fit.model.data
-    cells = continuous(fit.model.values(fit.draws(400, rng)))
+    values = fit.model.values(fit.draws(400, rng))
+    cells, both = continuous(values), turnover(values)[:, None]
     days, rates, paths = np.linspace(0, study.day.max(), 43), list[Panel](), list[Mark]()
     for index, condition in enumerate(study.conditions[:MOST_PANELS]):
         phenotype, divisions, deaths, _ = time_course(cells, *condition, days)
-        marks = band(days, divisions, 0, "Divisions") + band(days, deaths, 1, "Deaths")
+        marks = band(days, divisions + both, 0, "Divisions") + band(
+            days, deaths + both, 1, "Deaths"
+        )
         if isinstance(data, EventTimes):
             marks += observed_rates(data, index)
         rates.append(Panel(marks, condition.name))

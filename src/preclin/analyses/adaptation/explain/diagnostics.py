@@ -51,7 +51,18 @@ def _misfit(found: AdaptationEstimates) -> Iterator[Note]:
             "Drop both to have the starting count estimated."
         )
         yield Note("warning", "start_disagrees", text)
-    if found.misses_means:
+    if found.misses_means and (kind := found.fit.model.study.kind) != "count":
+        causes = {
+            "event": "Crowding, a lag after seeding or a drug that acts late can do this.",
+            "marker": f"Levels other than those of {mention('marker_levels')}, or staining that "
+            "differs from day to day, can do this.",
+        }
+        text = (
+            f"The model misses the course of the {kind}s by more than chance. {causes[kind]} The "
+            "estimates then describe the nearest fit."
+        )
+        yield Note("warning", "poor_fit", text)
+    elif found.misses_means:
         text = (
             f"The model misses the mean counts by more than chance, most of all in {_worst(found)}. "
             "Crowding, a lag after seeding, cells that move, or plates that differ can do this. "
@@ -102,6 +113,12 @@ def _dispersion(found: AdaptationEstimates) -> Iterator[Note]:
         text = (
             f"{cause} So only the model's means were fitted, and the intervals rest on the scatter "
             f"seen between wells ({model.wells.variation:.0%} of their mean, beyond chance)."
+        )
+        yield Note("info", "extra_scatter", text)
+    elif study.kind == "event" and not model.trusts_scatter:
+        text = (
+            "Divisions and deaths do not follow the model's rates each by itself, as when the drug "
+            "stops division and kills at different paces. So only their difference was fitted."
         )
         yield Note("info", "extra_scatter", text)
     elif model.inflation > 1:

@@ -77,6 +77,7 @@ def choices(found: AdaptationEstimates) -> list[Table]:
         answer = "adaptation" if rival.favours_adaptation else answer
         lines.append(["Adaptation, against a resistant subclone", rival.lead, None, answer])
         lines.append(["Adaptation, against a slower subclone", rival.lead_over_slower, None, ""])
+        lines.append(["Adaptation, against no change", rival.lead_over_steady, None, ""])
     if (test := found.heterogeneity) is not None:
         answer = "cells differ" if test.p < 0.05 else "these data cannot tell"
         lines.append(["Cells that differ, against cells all alike", test.estimate, test.p, answer])
@@ -86,8 +87,8 @@ def choices(found: AdaptationEstimates) -> list[Table]:
     columns = ["Comparison", "Gain in log-likelihood", "p", "Answer"]
     caption = (
         "The gain is how much better the first explanation fits than the second. Adaptation needs "
-        f"{LEAD:g} over a subclone, and a subclone {DECISIVE:g} over adaptation. A jump or a "
-        "change by degrees needs 3."
+        f"{LEAD:g} over a subclone and over no change, and a subclone {DECISIVE:g} over adaptation. "
+        "A jump or a change by degrees needs 3."
     )
     if states is not None and states.obstacle:
         caption += f" {states.obstacle}"

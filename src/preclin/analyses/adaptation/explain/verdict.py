@@ -18,10 +18,14 @@ from preclin.presentation.wording import count, interval, number, p_equals, para
 
 ALARMS = {
     "start_disagrees": ("Starting count", "The counts contradict the plate that was given."),
-    "poor_fit": ("Fit", "The model does not describe these counts well."),
+    "poor_fit": ("Fit", "The model does not describe these readings well."),
     "no_resistance": ("Resistance", "The change on drug is a decline, not a gain."),
     "not_converged": ("Predictions", "Their calculation did not settle."),
 }
+STEADY = (
+    "Steady rates fit about as well, if division paused after seeding or even without that.",
+    "A marker that stays at one level fits about as well. A reading on day 0 would show its start.",
+)
 STATES = {"continuous": "a change by degrees", "two-state": "a jump between two states"}
 
 
@@ -35,7 +39,8 @@ def verdict(found: AdaptationEstimates, notes: Sequence[Note]) -> list[Finding]:
     else:
         findings.append(adaptation(found.fit, found.shown) or _unmeasured(found))
         findings += [_schedule(found, other) for other in found.predictions[1:]]
-        findings += [_noise(found), _states(found)]
+        if test is None or test.favours_adaptation:  # these are about cells that adapt
+            findings += [_noise(found), _states(found)]
     return alarms + [finding for finding in findings if finding is not None]
 
 
@@ -59,17 +64,32 @@ def _line(found: AdaptationEstimates, line: int) -> Finding | None:
     rows = {state: found.shown[name] for state, name in names.items() if name in found.shown}
     if not rows:
         return None
-    trends = [
-        f"{'grow' if row.lower > 0 else 'die' if row.upper < 0 else 'no clear trend'} {state} drug"
-        for state, row in rows.items()
-    ]
-    # Cells that are switched start to adapt, so their rate holds only at first.
-    since = {"on": "" if line else " at first", "off": " at first" if line else ""}
-    detail = (f"{state.title()} drug{since[state]}, {_pace(row)}." for state, row in rows.items())
-    headline = "; ".join(trends).capitalize() + "."
-    seeded = line in found.fit.model.study.start
-    subject = f"{LINES[line].capitalize()} cells" if seeded or not line else "Cells long on drug"
-    return Finding(subject, headline, paragraph(*detail))
+    study, trends, details = found.fit.model.study, [], []
+    for state, row in rows.items():
+        drug = int(state == "on")
+        # Cells that are switched start to adapt, so their rate holds only at first.
+        details.append(f"{state.title()} drug{' at first' * (drug != line)}, {_pace(row)}.")
+        wiped_out = (
+            (line, drug) == (0, 1) and found.fit.subclone and not found.fit.subclone.survives
+        )
+        trend = "die" if wiped_out and row.lower <= 0 else _trend(row.lower, row.upper)
+        if not trend and (change := found.changes.get((line, drug))):
+            trend = f"{_trend(*[change.last - change.first] * 2)} overall"
+            details.append(
+                f"The mean count went from {number(change.first, 2)} on day {change.since:.3g} "
+                f"to {number(change.last, 2)} on day {change.until:.3g}."
+            )
+        trends.append(f"{trend or 'no clear trend'} {state} drug")
+    subject, headline = f"{LINES[line].capitalize()} cells", "; ".join(trends).capitalize() + "."
+    if line and line not in study.start:
+        subject = "Cells long on drug"
+        if not any(_trend(row.lower, row.upper) for row in rows.values()):
+            headline = "These data cannot tell."
+    return Finding(subject, headline, paragraph(*details))
+
+
+def _trend(lower: float, upper: float) -> str:
+    return "grow" if lower > 0 else "die" if upper < 0 else ""
 
 
 def _pace(row: Estimate) -> str:
@@ -104,17 +124,25 @@ def adaptation(fit: AdaptationFit, shown: Mapping[str, Estimate]) -> Finding | N
         )
         headline = "Not shown: a subclone that was resistant from the start fits better."
         return Finding("Adaptation", headline, detail, "doubt")
+    if not test.survives:
+        detail = "Their wells were all empty at the last reading. A lower dose would show more."
+        return Finding(
+            "Adaptation", "Not shown: no sensitive cell outlived the drug.", detail, "doubt"
+        )
     if_adapting = replace(fit, subclone=None).rows("maximum_likelihood")[SPEED.name]
     if not math.isfinite(if_adapting.lower):
         return _speed(if_adapting)
     if not test.recovers:
-        detail = f"It falls, at a speed of {value(if_adapting, ' per day')}."
-        return Finding("Adaptation", "Not shown: growth on drug does not rise.", detail, "doubt")
-    if not test.favours_adaptation:
-        detail = (
-            f"If cells adapt, their speed is {value(if_adapting, ' per day')}. More wells of few "
-            "cells, read again and again, would part the two."
+        return Finding(
+            "Adaptation", "Not shown: growth on drug does not rise.", "It falls.", "doubt"
         )
+    speed = f"If cells adapt, their speed is {value(if_adapting, ' per day')}."
+    if test.lead_over_steady <= LEAD:
+        detail = paragraph(STEADY[fit.model.study.kind == "marker"], speed)
+        headline = "These data cannot tell it from cells that never change."
+        return Finding("Adaptation", headline, detail, "doubt")
+    if not test.favours_adaptation:
+        detail = f"{speed} More wells of few cells, read again and again, would part the two."
         headline = "These data cannot tell it from a subclone that was resistant from the start."
         return Finding("Adaptation", headline, detail, "doubt")
     finding = _speed(if_adapting)
