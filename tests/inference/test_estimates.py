@@ -33,3 +33,9 @@ def test_simultaneous_intervals_are_dunnetts():
 def test_a_falling_transform_keeps_the_bounds_in_order():
     found = Estimates.of(1.0, lower=0.5, upper=np.inf).transformed(lambda x: 1 / x)
     assert (found.lower, found.estimate, found.upper) == (0, 1, 2)
+
+
+def test_an_empty_sample_has_no_df_and_no_test():
+    found = Estimates.welch(np.full((1, 1, 3), np.nan), np.full((1, 1, 3), np.nan))
+    tested = found.tested_together(Family.dunnett(np.ones((1, 1, 1))))
+    assert np.isnan([tested.df, tested.p_adjusted]).all()

@@ -12,6 +12,8 @@ from scipy import stats
 
 import preclin
 from preclin import InputError
+from preclin.analyses.growth.options import Scenario
+from preclin.analyses.growth.plan import describe
 from preclin.api.catalog import CATALOG, find
 from preclin.api.planning import planned
 from preclin.api.result import Result
@@ -113,8 +115,11 @@ def test_a_longer_study_keeps_the_day_of_its_effect_and_none_ends_before_it():
     )
     longer = entries.dropna(subset="length")
     assert set(longer.length) == {21} and set(longer.tgi_day) == {14}
-    with pytest.raises(InputError, match="after the study's last day, 28"):
-        preclin.plan("growth", tgi_day=35)
+
+
+def test_an_effect_that_is_stated_after_the_last_day_is_also_given_on_it():
+    text = describe(Scenario(length=14, tgi=75, tgi_day=28))
+    assert "75% smaller than the control's on day 28, and so 50% smaller on day 14" in text
 
 
 @pytest.mark.parametrize("name", ["growth", "trial", "delay", "competition"])

@@ -31,7 +31,8 @@ def welch_df(first: Array, second: Array, sizes: tuple[Array | int, Array | int]
     """Satterthwaite's df for the sum of two means' variances, from samples of these sizes."""
     with np.errstate(all="ignore"):
         share = np.where(first + second > 0, np.divide(first, first + second), 0.5)
-        return 1 / (share**2 / (sizes[0] - 1) + (1 - share) ** 2 / (sizes[1] - 1))
+        own, other = (np.where(size > 1, size - 1, np.nan) for size in sizes)
+        return 1 / (share**2 / own + (1 - share) ** 2 / other)
 
 
 def log_odds_ratio(responders: Array, animals: Array, reference: int) -> tuple[Array, Array]:

@@ -227,11 +227,6 @@ class Scenario:
                 f"{mention('start_volume')} must lie between {mention('limit')} and "
                 f"{mention('size_limit')}."
             )
-        if (self.tgi_day or 0) > self.length:
-            raise InputError(
-                f"{mention('tgi_day', self.tgi_day or 0)} is after the study's last day, "
-                f"{self.length:g}. Give an earlier day, or raise {mention('length')}."
-            )
         if self.cage_sd and not self.mice_per_cage:
             raise InputError(f"{mention('cage_sd')} needs {mention('mice_per_cage')} too.")
         if self.animals <= (self.mice_per_cage or 0):

@@ -116,7 +116,7 @@ def designs(scenario: Scenario) -> Mapping[str, Scenario]:
     found, day = {}, effect(scenario)[0]
     for share in (0.75, 1, 1.5):
         length = scenario.length if share == 1 else min(round(share * scenario.length), 365)
-        if length < max(day, 2):
+        if length < max(min(day, scenario.length), 2):
             continue
         hope = ", if the drug goes on working" if length > scenario.length else ""
         on = scenario.tgi_day if length == scenario.length else day
@@ -134,7 +134,7 @@ def describe(scenario: Scenario) -> str:
         return f"{number(abs(tgi))}% {'smaller' if tgi >= 0 else 'larger'}"
 
     day, end = effect(scenario)[0], scenario.length
-    later = f", and so {on(end)} on day {end:g}" if day < end else ""
+    later = f", and so {on(end)} on day {end:g}" if day != end else ""
     whose = "treated tumours" if scenario.arms == 2 else "tumours in the strongest arm"
     cages = f", in cages of up to {scenario.mice_per_cage}" if scenario.mice_per_cage else ""
     return (
