@@ -39,7 +39,7 @@ def deliver(
     try:
         require_room(result, folder, redrawn)
         console = Console(width=None if sys.stdout.isatty() else 140, highlight=False)
-        with suppress(BrokenPipeError, SystemExit):  # nobody is reading, but the report is wanted
+        with suppress(OSError, SystemExit):  # if nobody reads this, the report is still wanted
             console.print(summary(result))
             sys.stdout.flush()  # drawing takes longer than all that came before
         report = save(result, folder, redrawn, **drawing)
