@@ -27,14 +27,22 @@ from preclin.models.branching.likelihoods import EventTimes, Markers
 # In log-likelihood. A true model seldom trails a rival by this much, however near or far that is.
 LEAD = 2.0
 DECISIVE = 4.0  # the subclone has more freedom, so it needs a longer lead
-SHARES, ADVANTAGES = (0.4, 0.03), ((0.02, 0.2), (-0.1, -0.02))  # where the rival's fits start
-LAGS = (0.3, 1.2)
 SHARE = CellParameter("subclone_share", "Resistant share of the sensitive line", -12, 0, log=True)
 IMPURITY = CellParameter("impurity", "Sensitive share of the resistant line", 0, 0.5)
 ADVANTAGE = CellParameter("advantage", "The subclone's growth on drug less that line's", -1, 1)
 LAG = CellParameter("lag", "The pause in division after seeding", -1, 2)  # days; the least is none
 WAKING = 0.05  # days, over which a pause ends
 SCATTER = tuple(CellParameter(name, "", 0, 1) for name in Scatter._fields)
+OWN = (SHARE, IMPURITY, ADVANTAGE, LAG)
+# For a faster subclone, a slower one and none: the lower and upper limits of `OWN`, and two starts.
+_MANY, _FEW = np.log([0.4, 0.03])
+RIVALS = np.array(
+    [
+        [(-12, 0, 0, -1), (0, 0.5, 1, -1), (_MANY, 0.01, 0.02, -1), (_FEW, 0.01, 0.2, -1)],
+        [(-12, 0, -1, -1), (0, 0.5, 0, -1), (_MANY, 0.01, -0.1, -1), (_FEW, 0.01, -0.02, -1)],
+        [(-12, 0, 0, -1), (-12, 0, 0, 2), (-12, 0, 0, 0.3), (-12, 0, 0, 1.2)],
+    ]
+)
 
 
 @dataclass(frozen=True)
@@ -65,7 +73,7 @@ def against_subclone(best: BestFit, options: Options) -> SubcloneTest | None:
     model, study = best.model, best.model.study
     if options.published or SPEED.name not in model.names:
         return None
-    inside = dict.fromkeys([*Scatter._fields, IMPURITY.name], 0.01) | {"regular_cycles": 0.3}
+    inside = dict.fromkeys(Scatter._fields, 0.01) | {"regular_cycles": 0.3}
     guess, rival = best.values | inside, partial(_of_cells, model)
     guesses, adapting = (guess, guess | first_guesses(study, options)[0]), best.log_likelihood
     if study.kind == "count":
@@ -76,15 +84,10 @@ def against_subclone(best: BestFit, options: Options) -> SubcloneTest | None:
         rival = partial(_of_wells, model, data)
     model = model.holding({SPEED.name: 1.0, NOISE.name: 0.0, named.MARKER_SKEWNESS.name: 0.0})
     selecting = [p for p in RATES if study.kind == "marker" and p.name not in model.fixed]
-    own = (SHARE, IMPURITY, ADVANTAGE, LAG)
-    model = replace(model, parameters=(*model.parameters, *selecting, *own))
-    # A faster subclone, a slower one, and none.
-    starts = np.array([[model.point(each) for each in guesses]] * 3)
-    lower, upper = (np.tile(limit, (3, 1)) for limit in model.box)
-    lower[0, -2] = upper[1, -2] = lower[2, -2] = upper[2, -2] = 0
-    upper[:2, -1], upper[2, -4:-2] = LAG.lower, lower[2, -4:-2]
-    starts[..., -4], starts[:2, :, -2], starts[..., -1] = np.log(SHARES), ADVANTAGES, LAGS
-    values, x = _maxima(rival, model, lower, upper, starts)
+    model = replace(model, parameters=(*model.parameters, *selecting, *OWN))
+    rows = np.tile([*model.box, *map(model.point, guesses)], (len(RIVALS), 1, 1))
+    rows[..., -len(OWN) :] = RIVALS
+    values, x = _maxima(rival, model, rows[:, 0], rows[:, 1], rows[:, 2:])
     faster, slower, steady = (adapting - values).tolist()
     if study.kind == "marker":
         steady = _lead_over_level(best)
@@ -96,14 +99,9 @@ def _lead_over_level(best: BestFit) -> float:
     """Over a marker that stays at a level of its own in each condition, as if miscalibrated."""
     data, (error, variance, _) = best.model.data, best.model.residuals(best.x)
     assert isinstance(data, Markers)
-    level = np.bincount(data.condition, data.size * data.mean) / np.bincount(
-        data.condition, data.size
-    )
-    steady = (
-        data.size
-        @ (data.mean - level[data.condition]) ** 2
-        / np.average(data.variance, weights=data.size)
-    )
+    total, cells = (np.bincount(data.condition, data.size * each) for each in (data.mean, 1))
+    squares = data.size @ (data.mean - (total / cells)[data.condition]) ** 2
+    steady = squares / np.average(data.variance, weights=data.size)
     return (steady - error**2 @ (1 / variance)) / 2 / best.model.inflation
 
 

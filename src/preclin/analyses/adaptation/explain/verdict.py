@@ -64,17 +64,16 @@ def _line(found: AdaptationEstimates, line: int) -> Finding | None:
     rows = {state: found.shown[name] for state, name in names.items() if name in found.shown}
     if not rows:
         return None
-    study, trends, details = found.fit.model.study, [], []
+    study, test, trends, details = found.fit.model.study, found.fit.subclone, [], []
     for state, row in rows.items():
         drug = int(state == "on")
         # Cells that are switched start to adapt, so their rate holds only at first.
         details.append(f"{state.title()} drug{' at first' * (drug != line)}, {_pace(row)}.")
-        wiped_out = (
-            (line, drug) == (0, 1) and found.fit.subclone and not found.fit.subclone.survives
-        )
-        trend = "die" if wiped_out and row.lower <= 0 else _trend(row.lower, row.upper)
+        trend = _trend(row.lower, row.upper)
+        if not trend and (line, drug) == (0, 1) and test and not test.survives:
+            trend = "die"
         if not trend and (change := found.changes.get((line, drug))):
-            trend = f"{_trend(*[change.last - change.first] * 2)} overall"
+            trend = "grow overall" if change.last > change.first else "die overall"
             details.append(
                 f"The mean count went from {number(change.first, 2)} on day {change.since:.3g} "
                 f"to {number(change.last, 2)} on day {change.until:.3g}."
@@ -110,7 +109,7 @@ def _unmeasured(found: AdaptationEstimates) -> Finding | None:
 
 
 def adaptation(fit: AdaptationFit, shown: Mapping[str, Estimate]) -> Finding | None:
-    """Cells are said to adapt only where a subclone that was there from the start fits worse."""
+    """Cells are said to adapt only where cells that never change fit worse."""
     if SPEED.name not in shown:
         return None
     if (test := fit.subclone) is None:
@@ -122,20 +121,15 @@ def adaptation(fit: AdaptationFit, shown: Mapping[str, Estimate]) -> Finding | N
             "Single cells that turn resistant at once can look the same. The rest of this report "
             "takes all cells to adapt, so do not rely on its speed or its schedules.",
         )
-        headline = "Not shown: a subclone that was resistant from the start fits better."
-        return Finding("Adaptation", headline, detail, "doubt")
+        return _not_shown("a subclone that was resistant from the start fits better", detail)
     if not test.survives:
         detail = "Their wells were all empty at the last reading. A lower dose would show more."
-        return Finding(
-            "Adaptation", "Not shown: no sensitive cell outlived the drug.", detail, "doubt"
-        )
+        return _not_shown("no sensitive cell outlived the drug", detail)
     if_adapting = replace(fit, subclone=None).rows("maximum_likelihood")[SPEED.name]
     if not math.isfinite(if_adapting.lower):
         return _speed(if_adapting)
     if not test.recovers:
-        return Finding(
-            "Adaptation", "Not shown: growth on drug does not rise.", "It falls.", "doubt"
-        )
+        return _not_shown("growth on drug does not rise", "It falls.")
     speed = f"If cells adapt, their speed is {value(if_adapting, ' per day')}."
     if test.lead_over_steady <= LEAD:
         detail = paragraph(STEADY[fit.model.study.kind == "marker"], speed)
@@ -150,6 +144,10 @@ def adaptation(fit: AdaptationFit, shown: Mapping[str, Estimate]) -> Finding | N
     if test.lead_over_slower <= LEAD:
         detail += ", unless it grows more slowly on drug than the resistant line"
     return replace(finding, detail=detail + ".")
+
+
+def _not_shown(reason: str, detail: str) -> Finding:
+    return Finding("Adaptation", f"Not shown: {reason}.", detail, "doubt")
 
 
 def _speed(row: Estimate) -> Finding:
