@@ -164,6 +164,10 @@ class EventTimes:
         )
         return replace(self, net_variance=pace[block] * lived + 1e-9)
 
+    def fitted(self, events: Array) -> Array:
+        """Of (…, 2, bins) divisions and deaths: both, or else their difference."""
+        return events if self.net_variance is None else -np.diff(events, axis=-2)
+
     def rates(self, cells: Normal, turnover: Array) -> Array:
         """(sets, 2, bins) per cell and day."""
         own = np.stack(event_rates(*cells.at(self.condition, self.day)[1:]), axis=1)
@@ -172,15 +176,14 @@ class EventTimes:
     def log_likelihood(self, rates: Array) -> Array:
         mean = rates * self.cell_days + 1e-300
         if self.net_variance is not None:
-            return -(np.diff(self.observed - mean, axis=1)[:, 0] ** 2 @ (0.5 / self.net_variance))
+            return -(self.fitted(self.observed - mean)[:, 0] ** 2 @ (0.5 / self.net_variance))
         return (xlogy(self.observed, mean) - mean - gammaln(self.observed + 1)).sum(axis=(1, 2))
 
     def residuals(self, rates: Array) -> Residuals:
         """At one set of rates."""
         mean = rates[0] * self.cell_days
-        error, variance = (self.observed - mean).ravel(), mean.ravel()
-        if self.net_variance is not None:
-            error, variance = np.subtract(*(self.observed - mean)), self.net_variance
+        error = self.fitted(self.observed - mean).ravel()
+        variance = mean.ravel() if self.net_variance is None else self.net_variance
         return Residuals(error, variance, np.arange(len(error)))
 
     def blocks(self) -> Array:

@@ -105,9 +105,10 @@ def over_time(fit: AdaptationFit, rng: np.random.Generator) -> list[Chart]:
     days, rates, paths = np.linspace(0, study.day.max(), 43), list[Panel](), list[Mark]()
     for index, condition in enumerate(study.conditions[:MOST_PANELS]):
         phenotype, divisions, deaths, _ = time_course(cells, *condition, days)
-        marks = band(days, divisions + both, 0, "Divisions") + band(
-            days, deaths + both, 1, "Deaths"
-        )
+        curves = {"Divisions": divisions + both, "Deaths": deaths + both}
+        if isinstance(data, EventTimes) and data.net_variance is not None:
+            curves = {"Divisions less deaths": divisions - deaths}
+        marks = [m for i, name in enumerate(curves) for m in band(days, curves[name], i, name)]
         if isinstance(data, EventTimes):
             marks += observed_rates(data, index)
         rates.append(Panel(marks, condition.name))
@@ -133,7 +134,7 @@ def observed_rates(data: EventTimes, condition: int) -> list[Mark]:
     lived[lived == 0] = np.nan
     return [
         Mark("points", day, np.bincount(group, events[here]) / lived, colour=kind, symbol="open")
-        for kind, events in enumerate(data.observed)
+        for kind, events in enumerate(data.fitted(data.observed))
     ]
 
 

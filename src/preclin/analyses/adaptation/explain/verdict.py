@@ -8,7 +8,7 @@ import numpy as np
 
 from preclin.analyses.adaptation.estimate import AdaptationEstimates
 from preclin.analyses.adaptation.estimate.fit import AdaptationFit
-from preclin.analyses.adaptation.estimate.parameters import NOISE, SPEED, rate_name
+from preclin.analyses.adaptation.estimate.parameters import NOISE, SPEED, TURNOVER, rate_name
 from preclin.analyses.adaptation.estimate.predict import Prediction
 from preclin.analyses.adaptation.estimate.subclone import LEAD
 from preclin.analyses.adaptation.prepare.study import LINES
@@ -174,7 +174,7 @@ def _noise(found: AdaptationEstimates) -> Finding | None:
     test = found.heterogeneity
     if math.isfinite(row.lower):
         detail += f" Against cells that are all alike, {p_equals(test.p)}." if test else ""
-        if found.fit.model.study.kind != "marker":
+        if found.fit.model.study.kind != "marker" and TURNOVER.name not in found.shown:
             detail += " Death that has nothing to do with resistance would look the same."
         return Finding(subject, "Cells differ in their resistance.", detail.strip())
     if found.fit.model.study.kind != "event":
