@@ -44,7 +44,7 @@ def command(capsys, tmp_path, monkeypatch):
     """Run `preclin` in an empty folder; gives its exit status, output and errors."""
     monkeypatch.chdir(tmp_path)
     # A worker would import again what this process has already.
-    monkeypatch.setattr("preclin.cli.commands.second_core", lambda *_: nullcontext())
+    monkeypatch.setattr("preclin.cli.commands.second_core", lambda *_, **__: nullcontext())
 
     def run(*arguments):
         status = main([str(argument) for argument in arguments])

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack, nullcontext
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -28,6 +28,7 @@ EXAMPLE = """Example:
   preclin simulate growth --tgi 70 --out study.csv
   preclin growth study.csv --open"""
 FIGURES = "preclin.report.figures"
+LARGE = 1_000_000  # bytes of input
 NAMES = ", ".join(entry.name for entry in CATALOG)
 
 Files = Annotated[
@@ -88,7 +89,7 @@ def _analyse(entry: Entry) -> Command:
         files: Files, /, *, out: Out = None, json: Json = False, open: Open = False, **flags: Any
     ) -> None:
         """Example: preclin ANALYSIS study.xlsx --out results --open"""
-        with nullcontext() if json else second_core(FIGURES, *entry.set_aside):
+        with nullcontext() if json else _assisted(entry, [*files, *flags.values()]):
             from preclin.api.run import analyse
 
             with progress_bar():
@@ -96,6 +97,13 @@ def _analyse(entry: Entry) -> Command:
             deliver(result, out, Path(files[0].stem), json, open)
 
     return with_flags(command, entry.options, entry.display, ReadOptions)
+
+
+def _assisted(entry: Entry, given: list[Any]) -> AbstractContextManager[None]:
+    """Beside a large study, a worker's copies would cost much memory and save little time."""
+    if sum(f.stat().st_size for f in given if isinstance(f, Path) and f.is_file()) > LARGE:
+        return nullcontext()
+    return second_core(FIGURES, *entry.set_aside, shared=(FIGURES,) if entry.set_aside else ())
 
 
 def _simulate(entry: Entry) -> Command:

@@ -4,20 +4,29 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Future
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 T = TypeVar("T")
-Submit = Callable[[Callable[[], Any]], Future[Any]]
-_lent: ContextVar[Submit | None] = ContextVar("lent", default=None)
+
+
+class Core(NamedTuple):
+    submit: Callable[[Callable[[], Any]], Future[Any]]
+    meanwhile: Callable[[], Any]  # what to do in place of waiting for it
+
+
+_lent: ContextVar[Core | None] = ContextVar("lent", default=None)
 
 
 def aside(call: Callable[[], T]) -> Callable[[], T]:
     """Offer the call, and return what gives its result: by running it, if nothing else has begun to."""
-    submit = _lent.get()
-    future = submit(call) if submit else None
+    if (core := _lent.get()) is None:
+        return call
+    future = core.submit(call)
 
     def result() -> T:
-        if future and not future.cancel():
+        if not future.cancel():
+            if not future.done():
+                core.meanwhile()
             with suppress(BrokenExecutor):
                 return future.result()
         return call()
@@ -26,8 +35,8 @@ def aside(call: Callable[[], T]) -> Callable[[], T]:
 
 
 @contextmanager
-def lending(submit: Submit) -> Iterator[None]:
-    token = _lent.set(submit)
+def lending(core: Core) -> Iterator[None]:
+    token = _lent.set(core)
     try:
         yield
     finally:

@@ -8,7 +8,7 @@ from preclin.core.arrays import Array
 
 COMPONENTS = 10
 DEGREES = 8  # tails heavier than the target's keep a chain from sticking in them
-MOST_DRAWS = 3000
+MOST_DRAWS = 2000
 
 
 @dataclass(frozen=True)

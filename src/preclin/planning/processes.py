@@ -15,7 +15,7 @@ from importlib import import_module
 from multiprocessing.connection import Connection, wait
 from typing import Any
 
-from preclin.core.aside import lending
+from preclin.core.aside import Core, lending
 from preclin.core.errors import InputError
 from preclin.core.mentions import mention
 from preclin.core.progress import Listener, listening
@@ -87,8 +87,11 @@ def processes(workers: int | None) -> Iterator[Pool | None]:
 
 
 @contextmanager
-def second_core(*modules: str) -> Iterator[None]:
-    """Lend a worker to `aside`. It imports these modules while the block is busy with its own."""
+def second_core(*modules: str, shared: tuple[str, ...] = ()) -> Iterator[None]:
+    """Lend a worker to `aside`. It imports these modules while the block is busy with its own.
+
+    The block will need the `shared` ones too, so it imports them when it would have to wait.
+    """
     import cloudpickle
     from loky import cpu_count
 
@@ -103,7 +106,7 @@ def second_core(*modules: str) -> Iterator[None]:
                 pool.submit(partial(_load, modules))
                 # The pool takes four calls ahead, and those can no longer be taken back.
                 stack.callback((gate := ThreadPoolExecutor(2)).shutdown, False, cancel_futures=True)
-                stack.enter_context(lending(submit))
+                stack.enter_context(lending(Core(submit, lambda: [*map(import_module, shared)])))
         yield
 
 

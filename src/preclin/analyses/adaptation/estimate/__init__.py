@@ -13,6 +13,7 @@ from preclin.analyses.adaptation.estimate.dispersion import Dispersion
 from preclin.analyses.adaptation.estimate.fit import AdaptationFit, with_intervals
 from preclin.analyses.adaptation.estimate.maximum import BestFit, best_model, maximise
 from preclin.analyses.adaptation.estimate.parameters import NOISE, SPEED, STARTS, left_out
+from preclin.analyses.adaptation.estimate.subclone import against_subclone
 from preclin.analyses.adaptation.options import Options
 from preclin.analyses.adaptation.prepare.study import AdaptationStudy
 from preclin.core.aside import aside
@@ -51,10 +52,12 @@ def estimate(study: AdaptationStudy, options: Options) -> AdaptationEstimates:
     advance(FITTING, 2, 2)
     if fit.best is not best:
         best, compared = fit.best, aside(partial(_compare_models, fit.best, options, rngs[1:4]))
+    rivalled = aside(partial(against_subclone, best, options))
     checked = None if options.published else aside(partial(exact_noise.check, fit, rngs[0]))
     fit = fit.sampled(options, rngs[5])
     predictions, unpredicted = predict.predictions(fit, options, rngs[4])
     exact, (alike, states, shapes) = checked() if checked else None, compared()
+    fit = replace(fit, subclone=rivalled())
     shown = fit.rows(options.method if options.published else "maximum_likelihood")
     if exact is not None and exact.noise is not None:
         shown[NOISE.name] = exact.noise

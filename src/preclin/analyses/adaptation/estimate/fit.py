@@ -28,7 +28,7 @@ RIDGES = ({NOISE.name: 0.02}, {NOISE.name: 0.3}, {NOISE.name: 0.3, SPEED.name: 0
 class AdaptationFit:
     best: BestFit
     profiles: Profiles
-    subclone: SubcloneTest | None
+    subclone: SubcloneTest | None = None
     posterior: PosteriorSample | None = None
 
     @property
@@ -63,15 +63,15 @@ class AdaptationFit:
 
 
 def fit_model(study: AdaptationStudy, options: Options) -> AdaptationFit:
-    return with_intervals(best_model(study, options, np.random.default_rng(options.seed)), options)
+    fit = with_intervals(best_model(study, options, np.random.default_rng(options.seed)), options)
+    return replace(fit, subclone=against_subclone(fit.best, options))
 
 
 def with_intervals(best: BestFit, options: Options) -> AdaptationFit:
     """The profiles may find a better maximum than this one."""
     rng = np.random.default_rng(options.seed)
     best, profiles = _profiled(best, rng, range(len(best.x)))
-    profiles = _with_selection(best, profiles, rng)
-    return AdaptationFit(best, profiles, against_subclone(best, options))
+    return AdaptationFit(best, _with_selection(best, profiles, rng))
 
 
 def planned_intervals(study: AdaptationStudy, options: Options) -> dict[str, Estimate]:

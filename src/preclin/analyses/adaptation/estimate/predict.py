@@ -65,7 +65,7 @@ def recorded_counts(
     model, best = fit.model, fit.best.values
     founders = Founders(best[STARTS[condition.start].name], model.view_fraction)
     flow = _flow(model.values(fit.best.x[None]), condition, days)
-    wells = _wells(model, Flow(*np.repeat(flow, 4 * DRAWS, axis=1)), founders, rng)
+    wells = _wells(model, Flow(*np.repeat(flow, 2 * DRAWS, axis=1)), founders, rng)
     if not model.miscounts:
         return wells
     errors = best["miscount_share"], best["miscount_base"]
