@@ -88,7 +88,8 @@ class Family:
         """The effective number of tests at |t|, averaged over the uncertainty of its SE."""
         df = np.minimum(df, NORMAL_DF)[..., None]
         # Nodes for log(χ²/df), tilted to where a |t| this large comes from.
-        log_square = np.linspace(-12, 4, 33) * np.sqrt(2 / df)
+        nodes = np.zeros(1) if (df == NORMAL_DF).all() else np.linspace(-12, 4, 33)
+        log_square = nodes * np.sqrt(2 / df)
         z = abs(t)[..., None] * np.exp(log_square / 2) / np.sqrt(1 + t[..., None] ** 2 / df)
         weight = np.exp(df / 2 * (log_square - np.expm1(log_square))) * special.erfcx(z / 2**0.5)
         place = 2 * np.minimum(z, REACH) / REACH - 1

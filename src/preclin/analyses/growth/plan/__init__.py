@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
@@ -40,6 +41,7 @@ def assess(
     scenario: Scenario, rng: np.random.Generator, replicates: int, methods: Sequence[str]
 ) -> Mapping[str, Outcome]:
     study = simulate(scenario, rng, replicates)
+    ratios = cache(lambda: Ratios.of(study, Options()))
 
     def judged(method: str) -> Outcome:
         if method == "welch":
@@ -49,8 +51,9 @@ def assess(
         if method == "trend":
             return trend_outcome(scenario, study)
         options = OPTIONS[method]
-        if method in ("verdict", "randomised"):
-            return verdict_outcome(scenario, Ratios.of(study, options))
+        if method in ("verdict", "randomised"):  # they differ only in this
+            own = replace(ratios(), alike_at_start=options.randomised or None)
+            return verdict_outcome(scenario, own)
         return outcome(scenario, compare(fit_curves(study, options), study, options))
 
     return {method: judged(method) for method in methods}
