@@ -115,8 +115,8 @@ def findings(rates, bounded):
 
 
 def figure(cells):
-    panels = []
-    for (effect, mice), own in cells.items():
+    panels, effects = [], [effect for effect, _ in cells]
+    for (effect, mice), own in sorted(cells.items(), key=lambda cell: effects.index(cell[0][0])):
         marks = []
         for place, (method, found) in enumerate(own.items()):
             marks.append(
@@ -128,7 +128,7 @@ def figure(cells):
         )
         marks.append(Mark("rule", y=[100 * ALPHA], style="dashed"))
         panels.append(Panel(marks, f"{effect}, n = {2 * mice}"))
-    axes = Axis(categories=("",) * len(own)), Axis("Effects found, %", limits=(0, 102))
+    axes = Axis(limits=(-0.7, len(own) - 0.3), ticks=False), Axis("Found, %", limits=(0, 102))
     return Chart("competition_detection", "Detection", panels, *axes)
 
 
