@@ -63,7 +63,7 @@ def pad(values: Array, *index: Array, fill: float | str = np.nan) -> Array:
     return block
 
 
-def pieces(count: int, cells: int) -> list[slice]:
+def pieces(count: int, cells: int, most: int | None = None) -> list[slice]:
     """Runs of `count` items with this many `cells` each, short enough to take little memory."""
-    step = max(CELLS_AT_ONCE // cells, 1)
+    step = max((most or CELLS_AT_ONCE) // cells, 1)
     return [slice(start, start + step) for start in range(0, count, step)]

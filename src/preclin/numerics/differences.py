@@ -27,23 +27,23 @@ def jacobian(function: Curve, x: NDArray, step: float, weight: int) -> NDArray:
     return (values[:, 1:] - values[:, :1]) / step
 
 
-def hessian(function: Curve, x: NDArray, step: NDArray | float, mixed: bool = True) -> NDArray:
+def hessian(function: Curve, x: NDArray, step: float, mixed: bool = True) -> NDArray:
     """Second derivatives (problems, parameters, parameters) at the rows of `x`; NaN if unknown.
 
     Unless the `mixed` ones are wanted, they are left at 0.
     """
     count, size = x.shape
-    each, step = np.eye(size), np.broadcast_to(step, x.shape)
+    each = np.eye(size)
     i, j = np.triu_indices(size, 1 if mixed else size)
     moves = np.vstack([each, each[i] + each[j]])
-    points = x[:, None] + step[:, None] * np.vstack([np.zeros(size), moves, -moves])
+    points = x[:, None] + step * np.vstack([np.zeros(size), moves, -moves])
     found = function(points.reshape(-1, size), np.repeat(np.arange(count), points.shape[1]))
     found = np.where(np.isfinite(found), found, np.nan).reshape(count, -1)
     bend = (found[:, 1:] - found[:, :1]).reshape(count, 2, -1).sum(axis=1)
     matrix = np.zeros((count, size, size))
     matrix[:, range(size), range(size)] = bend[:, :size]
     matrix[:, i, j] = matrix[:, j, i] = (bend[:, size:] - bend[:, i] - bend[:, j]) / 2
-    return matrix / (step[:, :, None] * step[:, None])
+    return matrix / (step * step)
 
 
 def with_gradient(function: Curve, steps: NDArray) -> Objective:

@@ -18,9 +18,8 @@ ANOTHER_PORT = f"another with {mention('port')}, or take any free one with {ment
 
 def serve(port: int, show: bool) -> None:
     """Serve until interrupted. With `show`, the page is opened in the browser."""
-    warnings.filterwarnings(
-        "ignore", "A worker was restarted"
-    )  # after a large study, as it should be
+    # After a large study a worker is replaced, as it should be.
+    warnings.filterwarnings("ignore", "A worker was restarted")
     with _listen(port) as listener:
         port = listener.getsockname()[1]
         config = uvicorn.Config(

@@ -8,7 +8,7 @@ at any huge factor.
 
 import numpy as np
 
-from preclin.core.arrays import Array
+from preclin.core.arrays import Array, pieces
 from preclin.inference.profile import profile
 from preclin.models.constant_cv import CVFit
 from preclin.numerics.linalg import orthonormal
@@ -40,7 +40,7 @@ def isoeffect_ratio(
     response = (fit.means * fit.precision + fit.residuals)[..., None]
     response = response - untreated @ (untreated.mT @ response)
     against = np.concatenate([response, untreated], axis=2) * fit.precision[..., None]
-    weights, block = fit.precision[..., None] ** 2, max(AT_ONCE // dose.shape[1], 1)
+    weights = fit.precision[..., None] ** 2
 
     def products(dose: Array, studies: Array) -> Array:
         """Each shape's with the response, with itself and with the first, apart from the intercepts."""
@@ -53,15 +53,14 @@ def isoeffect_ratio(
     def deviance(log_factor: Array, studies: Array, preference: float = STRAIGHTER) -> Array:
         effective = dose[studies] * np.exp(log_factor[:, None] * scaled)
         effective /= typical_dose(effective)
-        parts = (slice(first, first + block) for first in range(0, len(studies), block))
+        parts = pieces(len(studies), dose.shape[1], AT_ONCE)
         fitted, own, shared = np.hstack([products(effective[p], studies[p]) for p in parts])
         # The parabola and the square add up to a line.
         straight = fitted[:, :2].sum(axis=1) ** 2 / (
             own[:, :2].sum(axis=1) + 2 * shared[:, 1] + 1e-9
         )
-        slope = shared[:, 1] / (
-            own[:, 0] + 1e-12
-        )  # of the square on the parabola, which goes first
+        # The square counts only for what it adds to the parabola.
+        slope = shared[:, 1] / (own[:, 0] + 1e-12)
         fitted[:, 1] -= slope * fitted[:, 0]
         own[:, 1] -= slope * shared[:, 1]
         sizes = fitted / np.sqrt(np.maximum(own, 0) + 1e-12)
